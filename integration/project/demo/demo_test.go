@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	root = "../.."
+	root = "../../.."
 	// patience allows for compiling with an empty cache on a busy machine.
 	patience = 8 * time.Minute
 )

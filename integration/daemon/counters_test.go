@@ -1,4 +1,4 @@
-package cli_test
+package daemon_test
 
 import (
 	"net/http"

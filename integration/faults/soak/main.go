@@ -2,7 +2,7 @@
 // ensemble under seeded random faults, and checks every one. Run it inside the
 // module:
 //
-//	go run ./integration/soak
+//	go run ./integration/faults/soak
 //
 // It exits non-zero on a duplicate, on too little traffic, and if a daemon dies
 // or does not recover.

@@ -22,7 +22,7 @@ type graph struct{ code, tests map[string][]string }
 func readGraph(t *testing.T) graph {
 	t.Helper()
 	g := graph{code: map[string][]string{}, tests: map[string][]string{}}
-	root := os.DirFS("../..")
+	root := os.DirFS("../../..")
 	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "." {
 			return err
@@ -36,7 +36,7 @@ func readGraph(t *testing.T) graph {
 		if entry.IsDir() || !strings.HasSuffix(name, ".go") {
 			return nil
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), path.Join("../..", name), nil, parser.ImportsOnly)
+		file, err := parser.ParseFile(token.NewFileSet(), path.Join("../../..", name), nil, parser.ImportsOnly)
 		if err != nil {
 			return err
 		}

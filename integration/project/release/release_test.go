@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	root    = "../.."
+	root    = "../../.."
 	version = "v0.0.1-test"
 	// patience allows for compiling with an empty cache on a busy machine.
 	patience = 10 * time.Minute

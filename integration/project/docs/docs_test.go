@@ -14,7 +14,7 @@ import (
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
-const root = "../.."
+const root = "../../.."
 
 func read(t *testing.T, path string) string {
 	t.Helper()

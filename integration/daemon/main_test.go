@@ -1,5 +1,5 @@
 // Package cli_test runs the sfnode binary as its users do.
-package cli_test
+package daemon_test
 
 import (
 	"crypto/rand"
