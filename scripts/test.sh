@@ -15,32 +15,21 @@ timed() {
 	return "$status"
 }
 
-# can NAME REASON COMMAND... tells whether the command succeeds. If not, tests
-# that need NAME are left out, which CI does not allow.
-can() {
-	local name=$1 reason=$2
-	shift 2
-	"$@" >/dev/null 2>&1 && return
-	if [[ ${CI:-} == true ]]; then
-		echo "The tests need $name, but $reason." >&2
-		exit 1
-	fi
-	echo "Tests that need $name may be skipped: $reason." >&2
-	return 1
-}
+# The sources that are set up here. A test that lacks something from one of them
+# fails. From any other source, it is skipped and listed at the end.
+export SFNODE_TEST_STRICT=""
+promise() { SFNODE_TEST_STRICT+=" $1"; }
+SFNODE_TEST_SKIPS=$(mktemp)
+export SFNODE_TEST_SKIPS
+trap 'sort -u "$SFNODE_TEST_SKIPS" >&2; rm -f "$SFNODE_TEST_SKIPS"' EXIT
 
 has_apt=false has_docker=false
-can "the servers of scripts/packages.txt" "this machine has no apt-get" command -v apt-get && has_apt=true
-can Docker "no engine answers \`docker info\`" docker info && has_docker=true
-case $has_apt,$has_docker in
-true,true) export SFNODE_TEST_STRICT=true ;;
-true,false) export SFNODE_TEST_STRICT=packages ;;
-false,true) export SFNODE_TEST_STRICT=docker ;;
-*)
+command -v apt-get >/dev/null && has_apt=true
+docker info >/dev/null 2>&1 && has_docker=true
+if ! $has_apt && ! $has_docker; then
 	echo "A real ZooKeeper needs apt-get or Docker. \`go test ./...\` runs the other tests." >&2
 	exit 1
-	;;
-esac
+fi
 
 packages=(./...)
 for argument; do
@@ -49,12 +38,14 @@ for argument; do
 	esac
 done
 
-# The three long steps overlap. Compiling is only a head start for go test,
+# The long steps overlap. Compiling is only a head start for go test,
 # which reports any error itself.
 if ((${#packages[@]})); then
 	timed "compile tests" go list -race -export -deps -test ./... >/dev/null &
 	CGO_ENABLED=0 timed "compile sfnode" go list -trimpath -export -deps ./cmd/sfnode >/dev/null &
 fi
+timed conda-forge bash scripts/conda.sh >/dev/null &
+conda=$!
 if $has_apt; then
 	timed "apt lists" bash scripts/install-packages.sh lists
 	timed packages bash scripts/install-packages.sh packages &
@@ -64,9 +55,16 @@ if $has_docker; then
 	SFNODE_ZK_IMAGE=$(timed "ZooKeeper image" bash scripts/zk-image.sh)
 	export SFNODE_ZK_IMAGE
 	echo "ZooKeeper containers run $SFNODE_ZK_IMAGE" >&2
+	promise docker
+else
+	echo "No Docker engine answers, so ZooKeeper runs as local processes." >&2
 fi
 if $has_apt; then
 	wait "$installing"
+	promise packages
+fi
+if wait "$conda"; then
+	promise conda
 fi
 wait
 

@@ -17,8 +17,7 @@ const sideBySide = 4
 
 func TestFaults(t *testing.T) {
 	ensemble := fixture.Ensemble(t, testbed.ZKConfig{
-		Backend: testbed.Docker,
-		Seed:    []testbed.Znode{{Path: "/sfnode"}}, // or the first create, whose reply may be dropped, would fail
+		Seed: []testbed.Znode{{Path: "/sfnode"}}, // or the first create, whose reply may be dropped, would fail
 	})
 	run := func(name string, play func(*scene)) {
 		t.Run(name, func(t *testing.T) { play(newScene(t, ensemble)) })

@@ -54,7 +54,7 @@ func ZKImage(ctx context.Context) (string, error) {
 		return "", ctx.Err()
 	}
 	if err != nil {
-		lack := &MissingError{What: "the Docker image " + candidates[0], Setup: "scripts/zk-image.sh", Docker: true}
+		lack := &MissingError{What: "the Docker image " + candidates[0], Setup: "scripts/zk-image.sh", From: FromDocker}
 		return "", fmt.Errorf("%w (pulling it: %w)", lack, err)
 	}
 	return candidates[0], nil
@@ -78,7 +78,7 @@ func connectDocker(ctx context.Context) (engine *testcontainers.DockerClient, er
 			err = fmt.Errorf("%v", cause)
 		}
 		if err != nil && ctx.Err() == nil {
-			err = fmt.Errorf("%w (%w)", &MissingError{What: "a running Docker engine", Setup: "installing Docker", Docker: true}, err)
+			err = fmt.Errorf("%w (%w)", &MissingError{What: "a running Docker engine", Setup: "installing Docker", From: FromDocker}, err)
 		}
 	}()
 	if engine, err = testcontainers.NewDockerClientWithOpts(ctx); err != nil {

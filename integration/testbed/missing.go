@@ -2,11 +2,28 @@ package testbed
 
 import "fmt"
 
-// MissingError says that this machine lacks something that a server needs.
+// Source is where something that the tests need comes from.
+type Source int
+
+// The sources.
+const (
+	FromPackages Source = iota // the distribution's packages
+	FromDocker                 // the engine or an image
+	FromConda                  // conda-forge, through micromamba
+	FromMaven                  // Maven Central
+	FromHistory                // the repository's earlier commits
+)
+
+// String is the source's name in $SFNODE_TEST_STRICT.
+func (s Source) String() string {
+	return [...]string{"packages", "docker", "conda", "maven", "history"}[s]
+}
+
+// MissingError says that this machine lacks something that a test needs.
 type MissingError struct {
-	What   string // what was not found
-	Setup  string // the command that provides it
-	Docker bool   // it is the engine or an image, not one of the distribution's packages
+	What  string // what was not found
+	Setup string // the command that provides it
+	From  Source
 }
 
 func (e *MissingError) Error() string {

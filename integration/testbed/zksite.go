@@ -42,6 +42,12 @@ func newSite(ctx context.Context, config ZKConfig, size int) (*site, error) {
 	return s, nil
 }
 
+// CheckZooKeeper returns a *MissingError if this machine can run no ZooKeeper server.
+func CheckZooKeeper(ctx context.Context) error {
+	_, err := chooseImage(ctx, AnyBackend)
+	return err
+}
+
 // chooseImage returns the image to run, or "" for local processes.
 func chooseImage(ctx context.Context, backend Backend) (string, error) {
 	if backend == Local {

@@ -71,12 +71,12 @@ func TestVerdicts(t *testing.T) {
 
 func TestInterruptCleansUp(t *testing.T) {
 	t.Parallel()
-	fixture.ZKImage(t)
+	fixture.NeedZooKeeper(t)
 	scratch := t.TempDir()
 	cmd := command(t, "-batch", "100", "-seed", fmt.Sprint(quickSeed), "-sfnode", fixture.Sfnode(t).Path)
 	cmd.Env = append(cmd.Env, "TMPDIR="+scratch)
 	process := fixture.Process(t, cmd)
-	_, err := process.WaitOutput(t.Context(), regexp.MustCompile(`in containers\n.*round 1`))
+	_, err := process.WaitOutput(t.Context(), regexp.MustCompile(`in (containers|local processes)\n.*round 1`))
 	require.NoError(t, err)
 	leftovers := func() []os.DirEntry {
 		entries, err := os.ReadDir(scratch)
@@ -89,8 +89,8 @@ func TestInterruptCleansUp(t *testing.T) {
 	code, err := process.Wait(fixture.Context(t))
 	require.NoError(t, err)
 	require.Equal(t, 1, code)
-	require.Regexp(t, `^FAIL \(-seed \d+\): interrupted\n$`, process.Stderr(), "removing the containers must give no error")
-	require.Empty(t, leftovers(), "the ensemble's directory goes after its containers")
+	require.Regexp(t, `^FAIL \(-seed \d+\): interrupted\n$`, process.Stderr(), "removing the servers must give no error")
+	require.Empty(t, leftovers(), "the ensemble's directory goes after its servers")
 }
 
 func TestBadFlagsStartNothing(t *testing.T) {

@@ -105,7 +105,7 @@ func composeProgram(t *testing.T) []string {
 		return []string{"docker", "compose"}
 	}
 	if _, err := exec.LookPath("docker-compose"); err != nil {
-		fixture.Must(t, &testbed.MissingError{What: "Docker Compose", Setup: "installing it", Docker: true})
+		fixture.Must(t, &testbed.MissingError{What: "Docker Compose", Setup: "installing it", From: testbed.FromDocker})
 	}
 	return []string{"docker-compose"}
 }

@@ -70,7 +70,7 @@ func (f failover) requireNothingLeft(t *testing.T) {
 }
 
 func TestFailoverPlaysEverySceneWithNoDuplicate(t *testing.T) {
-	fixture.ZKImage(t)
+	fixture.NeedZooKeeper(t)
 	// Before Parallel, so that its minute passes while the other tests run.
 	run := startFailover(t, buildExample(t, "failover"))
 	t.Parallel()
