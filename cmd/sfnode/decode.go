@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sfnode/sfnode/internal/pasted"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/pasted"
 	"github.com/sfnode/sfnode/internal/textfile"
 	"github.com/sfnode/sfnode/snowflake"
 )

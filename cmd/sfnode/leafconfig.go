@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
 	"github.com/sfnode/sfnode/internal/cluster"
-	"github.com/sfnode/sfnode/internal/leaf"
 	"github.com/sfnode/sfnode/internal/textfile"
 	"github.com/sfnode/sfnode/internal/zkclient"
 )

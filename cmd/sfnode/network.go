@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sfnode/sfnode/internal/gate"
-	"github.com/sfnode/sfnode/internal/httpapi"
-	"github.com/sfnode/sfnode/internal/redisapi"
-	"github.com/sfnode/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/httpapi"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/redisapi"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 )
 
 // networkFlags say how callers reach the daemon.

@@ -6,7 +6,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/pflag"
 
-	"github.com/sfnode/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 	"github.com/sfnode/sfnode/internal/storeurl"
 	"github.com/sfnode/sfnode/segment"
 	"github.com/sfnode/sfnode/store/file"

@@ -18,11 +18,11 @@ import (
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
-	"github.com/sfnode/sfnode/internal/gate"
 )
 
 // longestShutdown is the time for last requests, to drain, and to release the worker ID.
-const longestShutdown = gate.LastRequestGrace + gate.DrainTimeout + 5*time.Second
+// A test in package gate holds the first two to it.
+const longestShutdown = 10500*time.Millisecond + 5*time.Second
 
 func TestEveryVariableThatWeShipIsAFlagOfServe(t *testing.T) {
 	help := fixture.Run(t, fixture.Sfnode(t, "serve", "--help")).Stdout

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/sfnode/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 )
 
 // leafID answers as Meituan Leaf does: a bare number, or a 500 whatever the cause.

@@ -14,9 +14,9 @@ import (
 	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sfnode/sfnode/internal/gate"
-	"github.com/sfnode/sfnode/internal/service"
-	"github.com/sfnode/sfnode/internal/service/servicetest"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service/servicetest"
 	"github.com/sfnode/sfnode/node"
 	"github.com/sfnode/sfnode/snowflake"
 )

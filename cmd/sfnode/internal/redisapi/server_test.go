@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/redcon"
 
-	"github.com/sfnode/sfnode/internal/gate"
-	"github.com/sfnode/sfnode/internal/service"
-	"github.com/sfnode/sfnode/internal/service/servicetest"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service/servicetest"
 )
 
 func newServer(issuer *service.Service, token string) *Server {

@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sfnode/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 	"github.com/sfnode/sfnode/node"
 	"github.com/sfnode/sfnode/segment"
 	"github.com/sfnode/sfnode/store/file"

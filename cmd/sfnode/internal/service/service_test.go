@@ -15,8 +15,8 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sfnode/sfnode/internal/service"
-	"github.com/sfnode/sfnode/internal/service/servicetest"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service/servicetest"
 	"github.com/sfnode/sfnode/node"
 	"github.com/sfnode/sfnode/segment"
 	"github.com/sfnode/sfnode/sequencezk"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/sfnode/sfnode/internal/gate"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
 )
 
 // maxHeaderBytes comes to 16 KiB with the 4 KiB that net/http adds.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sfnode/sfnode/internal/pasted"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/pasted"
 )
 
 const first, second uint64 = 1050118621198921728, 910499571847892992

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tidwall/redcon"
 
-	"github.com/sfnode/sfnode/internal/gate"
-	"github.com/sfnode/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/redcon"
 
-	"github.com/sfnode/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 )
 
 const usage = "INCR KEY gives one ID and LPOP KEY COUNT many; KEY is snowflake, segment:NAME or sequence:NAME"

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/sfnode/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 )
 
 const (

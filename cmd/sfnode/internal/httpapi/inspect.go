@@ -4,8 +4,8 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/sfnode/sfnode/internal/pasted"
-	"github.com/sfnode/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/pasted"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 )
 
 func live(w http.ResponseWriter, _ *http.Request) {

@@ -3,8 +3,8 @@ package statuspage
 import (
 	"fmt"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 	"github.com/sfnode/sfnode/internal/cluster"
-	"github.com/sfnode/sfnode/internal/service"
 )
 
 const maxCells = 1024

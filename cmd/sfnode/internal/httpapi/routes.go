@@ -10,9 +10,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/sfnode/sfnode/internal/gate"
-	"github.com/sfnode/sfnode/internal/service"
-	"github.com/sfnode/sfnode/internal/statuspage"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/statuspage"
 )
 
 //go:embed openapi.yaml
