@@ -7,7 +7,10 @@ import (
 
 func measureJava(ctx context.Context, l *lab) ([]row, error) {
 	classes := filepath.Join(l.dir, "classes")
-	_, err := execute(ctx, "javac", "-d", classes, "-encoding", "UTF-8", "-sourcepath", "clients/java/src/main/java", "clients/java/bench/Throughput.java")
+	// In this order, the classes are those that Java 11 and later load from the jar.
+	const client = "clients/java/client"
+	sources := client + "/src/main/java11" + string(filepath.ListSeparator) + client + "/src/main/java"
+	_, err := execute(ctx, "javac", "-d", classes, "-encoding", "UTF-8", "-sourcepath", sources, client+"/bench/Throughput.java")
 	if err != nil {
 		return nil, err
 	}

@@ -1,3 +1,3 @@
-// Package java tests the Java client in clients/java, and the examples of
-// docs/java.md, against real daemons.
+// Package java tests the Java artifacts of clients/java as they are released:
+// on Java 8 and later, against real daemons, ZooKeeper and frameworks.
 package java

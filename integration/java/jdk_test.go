@@ -10,85 +10,97 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
-const (
-	clientDir = "../../clients/java"
-	jarDir    = "/usr/share/java"
-	// jvmPatience covers a whole JUnit run on a busy machine.
-	jvmPatience = 5 * time.Minute
-)
+// jvmPatience covers a whole JUnit run on a busy machine.
+const jvmPatience = 5 * time.Minute
 
 // quickStart spares short-lived JVMs the optimizing compiler and collector threads.
 var quickStart = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"}
 
-func lack(t *testing.T, what string) {
-	t.Helper()
-	fixture.Must(t, &testbed.MissingError{What: what, Setup: "scripts/test.sh"})
-}
+// jdk is the directory of java and javac.
+type jdk string
 
-// jars returns the paths of Debian's jars with these names.
-func jars(t *testing.T, names ...string) []string {
+// systemJava is the JDK on the PATH, which Maven builds with: 17 or later.
+func systemJava(t *testing.T) jdk {
 	t.Helper()
-	var paths []string
-	for _, name := range names {
-		path := filepath.Join(jarDir, name+".jar")
-		if _, err := os.Stat(path); err != nil {
-			lack(t, path)
-		}
-		paths = append(paths, path)
+	javac, err := exec.LookPath("javac")
+	if err != nil {
+		fixture.Must(t, &testbed.MissingError{What: "javac", Setup: "scripts/test.sh"})
 	}
-	return paths
+	return jdk(filepath.Dir(javac))
 }
 
-func sources(t *testing.T, dir string) []string {
+func java8(t *testing.T) jdk {
 	t.Helper()
-	files, err := filepath.Glob(filepath.Join(clientDir, dir, "*.java"))
-	if err != nil || len(files) == 0 {
-		t.Fatalf("no sources in %s: %v", dir, err)
-	}
-	return files
+	return jdk(filepath.Join(fixture.CondaDir(t, "java8"), "bin"))
 }
 
-// compile returns the directory of the classes. Any warning fails the test.
-func compile(t *testing.T, classPath, files []string) string {
+// onEachJava runs a test on Java 8 and on the system's, side by side.
+func onEachJava(t *testing.T, test func(*testing.T, jdk)) {
+	t.Helper()
+	for name, find := range map[string]func(*testing.T) jdk{"Java8": java8, "SystemJava": systemJava} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, find(t))
+		})
+	}
+}
+
+// command returns a JVM that is yet to be started.
+func (j jdk) command(classPath []string, args ...string) *exec.Cmd {
+	if len(classPath) > 0 {
+		args = append([]string{"-cp", joinPath(classPath)}, args...)
+	}
+	return exec.Command(filepath.Join(string(j), "java"), slices.Concat(quickStart, args)...)
+}
+
+// compile returns the directory of the classes. The arguments are javac's options and files.
+func (j jdk) compile(t *testing.T, args ...string) string {
 	t.Helper()
 	classes := t.TempDir()
-	var args []string
+	var options []string
 	for _, option := range quickStart {
-		args = append(args, "-J"+option)
+		options = append(options, "-J"+option)
 	}
-	// The manifests of Debian's jars name optional jars, which -path keeps quiet about.
-	args = append(args, "-Xlint:all,-path", "-Werror", "--release", "11", "-encoding", "UTF-8", "-proc:none",
-		"-cp", joinPath(append([]string{classes}, classPath...)), "-d", classes)
-	runTool(t, "javac", append(args, files...))
+	options = append(options, "-encoding", "UTF-8", "-proc:none", "-d", classes)
+	output(t, exec.Command(filepath.Join(string(j), "javac"), append(options, args...)...))
 	return classes
 }
 
-// java runs a JVM in the client's directory, as Maven does, and returns what it printed.
-func java(t *testing.T, classPath []string, args ...string) string {
+// junit runs the tests of a module, such as "client", against its jar and in its directory.
+// The options go to the JVM. A test that is skipped is a failure.
+func (j jdk) junit(t *testing.T, module, artifact string, options ...string) {
 	t.Helper()
-	return runTool(t, "java", slices.Concat(quickStart, []string{"-cp", joinPath(classPath)}, args))
+	r := built(t)
+	cmd := j.command(r.testClassPath(t, artifact), slices.Concat(options, []string{
+		"org.junit.platform.console.ConsoleLauncher", "execute", "--scan-classpath", r.testClasses(artifact),
+		"--fail-if-no-tests", "--disable-banner", "--disable-ansi-colors", "--config", "junit.jupiter.execution.timeout.default=2m",
+	})...)
+	cmd.Dir = filepath.Join(javaDir, module)
+	report := output(t, cmd)
+	t.Log(report)
+	for _, none := range []string{" 0 containers skipped", " 0 tests skipped", " 0 tests aborted"} {
+		require.Contains(t, report, none)
+	}
 }
 
-func runTool(t *testing.T, tool string, args []string) string {
+// output runs a command that must succeed, and returns its standard output.
+func output(t *testing.T, cmd *exec.Cmd) string {
 	t.Helper()
-	if _, err := exec.LookPath(tool); err != nil {
-		lack(t, tool)
-	}
-	cmd := exec.Command(tool, args...)
-	cmd.Dir = clientDir
 	process, err := testbed.StartProcess(cmd)
-	fixture.Must(t, err)
+	require.NoError(t, err)
 	defer process.Kill()
 	ctx, cancel := context.WithTimeout(t.Context(), jvmPatience)
 	defer cancel()
 	code, err := process.Wait(ctx)
-	fixture.Must(t, err)
+	require.NoError(t, err, process.Output())
 	if code != 0 {
-		t.Fatalf("%s ended with status %d:\n%s", tool, code, process.Output())
+		t.Fatalf("%s ended with status %d:\n%s", cmd.Path, code, process.Output())
 	}
 	return process.Stdout()
 }

@@ -2,10 +2,13 @@ package io.github.sfnode.sfnode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.UnsupportedEncodingException;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URLEncoder;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -21,16 +24,16 @@ final class Inputs {
     Set<URI> daemons = new LinkedHashSet<>();
     int position = 0;
     for (String list : urls) {
-      for (String url : Objects.requireNonNull(list, "url").split(",")) {
-        if (!url.isBlank()) {
-          daemons.add(daemon(++position, url.strip()));
+      for (String url : Objects.requireNonNull(list, "url").split(",", -1)) {
+        if (!strip(url).isEmpty()) {
+          daemons.add(daemon(++position, strip(url)));
         }
       }
     }
     if (daemons.isEmpty()) {
       throw new IllegalArgumentException("no daemon URL is given; want one like http://ids-1:8080");
     }
-    return List.copyOf(daemons);
+    return Collections.unmodifiableList(new ArrayList<>(daemons));
   }
 
   private static URI daemon(int position, String url) {
@@ -66,7 +69,7 @@ final class Inputs {
   }
 
   static String headerValue(String setting, String value, int maxLength) {
-    String text = Objects.requireNonNull(value, setting).replaceFirst("^\uFEFF", "").strip();
+    String text = strip(Objects.requireNonNull(value, setting).replaceFirst("^\uFEFF", ""));
     if (text.length() > maxLength || !text.matches("[ -~]+")) {
       throw new IllegalArgumentException(
           setting + " must be 1 to " + maxLength + " printable ASCII characters");
@@ -85,6 +88,15 @@ final class Inputs {
       throw new IllegalArgumentException(
           "the name has " + length + " characters; want 1 to " + MAX_NAME_LENGTH);
     }
-    return URLEncoder.encode(name, UTF_8).replace("+", "%20").replace(".", "%2E");
+    try {
+      return URLEncoder.encode(name, "UTF-8").replace("+", "%20").replace(".", "%2E");
+    } catch (UnsupportedEncodingException e) {
+      throw new IllegalStateException("every JVM has UTF-8", e);
+    }
+  }
+
+  /** Drops white space around the text. Unlike trim, it knows the spaces beyond ASCII. */
+  static String strip(String text) {
+    return text.replaceAll("\\A\\p{javaWhitespace}+|\\p{javaWhitespace}+\\z", "");
   }
 }

@@ -1,5 +1,6 @@
 package io.github.sfnode.sfnode;
 
+import java.time.Duration;
 import java.time.Instant;
 
 /**
@@ -51,6 +52,51 @@ public final class Layout {
 
   private static int field(long value, int shift, int bits) {
     return (int) (value >>> shift & ((1L << bits) - 1));
+  }
+
+  /** Returns the time of tick 0. */
+  public Instant epoch() {
+    return Instant.ofEpochMilli(spec.epochMillis);
+  }
+
+  /** Returns the length of a tick, in whole milliseconds. */
+  public Duration unit() {
+    return Duration.ofMillis(spec.unitMillis);
+  }
+
+  /** Returns the width of the time field. */
+  public int timeBits() {
+    return spec.timeBits;
+  }
+
+  /** Returns the width of the worker ID, datacenter bits included. */
+  public int workerBits() {
+    return spec.workerBits;
+  }
+
+  /** Returns how many of the worker ID's high bits name a datacenter. */
+  public int datacenterBits() {
+    return spec.datacenterBits;
+  }
+
+  /** Returns the width of the sequence number. */
+  public int sequenceBits() {
+    return spec.sequenceBits;
+  }
+
+  /** Returns whether the worker ID is below the sequence number. */
+  public boolean workerLast() {
+    return spec.workerLast;
+  }
+
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof Layout && toString().equals(other.toString());
+  }
+
+  @Override
+  public int hashCode() {
+    return toString().hashCode();
   }
 
   /** Spells out the settings, in a form that {@link #parse} reads. */

@@ -4,6 +4,7 @@ import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.OffsetDateTime;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -16,22 +17,24 @@ import java.util.regex.Pattern;
 /** The text form of a layout, with the rules of the Go package snowflake. */
 final class LayoutSpec {
   /** Each holds what differs from the fields' initial values. */
-  private static final Map<String, String> PRESETS =
-      Map.of(
-          "twitter", "datacenter=5",
-          "cosid", "epoch=1577203200000",
-          "shardingsphere", "epoch=1477958400000",
-          "sonyflake", "epoch=1409529600000,unit=10ms,time=39,worker=16,sequence=8,worker-last=true",
-          "discord", "epoch=1420070400000,time=42,datacenter=5",
-          "instagram", "epoch=1314220021721,worker=13,sequence=10",
-          "baidu", "epoch=1463673600000,unit=1s,time=28,worker=22,sequence=13",
-          "js53", "epoch=1735689600000,unit=10ms,time=38,worker=7,sequence=8");
+  private static final Map<String, String> PRESETS = new HashMap<>();
+
+  static {
+    PRESETS.put("twitter", "datacenter=5");
+    PRESETS.put("cosid", "epoch=1577203200000");
+    PRESETS.put("shardingsphere", "epoch=1477958400000");
+    PRESETS.put(
+        "sonyflake", "epoch=1409529600000,unit=10ms,time=39,worker=16,sequence=8,worker-last=true");
+    PRESETS.put("discord", "epoch=1420070400000,time=42,datacenter=5");
+    PRESETS.put("instagram", "epoch=1314220021721,worker=13,sequence=10");
+    PRESETS.put("baidu", "epoch=1463673600000,unit=1s,time=28,worker=22,sequence=13");
+    PRESETS.put("js53", "epoch=1735689600000,unit=10ms,time=38,worker=7,sequence=8");
+  }
 
   private static final long MIN_EPOCH = 10_000_000_000L;
   private static final long MAX_EPOCH = 253_402_300_799_999L;
   private static final Pattern UNIT = Pattern.compile("(\\d+\\.?\\d*|\\.\\d+)(s|ms|us|ns)");
-  private static final Map<String, Integer> DIGITS_TO_MILLIS =
-      Map.of("s", 3, "ms", 0, "us", -3, "ns", -6);
+  private static final List<String> UNITS = Arrays.asList("ns", "us", "ms", "s");
 
   long epochMillis = 1288834974657L;
   int unitMillis = 1;
@@ -47,7 +50,7 @@ final class LayoutSpec {
     LayoutSpec spec = new LayoutSpec();
     List<String> items = items(text);
     if (!items.get(0).contains("=")) {
-      String name = items.get(0).strip();
+      String name = Inputs.strip(items.get(0));
       String preset = PRESETS.get(name.toLowerCase(Locale.ROOT));
       require(
           preset != null,
@@ -66,8 +69,16 @@ final class LayoutSpec {
 
   @Override
   public String toString() {
-    return "time=" + timeBits + ",worker=" + workerBits + ",sequence=" + sequenceBits
-        + ",unit=" + unitMillis + "ms,epoch=" + epochMillis
+    return "time="
+        + timeBits
+        + ",worker="
+        + workerBits
+        + ",sequence="
+        + sequenceBits
+        + ",unit="
+        + unitMillis
+        + "ms,epoch="
+        + epochMillis
         + (datacenterBits == 0 ? "" : ",datacenter=" + datacenterBits)
         + (workerLast ? ",worker-last=true" : "");
   }
@@ -80,9 +91,9 @@ final class LayoutSpec {
     Set<String> seen = new HashSet<>();
     for (String item : items) {
       String[] pair = item.split("=", 2);
-      String key = pair[0].strip().toLowerCase(Locale.ROOT);
+      String key = Inputs.strip(pair[0]).toLowerCase(Locale.ROOT);
       require(seen.add(key), key + " is set twice");
-      set(key, pair.length == 2 ? pair[1].strip() : "");
+      set(key, pair.length == 2 ? Inputs.strip(pair[1]) : "");
     }
   }
 
@@ -114,7 +125,8 @@ final class LayoutSpec {
         break;
       default:
         throw invalid(
-            "unknown setting \"" + key
+            "unknown setting \""
+                + key
                 + "\"; want epoch, unit, time, worker, sequence, datacenter or worker-last");
     }
   }
@@ -122,12 +134,16 @@ final class LayoutSpec {
   private void validate() {
     require(
         epochMillis == 0 || (epochMillis >= MIN_EPOCH && epochMillis <= MAX_EPOCH),
-        "epoch is " + epochMillis
+        "epoch is "
+            + epochMillis
             + "; want 0, or Unix milliseconds (not seconds) from May 1970 to 9999");
     require(bits() <= Long.SIZE, "the fields add up to " + bits() + " bits; want at most 64");
     require(
         datacenterBits < workerBits,
-        "datacenter takes " + datacenterBits + " of the worker's " + workerBits
+        "datacenter takes "
+            + datacenterBits
+            + " of the worker's "
+            + workerBits
             + " bits; want fewer than all");
   }
 
@@ -144,7 +160,7 @@ final class LayoutSpec {
     Matcher unit = UNIT.matcher(value);
     require(unit.matches(), problem);
     try {
-      int digits = DIGITS_TO_MILLIS.get(unit.group(2));
+      int digits = 3 * (UNITS.indexOf(unit.group(2)) - UNITS.indexOf("ms"));
       int millis = new BigDecimal(unit.group(1)).movePointRight(digits).intValueExact();
       require(millis >= 1 && millis <= 1000, problem);
       return millis;
@@ -162,7 +178,8 @@ final class LayoutSpec {
       return OffsetDateTime.parse(time).toInstant().toEpochMilli();
     } catch (DateTimeException | ArithmeticException e) {
       throw invalid(
-          "epoch is \"" + value
+          "epoch is \""
+              + value
               + "\"; want Unix milliseconds, a date such as 2026-01-01, or an RFC 3339 time");
     }
   }

@@ -8,8 +8,8 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
 
 /**
- * A buffer in front of a route. Only calls cause requests, so an idle client takes no IDs.
- * Callers who find the buffer empty are served in turn.
+ * A buffer in front of a route. Only calls cause requests, so an idle client takes no IDs. Callers
+ * who find the buffer empty are served in turn.
  */
 final class Prefetcher implements LongSupplier {
   private static final long NONE = 0;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.text.ParseException;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -57,9 +58,9 @@ final class Replies {
         }
       } while (json.accept(','));
       json.expectEnd();
-      return fields;
+      return Collections.unmodifiableMap(fields);
     } catch (ParseException e) {
-      return Map.of();
+      return Collections.emptyMap();
     }
   }
 

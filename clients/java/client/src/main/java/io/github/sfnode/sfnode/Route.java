@@ -5,8 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.sfnode.sfnode.SfnodeException.Reason;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.IdentityHashMap;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletionService;
 import java.util.concurrent.ExecutionException;
@@ -108,7 +107,7 @@ final class Route {
 
   /** One fetch. Requests run on other threads, since a name lookup heeds no timeout. */
   private final class Call {
-    final Map<Future<long[]>, Candidate> requests = new HashMap<>();
+    final IdentityHashMap<Future<long[]>, Candidate> requests = new IdentityHashMap<>();
     private final CompletionService<long[]> finished = new ExecutorCompletionService<>(transport);
     private final Candidate[] candidates = new Candidate[settings.daemons.size()];
     private final long began = System.nanoTime();
@@ -188,7 +187,8 @@ final class Route {
               ? (Failure) error
               : new Failure(error.getClass().getName(), null, Duration.ZERO, error);
       if ("rewound".equals(failure.code)) {
-        String message = settings.daemons.get(candidate.daemon) + path + ": " + failure.getMessage();
+        String message =
+            settings.daemons.get(candidate.daemon) + path + ": " + failure.getMessage();
         rewind = new SfnodeException(Reason.REFUSED, failure.code, message, null);
       }
       checkNotRewound();

@@ -58,8 +58,8 @@ public final class SfnodeClient implements AutoCloseable {
   }
 
   /**
-   * Supplies a segment counter's IDs from a buffer. They are unique in the counter, and in no
-   * order across clients. Buffered IDs that go unused leave gaps.
+   * Supplies a segment counter's IDs from a buffer. They are unique in the counter, and in no order
+   * across clients. Buffered IDs that go unused leave gaps.
    *
    * @param name the counter, as made by {@code sfnode segment create}
    * @return the supplier; all suppliers of one name share one buffer
@@ -71,8 +71,8 @@ public final class SfnodeClient implements AutoCloseable {
   }
 
   /**
-   * Supplies a segment counter's IDs with a request for each. This keeps the order that daemons
-   * run with {@code --segment-strict} promise.
+   * Supplies a segment counter's IDs with a request for each. This keeps the order that daemons run
+   * with {@code --segment-strict} promise.
    *
    * @param name the counter, as made by {@code sfnode segment create}
    * @return the supplier
@@ -83,8 +83,8 @@ public final class SfnodeClient implements AutoCloseable {
   }
 
   /**
-   * Supplies a strict sequence's IDs with a request for each. An ID is above all those returned,
-   * to any client, before the call began.
+   * Supplies a strict sequence's IDs with a request for each. An ID is above all those returned, to
+   * any client, before the call began.
    *
    * @param name the sequence, as made by {@code sfnode sequence create}
    * @return the supplier

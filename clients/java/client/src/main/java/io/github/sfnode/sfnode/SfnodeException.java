@@ -1,32 +1,41 @@
 package io.github.sfnode.sfnode;
 
+import java.util.Objects;
 import java.util.Optional;
 
-/** A call got no ID. Unless the client is closed, the next call tries afresh. */
+/** A call got no ID. Unless the client or node is closed, the next call tries afresh. */
 public final class SfnodeException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   /** Why a call got no ID. */
   public enum Reason {
-    /** No daemon gave an ID before the timeout. Trying again later may help. */
+    /** No ID can be had now. Trying again later may help. */
     UNAVAILABLE,
-    /** Waiting will not help: every daemon refused, or one found the counter rewound. */
+    /** Waiting will not help until someone mends the cause. */
     REFUSED,
     /** The thread was interrupted while it waited. Its interrupt status is still set. */
     INTERRUPTED,
-    /** The client is closed. */
+    /** The client or node is closed. */
     CLOSED
   }
 
   /** Never null. */
   private final Reason reason;
 
-  /** Null if no daemon gave one. */
+  /** May be null. */
   private final String code;
 
-  SfnodeException(Reason reason, String code, String message, Throwable cause) {
+  /**
+   * Makes an exception. Applications need this only in their tests.
+   *
+   * @param reason why the call got no ID
+   * @param code the cause in one word, or null
+   * @param message the cause in a sentence
+   * @param cause what was thrown, or null
+   */
+  public SfnodeException(Reason reason, String code, String message, Throwable cause) {
     super(message, cause);
-    this.reason = reason;
+    this.reason = Objects.requireNonNull(reason, "reason");
     this.code = code;
   }
 
@@ -54,9 +63,10 @@ public final class SfnodeException extends RuntimeException {
   }
 
   /**
-   * Tells what a daemon gave as the cause.
+   * Tells the cause in one word.
    *
-   * @return a code such as {@code not_found} or {@code exhausted}; empty if no daemon gave one
+   * @return a code such as {@code not_found} or {@code exhausted}; empty if no daemon or node gave
+   *     one
    */
   public Optional<String> code() {
     return Optional.ofNullable(code);

@@ -11,7 +11,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.github.sfnode.sfnode.SfnodeException.Reason;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.List;
+import java.util.Arrays;
 import java.util.function.LongSupplier;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -81,7 +81,8 @@ class BufferTest {
             Thread.sleep(10);
             return daemon.issue(count);
           };
-      assertEquals(80, Calls.distinct(Calls.inThreads(16, () -> take(client.snowflake(), 5))).length);
+      assertEquals(
+          80, Calls.distinct(Calls.inThreads(16, () -> take(client.snowflake(), 5))).length);
     }
   }
 
@@ -103,7 +104,7 @@ class BufferTest {
   void strictSuppliersAskOnceForEachId() throws IOException {
     try (StubDaemon daemon = new StubDaemon();
         SfnodeClient client = patient(daemon.url()).build()) {
-      for (LongSupplier ids : List.of(client.sequence("a"), client.unbufferedSegment("a"))) {
+      for (LongSupplier ids : Arrays.asList(client.sequence("a"), client.unbufferedSegment("a"))) {
         for (int i = 0; i < 10; i++) {
           assertEquals(daemon.issued.get() + 1, ids.getAsLong());
         }

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.github.sfnode.sfnode.SfnodeException.Reason;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
@@ -56,6 +57,10 @@ final class Calls {
       results.add(result);
     }
     return results;
+  }
+
+  static String repeat(String text, int times) {
+    return String.join("", Collections.nCopies(times, text));
   }
 
   static long[] take(LongSupplier ids, int count) {

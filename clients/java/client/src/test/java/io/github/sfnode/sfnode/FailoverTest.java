@@ -14,6 +14,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.github.sfnode.sfnode.SfnodeException.Reason;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.AfterEach;
@@ -22,7 +23,8 @@ import org.junit.jupiter.api.Test;
 
 class FailoverTest {
   private static final String WRONG_ID = "{\"ids\":[\"666\"]}";
-  private static final String CUT_SHORT = "HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n" + WRONG_ID;
+  private static final String CUT_SHORT =
+      "HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n" + WRONG_ID;
 
   private StubDaemon first;
   private StubDaemon second;
@@ -46,14 +48,17 @@ class FailoverTest {
   @Test
   void aBadReplyNeverGivesAnId() {
     List<String> replies =
-        List.of(
+        Arrays.asList(
             HANG_UP,
             "-ERR not HTTP\r\n\r\n" + HANG_UP,
             CUT_SHORT + HANG_UP,
-            "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nf\r\n" + WRONG_ID + "\r\n" + HANG_UP,
+            "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nf\r\n"
+                + WRONG_ID
+                + "\r\n"
+                + HANG_UP,
             "HTTP/1.0 200 OK\r\n\r\n{\"ids\":[\"66" + HANG_UP,
             reply(200, "666"),
-            reply(200, WRONG_ID + " ".repeat(100_000)),
+            reply(200, WRONG_ID + Calls.repeat(" ", 100_000)),
             reply(206, WRONG_ID),
             reply(302, WRONG_ID, "Location: " + first.url() + "/v1/ids?count=1"),
             reply(502, "<html>"),
@@ -86,13 +91,13 @@ class FailoverTest {
 
   @Test
   void leavesADaemonThatHangsAndStaysAway() throws InterruptedException {
-    for (String beforeHanging : List.of("", CUT_SHORT)) {
+    for (String beforeHanging : Arrays.asList("", CUT_SHORT)) {
       first.script = count -> beforeHanging;
       try (SfnodeClient client = both().failoverAfter(Duration.ofMillis(500)).build()) {
         assertEquals(second.issued.get() + 1, client.sequence("s").getAsLong());
         int asked = second.requests.size();
         first.script = count -> reply(200, WRONG_ID);
-        client.sequence("s").getAsLong();
+        assertTrue(client.sequence("s").getAsLong() > 0);
         eventually("the second daemon is asked first", () -> second.requests.size() > asked);
       }
     }
@@ -107,7 +112,10 @@ class FailoverTest {
           stalled.await();
           return second.issue(count);
         };
-    try (SfnodeClient client = both().failoverAfter(Duration.ofMillis(1)).build()) {
+    // On Java 8, the connection lasts until the timeout.
+    Duration timeout = Calls.PATIENCE.dividedBy(10);
+    try (SfnodeClient client =
+        both().timeout(timeout).failoverAfter(Duration.ofMillis(1)).build()) {
       Calls.inThreads(1, client.sequence("s")::getAsLong);
       eventually("the first daemon is asked", () -> !first.requests.isEmpty());
       stalled.countDown();
@@ -163,13 +171,16 @@ class FailoverTest {
   @Test
   void aRefusalByAllSaysWhyAndDoesNotStick() {
     first.script = count -> problem(404, "not_found");
-    second.script = count -> reply(401, "{\"code\":\"unauthorized\",\"error\":\"s3cret\\nis wrong\"}");
+    second.script =
+        count -> reply(401, "{\"code\":\"unauthorized\",\"error\":\"s3cret\\nis wrong\"}");
     try (SfnodeClient client = both().token("\uFEFFs3cret\r\n").clientName("shop").build()) {
       SfnodeException error = assertFails(Reason.REFUSED, client.segment("a b"));
       assertEquals(
           "every daemon refused /v1/segment/a%20b: "
-              + first.url() + ": HTTP 404 not_found: it is not_found; "
-              + second.url() + ": HTTP 401 unauthorized: *** is wrong",
+              + first.url()
+              + ": HTTP 404 not_found: it is not_found; "
+              + second.url()
+              + ": HTTP 401 unauthorized: *** is wrong",
           error.getMessage());
       assertEquals("not_found", error.code().get());
       assertContains(first.requests.get(0), "Authorization: Bearer s3cret\n");
@@ -186,10 +197,14 @@ class FailoverTest {
     second.script = count -> problem(503, "unavailable", "Retry-After: 1");
     try (SfnodeClient client = both().timeout(Duration.ofMillis(500)).build()) {
       String want =
-          "no daemon served /v1/ids within 500 ms: " + first.url() + ": no reply; "
-              + second.url() + ": HTTP 503 unavailable: it is unavailable";
+          "no daemon served /v1/ids within 500 ms: "
+              + first.url()
+              + ": no reply; "
+              + second.url()
+              + ": HTTP 503 unavailable: it is unavailable";
       eventually(
-          want, () -> assertFails(Reason.UNAVAILABLE, client.snowflake()).getMessage().equals(want));
+          want,
+          () -> assertFails(Reason.UNAVAILABLE, client.snowflake()).getMessage().equals(want));
     }
   }
 }

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import java.time.Duration;
-import java.util.List;
+import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 
@@ -22,16 +22,24 @@ class InputsTest {
   void takesUrlsAsPeopleWriteThem() {
     assertEquals(
         "[http://a:1, https://b/ids, http://[::1]:2]",
-        Inputs.daemons(" http://a:1/, https://b/ids/ ,", "http://a:1", "http://[::1]:2").toString());
+        Inputs.daemons(" http://a:1/, https://b/ids/ ,", "http://a:1", "http://[::1]:2")
+            .toString());
   }
 
   @Test
   void refusesBadUrlsWithoutQuotingThem() {
     assertRefused("no daemon URL", () -> SfnodeClient.builder(" , "));
     for (String url :
-        List.of(
-            "a:8080", "ftp://a", "http://", "http://a_b", "http://a:65536", "http://u:secret@a",
-            "http://a?token=secret", "http://a#secret", "http://u:secret @a")) {
+        Arrays.asList(
+            "a:8080",
+            "ftp://a",
+            "http://",
+            "http://a_b",
+            "http://a:65536",
+            "http://u:secret@a",
+            "http://a?token=secret",
+            "http://a#secret",
+            "http://u:secret @a")) {
       assertRefused("daemon URL 2", () -> SfnodeClient.builder("http://a", url));
     }
   }
@@ -44,15 +52,16 @@ class InputsTest {
     assertRefused("maxAge", () -> builder.maxAge(Duration.ofSeconds(Long.MAX_VALUE)));
     assertRefused("token", () -> builder.token("secret\r\nX: y"));
     assertRefused("token", () -> builder.token(" "));
-    assertRefused("clientName", () -> builder.clientName("x".repeat(65)));
+    assertRefused("clientName", () -> builder.clientName(Calls.repeat("x", 65)));
   }
 
   @Test
   void namesStayText() {
     assertEquals("%2E%2E%2Fa%20%2B%3F%23%25%C3%A9", Inputs.pathSegment("../a +?#%\u00e9"));
     assertRefused("0 characters", () -> Inputs.pathSegment(""));
-    assertEquals("%F0%9F%99%82".repeat(128), Inputs.pathSegment("\ud83d\ude42".repeat(128)));
-    assertRefused("129 characters", () -> Inputs.pathSegment("a".repeat(129)));
+    assertEquals(
+        Calls.repeat("%F0%9F%99%82", 128), Inputs.pathSegment(Calls.repeat("\ud83d\ude42", 128)));
+    assertRefused("129 characters", () -> Inputs.pathSegment(Calls.repeat("a", 129)));
     assertRefused("Unicode", () -> Inputs.pathSegment("a\ud800"));
   }
 }

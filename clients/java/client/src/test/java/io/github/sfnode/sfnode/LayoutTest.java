@@ -5,15 +5,15 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
+import java.nio.file.Paths;
 import org.junit.jupiter.api.Test;
 
 class LayoutTest {
   @Test
   void decodesTheVectorsAsGoDoes() throws IOException {
     int checked = 0;
-    for (String line : Files.readAllLines(Path.of("../../snowflake/testdata/vectors.tsv"))) {
-      if (!line.isBlank() && !line.startsWith("#")) {
+    for (String line : Files.readAllLines(Paths.get("../../../snowflake/testdata/vectors.tsv"))) {
+      if (!line.isEmpty() && !line.startsWith("#")) {
         String[] columns = line.split("\t", 3);
         assertEquals(columns[2], decode(columns[0], Long.parseUnsignedLong(columns[1])), line);
         checked++;
@@ -37,8 +37,15 @@ class LayoutTest {
   private static String columns(Layout layout, long id) {
     try {
       Layout.Parts parts = layout.decode(id);
-      return parts.time().toEpochMilli() + "\t" + parts.worker() + "\t" + parts.datacenter() + "\t"
-          + parts.machine() + "\t" + parts.sequence();
+      return parts.time().toEpochMilli()
+          + "\t"
+          + parts.worker()
+          + "\t"
+          + parts.datacenter()
+          + "\t"
+          + parts.machine()
+          + "\t"
+          + parts.sequence();
     } catch (IllegalArgumentException e) {
       return "invalid-id";
     }

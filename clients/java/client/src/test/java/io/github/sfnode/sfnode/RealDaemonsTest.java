@@ -7,7 +7,6 @@ import static io.github.sfnode.sfnode.Calls.eventually;
 import static io.github.sfnode.sfnode.Calls.inThreads;
 import static io.github.sfnode.sfnode.Calls.patient;
 import static io.github.sfnode.sfnode.Calls.take;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -16,14 +15,16 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
 import java.nio.file.Files;
-import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Scanner;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -53,7 +54,7 @@ class RealDaemonsTest {
       assertTrue(Duration.between(began, issued).abs().compareTo(Calls.PATIENCE) < 0, "" + issued);
     }
     try (InputStream metrics = URI.create(STEADY + "/metrics").toURL().openStream()) {
-      assertContains(new String(metrics.readAllBytes(), UTF_8), "client=\"junit\"");
+      assertContains(new Scanner(metrics, "UTF-8").useDelimiter("\\A").next(), "client=\"junit\"");
     }
   }
 
@@ -87,7 +88,7 @@ class RealDaemonsTest {
   @Test
   void anUnknownNameIsRefused() {
     try (SfnodeClient client = patient(STEADY).build()) {
-      for (LongSupplier ids : List.of(client.segment("typo"), client.sequence("typo"))) {
+      for (LongSupplier ids : Arrays.asList(client.segment("typo"), client.sequence("typo"))) {
         SfnodeException error = assertFails(Reason.REFUSED, ids);
         assertEquals("not_found", error.code().get());
         assertContains(error.getMessage().split("HTTP 404")[1], "typo");
@@ -99,7 +100,8 @@ class RealDaemonsTest {
   void aWrongTokenOrAuthorityIsRefused() throws Exception {
     try (SfnodeClient wrongToken = secure().token("wrong").build();
         SfnodeClient distrustful = patient(property("secure.url")).build()) {
-      assertEquals("unauthorized", assertFails(Reason.REFUSED, wrongToken.snowflake()).code().get());
+      assertEquals(
+          "unauthorized", assertFails(Reason.REFUSED, wrongToken.snowflake()).code().get());
       assertContains(
           assertFails(Reason.REFUSED, distrustful.snowflake()).getMessage(), "not trusted");
     }
@@ -126,7 +128,7 @@ class RealDaemonsTest {
       int survivor = TWITTER.decode(steady.snowflake().getAsLong()).worker();
       Load snowflakes = new Load(client.snowflake(), 4, 1000);
       List<Load> loads =
-          List.of(
+          Arrays.asList(
               snowflakes,
               new Load(client.segment("orders"), 2, 10),
               new Load(client.sequence("invoices"), 2, 1));
@@ -192,7 +194,7 @@ class RealDaemonsTest {
   private static SfnodeClient.Builder secure() throws IOException, GeneralSecurityException {
     KeyStore authorities = KeyStore.getInstance(KeyStore.getDefaultType());
     authorities.load(null, null);
-    try (InputStream pem = Files.newInputStream(Path.of(property("ca")))) {
+    try (InputStream pem = Files.newInputStream(Paths.get(property("ca")))) {
       authorities.setCertificateEntry(
           "ca", CertificateFactory.getInstance("X.509").generateCertificate(pem));
     }

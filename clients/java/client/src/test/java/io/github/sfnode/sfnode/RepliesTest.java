@@ -8,7 +8,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.text.ParseException;
 import java.util.Arrays;
-import java.util.List;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
@@ -44,9 +45,21 @@ class RepliesTest {
   @Test
   void refusesWhatIsNotAnId() {
     for (String id :
-        List.of(
-            "''", "'0'", "'-1'", "'+1'", "'01'", "' 1'", "'1 '", "'1.0'", "'1e3'", "1", "null",
-            "'9223372036854775808'", "'18446744073709551617'", "'\u0661'")) {
+        Arrays.asList(
+            "''",
+            "'0'",
+            "'-1'",
+            "'+1'",
+            "'01'",
+            "' 1'",
+            "'1 '",
+            "'1.0'",
+            "'1e3'",
+            "1",
+            "null",
+            "'9223372036854775808'",
+            "'18446744073709551617'",
+            "'\u0661'")) {
       assertThrows(ParseException.class, () -> Replies.ids(json("{'ids':[" + id + "]}"), 1), id);
     }
   }
@@ -54,11 +67,20 @@ class RepliesTest {
   @Test
   void refusesWhatIsNotTheListAskedFor() {
     for (String body :
-        List.of(
-            "12", "<html>", "{}", "{'id':['1','2']}", "{'ids':[]}", "{'ids':['1']}",
-            "{'ids':['1','2','3']}", "{'ids':['1','1']}",
-            "{'ids':['1','2',]}", "{'ids':['1','2']}x", "{'ids':['1','2'],'ids':['3','4']}",
-            "{'ids':['1','2'],'a':nope}", "{'a':" + "[".repeat(100_000))) {
+        Arrays.asList(
+            "12",
+            "<html>",
+            "{}",
+            "{'id':['1','2']}",
+            "{'ids':[]}",
+            "{'ids':['1']}",
+            "{'ids':['1','2','3']}",
+            "{'ids':['1','1']}",
+            "{'ids':['1','2',]}",
+            "{'ids':['1','2']}x",
+            "{'ids':['1','2'],'ids':['3','4']}",
+            "{'ids':['1','2'],'a':nope}",
+            "{'a':" + Calls.repeat("[", 100_000))) {
       assertThrows(ParseException.class, () -> Replies.ids(json(body), 2), body);
     }
   }
@@ -87,9 +109,13 @@ class RepliesTest {
 
   @Test
   void readsErrors() {
+    Map<String, String> fields = new HashMap<>();
+    fields.put("code", "not_found");
+    fields.put("error", "no \"<\u8ba2\u5355>\"\n");
     assertEquals(
-        Map.of("code", "not_found", "error", "no \"<\u8ba2\u5355>\"\n"),
-        Replies.problem(json("{'code':'not_found','n':1,'error':'no \\'\\u003c\u8ba2\u5355>\\'\\n'}")));
-    assertEquals(Map.of(), Replies.problem(json("<html>Bad Gateway</html>")));
+        fields,
+        Replies.problem(
+            json("{'code':'not_found','n':1,'error':'no \\'\\u003c\u8ba2\u5355>\\'\\n'}")));
+    assertEquals(Collections.emptyMap(), Replies.problem(json("<html>Bad Gateway</html>")));
   }
 }

@@ -29,7 +29,8 @@ final class StubDaemon implements AutoCloseable {
   final AtomicLong issued = new AtomicLong();
   volatile Script script = this::issue;
 
-  private final ServerSocket listener = new ServerSocket(0, 128, InetAddress.getByName("127.0.0.1"));
+  private final ServerSocket listener =
+      new ServerSocket(0, 128, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
 
   StubDaemon() throws IOException {
@@ -83,12 +84,16 @@ final class StubDaemon implements AutoCloseable {
     }
   }
 
-  private void serve(Socket socket) {
-    try (socket) {
+  private void serve(Socket accepted) {
+    try (Socket socket = accepted) {
       BufferedReader in = new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8));
       for (String first = in.readLine(); first != null; first = in.readLine()) {
         Script present = script;
-        requests.add(first + "\n" + in.lines().takeWhile(l -> !l.isEmpty()).collect(joining("\n")));
+        StringBuilder request = new StringBuilder(first + "\n");
+        for (String line = in.readLine(); line != null && !line.isEmpty(); line = in.readLine()) {
+          request.append(line).append('\n');
+        }
+        requests.add(request.toString());
         String reply = present.reply(Integer.parseInt(first.replaceAll(".*count=| HTTP.*", "")));
         socket.getOutputStream().write(reply.replace(HANG_UP, "").getBytes(UTF_8));
         if (reply.endsWith(HANG_UP)) {

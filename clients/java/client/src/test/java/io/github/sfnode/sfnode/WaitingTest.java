@@ -11,6 +11,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.github.sfnode.sfnode.SfnodeException.Reason;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
@@ -22,7 +23,7 @@ import org.junit.jupiter.api.Test;
 /** Every way in which a wait for a silent daemon ends, with a buffer and without. */
 class WaitingTest {
   /** Well short of the patient client's timeout. */
-  private static final long SOON_SECONDS = Calls.PATIENCE.toSeconds() / 2;
+  private static final long SOON_SECONDS = Calls.PATIENCE.getSeconds() / 2;
 
   private StubDaemon daemon;
 
@@ -38,7 +39,7 @@ class WaitingTest {
   }
 
   private static List<LongSupplier> suppliers(SfnodeClient client) {
-    return List.of(client.snowflake(), client.sequence("s"));
+    return Arrays.asList(client.snowflake(), client.sequence("s"));
   }
 
   @Test
@@ -90,7 +91,8 @@ class WaitingTest {
 
   @Test
   void closeEndsWaitsForRepliesAndForRetries() throws Exception {
-    for (String reply : List.of("", StubDaemon.problem(503, "unavailable", "Retry-After: 999"))) {
+    for (String reply :
+        Arrays.asList("", StubDaemon.problem(503, "unavailable", "Retry-After: 999"))) {
       daemon.script = count -> reply;
       daemon.requests.clear();
       SfnodeClient client = patient(daemon.url()).build();

@@ -39,7 +39,7 @@ final class LimitedBody implements HttpResponse.BodySubscriber<byte[]>, AutoClos
   public void onNext(List<ByteBuffer> received) {
     for (ByteBuffer piece : received) {
       if (piece.remaining() > limit - size) {
-        onError(new IOException("the reply is longer than " + limit + " bytes"));
+        onError(Reply.longerThan(limit));
         return;
       }
       size += piece.remaining();
