@@ -50,9 +50,16 @@ type Config struct {
 
 // Client connects on first use, and is safe for concurrent use.
 type Client struct {
+	*connection
+	chroot string
+	// borrowed marks a connection that belongs to a [Shared].
+	borrowed bool
+}
+
+// connection is a series of sessions with one ensemble.
+type connection struct {
 	config     Config
 	servers    []string
-	chroot     string
 	lifetime   context.Context
 	cancel     context.CancelFunc
 	goroutines sync.WaitGroup
@@ -87,13 +94,19 @@ func New(config Config) (*Client, error) {
 	if config.Logger == nil {
 		config.Logger = hclog.NewNullLogger()
 	}
-	c := &Client{config: config, servers: servers, chroot: chroot, nextServer: rand.IntN(len(servers))}
+	if shared := borrow(config, servers); shared != nil {
+		return &Client{connection: shared, chroot: chroot, borrowed: true}, nil
+	}
+	c := &connection{config: config, servers: servers, nextServer: rand.IntN(len(servers))}
 	c.lifetime, c.cancel = context.WithCancel(context.Background())
-	return c, nil
+	return &Client{connection: c, chroot: chroot}, nil
 }
 
 // Close ends the session, and returns once no goroutine or connection is left.
 func (c *Client) Close() {
+	if c.borrowed {
+		return
+	}
 	c.mu.Lock()
 	c.cancel()
 	c.mu.Unlock()
