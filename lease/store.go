@@ -14,6 +14,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/sfnode/sfnode/internal/failure"
 )
 
 var (
@@ -21,7 +23,7 @@ var (
 	ErrConflict = errors.New("the record was changed by another writer")
 	// ErrRefused marks a failure that a retry cannot cure, such as wrong
 	// credentials or damaged data.
-	ErrRefused = errors.New("refusing to continue")
+	ErrRefused error = failure.Refused
 )
 
 // Version identifies one state of a key. Zero means that the key is absent.

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"github.com/sfnode/sfnode/internal/failure"
 )
 
 // Create makes a counter whose first ID is start, and from which a node takes at
@@ -115,7 +117,7 @@ func (s *Source) once(ctx context.Context, work func(context.Context) error) err
 	ctx, cancel := s.bound(ctx)
 	defer cancel()
 	switch err := work(ctx); {
-	case err == nil || definite(err):
+	case err == nil || failure.IsAnswer(err):
 		return err
 	case s.lifetime.Err() != nil:
 		return errors.Join(ErrClosed, err)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/sfnode/sfnode/internal/failure"
 )
 
 // view is what one store says of a counter.
@@ -116,7 +118,7 @@ func (s *Source) checkPlaces(name string, views []view) error {
 func firstFailure(views []view) error {
 	var refusal error
 	for _, v := range views {
-		if v.err != nil && !definite(v.err) {
+		if failure.IsOutage(v.err) {
 			return v.err
 		}
 		refusal = cmp.Or(refusal, v.err)

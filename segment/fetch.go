@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/sfnode/sfnode/internal/failure"
 )
 
 // route is a lane with its schedule, which the counter's lock guards.
@@ -116,7 +118,7 @@ func (c *Counter) receive(granted grant) {
 
 func (c *Counter) setBack(r *route, err error) {
 	r.failures++
-	r.retryAt = time.Now().Add(pause(r.failures))
+	r.retryAt = time.Now().Add(failure.Pause(r.failures))
 	if errors.Is(err, ErrRewound) {
 		// The store may now give what is buffered here to another node.
 		c.fetched -= c.buffer.size()
@@ -132,7 +134,7 @@ func (c *Counter) setBack(r *route, err error) {
 
 // hopeless reports that every store has refused. Only a new call asks them again.
 func (c *Counter) hopeless() bool {
-	return !slices.ContainsFunc(c.routes, func(r route) bool { return !definite(r.snapshot().err) })
+	return !slices.ContainsFunc(c.routes, func(r route) bool { return !failure.IsAnswer(r.snapshot().err) })
 }
 
 func (c *Counter) dismissWaiters(err error) {

@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
+
+	"github.com/sfnode/sfnode/internal/failure"
 )
 
 // lane is one counter in one store. Every ID comes through it, so it is where
@@ -64,7 +66,7 @@ func (l *lane) take(ctx context.Context, want, least int64) (grant, error) {
 			}
 		}
 		err = located(err, l.name, l.store)
-		if err != nil && !definite(err) && errors.Is(ctx.Err(), context.Canceled) {
+		if failure.IsOutage(err) && errors.Is(ctx.Err(), context.Canceled) {
 			return grant{}, err // says nothing about the store
 		}
 		if err = l.conclude(err); err != nil {
@@ -139,7 +141,7 @@ func (l *lane) conclude(err error) error {
 	switch {
 	case errors.Is(previous, ErrRewound):
 		return previous
-	case errors.Is(err, ErrRewound), definite(err) && !definite(previous):
+	case errors.Is(err, ErrRewound), failure.IsAnswer(err) && !failure.IsAnswer(previous):
 		l.logger.Error("cannot use a counter", "error", err)
 	case err != nil && previous == nil:
 		l.logger.Warn("cannot reach a counter; trying again", "error", err)

@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
+
+	"github.com/sfnode/sfnode/internal/failure"
 )
 
 // Source serves any number of named counters from one store, or from several
@@ -89,7 +91,7 @@ func (s *Source) Counter(ctx context.Context, name string) (*Counter, error) {
 				return fmt.Errorf("counter %q: no answer from %v: %w", name, s.stores, ctx.Err())
 			}
 			// A look that began before this call may have just missed a new counter.
-			if own || again || !definite(o.err) {
+			if own || again || !failure.IsAnswer(o.err) {
 				counter = o.counter
 				return o.err
 			}

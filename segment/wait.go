@@ -2,21 +2,10 @@ package segment
 
 import (
 	"context"
-	"errors"
-	"math/rand/v2"
 	"time"
-)
 
-const (
-	firstPause = 20 * time.Millisecond
-	maxPause   = time.Second
+	"github.com/sfnode/sfnode/internal/failure"
 )
-
-// pause is how long to leave a store alone after so many failures in a row.
-func pause(failures int) time.Duration {
-	longest := min(firstPause<<min(failures-1, 10), maxPause)
-	return longest - rand.N(longest/2)
-}
 
 // bound returns a context that has a deadline, and ends when the source closes.
 func (s *Source) bound(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -33,22 +22,15 @@ func (s *Source) bound(ctx context.Context) (context.Context, context.CancelFunc
 func (s *Source) persist(ctx context.Context, name string, attempt func(context.Context) error) error {
 	ctx, cancel := s.bound(ctx)
 	defer cancel()
-	var lastFailure error
-	for failures := 1; ctx.Err() == nil && s.lifetime.Err() == nil; failures++ {
-		err := attempt(ctx)
-		if err == nil || definite(err) {
-			return err
-		}
-		if lastFailure == nil || !errors.Is(err, ctx.Err()) {
-			lastFailure = err
-		}
-		select {
-		case <-time.After(pause(failures)):
-		case <-ctx.Done():
-		}
-	}
 	if s.lifetime.Err() != nil {
 		return ErrClosed
 	}
-	return timedOut(name, ctx.Err(), lastFailure)
+	if ctx.Err() != nil {
+		return timedOut(name, ctx.Err(), nil)
+	}
+	err := failure.Retry(ctx, ErrUnavailable, attempt)
+	if failure.IsOutage(err) && s.lifetime.Err() != nil {
+		return ErrClosed
+	}
+	return err
 }

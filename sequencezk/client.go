@@ -34,7 +34,7 @@ func Connect(zkAddrs []string, options ...Option) (*Client, error) {
 	config := newConfig(zkAddrs, options)
 	connection, err := zkclient.New(config.zooKeeper)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	c := &Client{zk: connection, logger: config.zooKeeper.Logger, counters: map[string]*counter{}}
 	c.lifetime, c.end = context.WithCancel(context.Background())
@@ -107,10 +107,10 @@ func (c *Client) spawn(work func()) bool {
 func (c *Client) locate(path string) (string, error) {
 	fullPath := c.zk.Path(path)
 	if len(fullPath) > maxPathBytes {
-		return "", fmt.Errorf("%w: the znode path has %d bytes; the limit is %d", ErrRefused, len(fullPath), maxPathBytes)
+		return "", fmt.Errorf("%w: the znode path has %d bytes; the limit is %d", ErrInvalid, len(fullPath), maxPathBytes)
 	}
 	if err := zkclient.CheckPath(path); err != nil {
-		return "", fmt.Errorf("%w: %w", ErrRefused, err)
+		return "", fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	return fullPath, nil
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/go-zookeeper/zk"
+
+	"github.com/sfnode/sfnode/internal/failure"
 )
 
 // clustersRoot is where package coordinator keeps its clusters.
@@ -50,7 +52,7 @@ func (c *Client) Create(ctx context.Context, path string) error {
 		return fmt.Errorf("%w: %s", ErrExists, fullPath)
 	case errors.Is(err, zk.ErrNoChildrenForEphemerals):
 		return belowEphemeral(fullPath)
-	case isTransient(err):
+	case failure.IsOutage(err):
 		return fmt.Errorf("%w: %s may or may not have been created: %w", ErrUnavailable, fullPath, err)
 	}
 	return err
@@ -61,7 +63,7 @@ func (c *Client) createAncestors(ctx context.Context, sequencePath string) error
 	inClusters, isInClusters := strings.CutPrefix(sequencePath, clustersRoot)
 	cluster, _, isBelowCluster := strings.Cut(inClusters, "/")
 	if isInClusters && !isBelowCluster {
-		return fmt.Errorf("%w: %s is the place of a cluster; choose a path below it or outside %s", ErrRefused, fullPath, clustersRoot)
+		return fmt.Errorf("%w: %s is the place of a cluster; choose a path below it or outside %s", ErrInvalid, fullPath, clustersRoot)
 	}
 	_, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (none struct{}, err error) {
 		if err := catchUp(conn, fullPath); err != nil {

@@ -31,7 +31,7 @@ func WithZKSessionTimeout(timeout time.Duration) Option {
 }
 
 func newConfig(zkAddrs []string, options []Option) config {
-	c := config{zooKeeper: zkclient.Config{Addresses: zkAddrs, MaxRequestBytes: maxRequestBytes}}
+	c := config{zooKeeper: zkclient.Config{Addresses: zkAddrs, MaxRequestBytes: zkclient.LargeRequestBytes}}
 	for _, option := range options {
 		if option != nil {
 			option(&c)

@@ -13,10 +13,8 @@ import (
 )
 
 const (
-	anyVersion = -1
-	// maxRequestBytes is a quarter of what a server takes by default.
-	maxRequestBytes = 256 << 10
-	maxRunLength    = 1000
+	anyVersion   = -1
+	maxRunLength = 1000
 	// opBytes is more than an op adds to its parent's path: header, child's name, ACL and flags.
 	opBytes = 80
 )
@@ -41,7 +39,9 @@ func newParent(fullPath string, stat *zk.Stat) parent {
 }
 
 // maxRun is how many IDs fit in one request: two ops each, with a few to spare.
-func (p parent) maxRun() int { return min(maxRunLength, maxRequestBytes/(2*(len(p.path)+opBytes))-2) }
+func (p parent) maxRun() int {
+	return min(maxRunLength, zkclient.LargeRequestBytes/(2*(len(p.path)+opBytes))-2)
+}
 
 // advance moves the counter on by count in one multi, which also deletes the
 // children of the run before.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/sfnode/sfnode/internal/failure"
 )
 
 // linger is how long an idle worker keeps its children for the next multi to delete.
@@ -79,10 +81,10 @@ func (c *counter) take() (batch []*request, count int) {
 
 func (c *counter) serve(batch []*request, count int) {
 	next, err := c.reserve(count)
-	if isTransient(err) {
+	if failure.IsOutage(err) {
 		c.client.logger.Debug("drawing IDs failed; trying again", "path", c.parent.path, "error", err)
 		c.putBack(batch)
-		pause(c.client.lifetime)
+		failure.Sleep(c.client.lifetime, failure.Pause(2))
 		return
 	}
 	for i, r := range batch {
