@@ -11,11 +11,13 @@ final class Demand {
 
   private final long maxAgeNanos;
   private final long horizonNanos;
+  private final int reserve;
   private long lastRequestAt;
   private int lastBatch;
   private long calls;
 
-  Demand(long maxAgeNanos) {
+  Demand(long maxAgeNanos, int reserve) {
+    this.reserve = reserve;
     this.maxAgeNanos = maxAgeNanos;
     horizonNanos = Math.min(maxAgeNanos / 4, MAX_HORIZON_NANOS);
   }
@@ -37,16 +39,25 @@ final class Demand {
 
   /** Tells whether a buffer of this size should be topped up. */
   boolean isLow(int buffered) {
-    return buffered <= lastBatch / 2;
+    return buffered <= lastBatch / 2 || lacksReserve(buffered);
+  }
+
+  boolean lacksReserve(int buffered) {
+    return buffered < reserve;
   }
 
   /**
    * Returns how many IDs to ask for, which is 0 if none is likely to be used while fresh. A batch
    * at most doubles, so that what a burst leaves unused is in proportion to what it took.
    */
-  int batch(int waiting, long now) {
+  int batch(int waiting, int buffered, long now) {
     long elapsed = Math.max(1, now - lastRequestAt);
     double expected = elapsed > maxAgeNanos ? 0 : (double) calls * horizonNanos / elapsed;
-    return Math.min(MAX_BATCH, Math.max(waiting, (int) Math.min(expected, 2.0 * lastBatch)));
+    int wanted = Math.max(waiting, (int) Math.min(expected, 2.0 * lastBatch));
+    // Waiting callers come first: a counter near its end may have enough only for them.
+    if (waiting == 0 && lacksReserve(buffered)) {
+      wanted = Math.max(wanted, reserve - buffered + reserve / 10);
+    }
+    return Math.min(MAX_BATCH, wanted);
   }
 }

@@ -6,6 +6,9 @@ import java.time.Duration;
 final class Failure extends Exception {
   private static final long serialVersionUID = 1L;
 
+  /** The code for a counter whose store has lost writes. */
+  static final String REWOUND = "rewound";
+
   /** The daemon's code, or null. */
   final String code;
 

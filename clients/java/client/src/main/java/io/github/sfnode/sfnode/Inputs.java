@@ -17,6 +17,7 @@ import java.util.Set;
 /** Checks what users pass in. Messages never repeat text that could hold a secret. */
 final class Inputs {
   private static final int MAX_NAME_LENGTH = 128;
+  private static final int MAX_RESERVE = 100_000_000;
 
   private Inputs() {}
 
@@ -77,8 +78,15 @@ final class Inputs {
     return text;
   }
 
-  /** Escapes dots too, or a server would resolve the names "." and "..". */
-  static String pathSegment(String name) {
+  static int reserve(int ids) {
+    if (ids < 0 || ids > MAX_RESERVE) {
+      throw new IllegalArgumentException(
+          "segmentReserve is " + ids + "; want 0 to " + MAX_RESERVE + " IDs");
+    }
+    return ids;
+  }
+
+  static void checkName(String name) {
     // Encoding would turn half a surrogate pair into "?", which names another counter.
     if (!UTF_8.newEncoder().canEncode(Objects.requireNonNull(name, "name"))) {
       throw new IllegalArgumentException("the name is not valid Unicode");
@@ -88,6 +96,11 @@ final class Inputs {
       throw new IllegalArgumentException(
           "the name has " + length + " characters; want 1 to " + MAX_NAME_LENGTH);
     }
+  }
+
+  /** Escapes dots too, or a server would resolve the names "." and "..". */
+  static String pathSegment(String name) {
+    checkName(name);
     try {
       return URLEncoder.encode(name, "UTF-8").replace("+", "%20").replace(".", "%2E");
     } catch (UnsupportedEncodingException e) {

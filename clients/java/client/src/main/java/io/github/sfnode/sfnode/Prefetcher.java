@@ -17,6 +17,7 @@ final class Prefetcher implements LongSupplier {
   private final Route route;
   private final Transport transport;
   private final Settings settings;
+  private final long maxAgeNanos;
 
   private final ReentrantLock lock = new ReentrantLock(); // guards all below
   private final Queue<Batch> batches = new ArrayDeque<>();
@@ -25,11 +26,13 @@ final class Prefetcher implements LongSupplier {
   private int buffered;
   private int fetches;
 
-  Prefetcher(Route route, Transport transport, Settings settings) {
+  /** The reserve is how many IDs to hold for an outage, whatever their age. */
+  Prefetcher(Route route, Transport transport, Settings settings, int reserve) {
     this.route = route;
     this.transport = transport;
     this.settings = settings;
-    demand = new Demand(settings.maxAgeNanos);
+    maxAgeNanos = reserve > 0 ? Long.MAX_VALUE : settings.maxAgeNanos;
+    demand = new Demand(settings.maxAgeNanos, reserve);
   }
 
   @Override
@@ -38,7 +41,6 @@ final class Prefetcher implements LongSupplier {
     lock.lock();
     try {
       transport.checkOpen();
-      route.checkNotRewound();
       demand.called();
       long id = take(began);
       if (id == NONE) {
@@ -59,7 +61,9 @@ final class Prefetcher implements LongSupplier {
    */
   private long take(long callBegan) {
     for (Batch batch = batches.peek(); batch != null; batch = batches.peek()) {
-      if (batch.next < batch.ids.length && callBegan - batch.requestedAt <= settings.maxAgeNanos) {
+      if (batch.next < batch.ids.length
+          && batch.rewindCount == route.rewindCount()
+          && callBegan - batch.requestedAt <= maxAgeNanos) {
         buffered--;
         return batch.ids[batch.next++];
       }
@@ -102,7 +106,7 @@ final class Prefetcher implements LongSupplier {
       return;
     }
     long now = System.nanoTime();
-    int count = demand.batch(waiters.size(), now);
+    int count = demand.batch(waiters.size(), buffered, now);
     if (fetches == 0 ? count > 0 : count == Demand.MAX_BATCH) {
       transport.execute(() -> fetch(count, now));
       demand.requested(count, now);
@@ -112,6 +116,7 @@ final class Prefetcher implements LongSupplier {
 
   /** Runs in the background. */
   private void fetch(int count, long requestedAt) {
+    int rewindCount = route.rewindCount();
     long[] ids = null;
     SfnodeException failure = null;
     try {
@@ -123,11 +128,11 @@ final class Prefetcher implements LongSupplier {
       try {
         fetches--;
         if (ids != null) {
-          deliver(new Batch(ids, requestedAt));
+          deliver(new Batch(ids, requestedAt, rewindCount));
         } else {
           failed(count, failure);
         }
-        refillForWaiters();
+        refillAfterFetch(ids != null);
       } finally {
         lock.unlock();
       }
@@ -155,9 +160,9 @@ final class Prefetcher implements LongSupplier {
     }
   }
 
-  private void refillForWaiters() {
+  private void refillAfterFetch(boolean succeeded) {
     try {
-      if (!waiters.isEmpty()) {
+      if (!waiters.isEmpty() || (succeeded && demand.lacksReserve(buffered))) {
         refill();
       }
     } catch (SfnodeException closed) {
@@ -174,9 +179,11 @@ final class Prefetcher implements LongSupplier {
   private static final class Batch {
     final long[] ids;
     final long requestedAt;
+    final int rewindCount;
     int next;
 
-    Batch(long[] ids, long requestedAt) {
+    Batch(long[] ids, long requestedAt, int rewindCount) {
+      this.rewindCount = rewindCount;
       this.ids = ids;
       this.requestedAt = requestedAt;
     }

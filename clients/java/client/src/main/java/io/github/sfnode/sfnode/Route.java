@@ -31,10 +31,8 @@ final class Route {
   private final Transport transport;
   private final Settings settings;
   private final AtomicReferenceArray<Failure> lastFailures;
+  private final Rewinds rewinds = new Rewinds();
   private volatile int preferred;
-
-  /** Null until a daemon finds that the counter's store has lost writes. */
-  private volatile SfnodeException rewind;
 
   Route(String path, Transport transport, Settings settings) {
     this.path = path;
@@ -49,12 +47,9 @@ final class Route {
 
   /** Returns count IDs, or throws SfnodeException within the timeout. */
   long[] fetch(int count) {
-    checkNotRewound();
-    Call call = new Call(count);
+    Call call = new Call(count, rewinds.beforeRequest(System.nanoTime()));
     try {
-      long[] ids = call.run();
-      checkNotRewound();
-      return ids;
+      return call.run();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       transport.checkOpen();
@@ -64,11 +59,9 @@ final class Route {
     }
   }
 
-  /** A rewind is final, since the daemons that have not noticed it would repeat IDs. */
-  void checkNotRewound() {
-    if (rewind != null) {
-      throw rewind.copy();
-    }
+  /** When this changes, IDs that were fetched before must be dropped. */
+  int rewindCount() {
+    return rewinds.count();
   }
 
   SfnodeException timedOut() {
@@ -112,11 +105,13 @@ final class Route {
     private final Candidate[] candidates = new Candidate[settings.daemons.size()];
     private final long began = System.nanoTime();
     private final int count;
+    private final int rewindCount;
     private long nextRequestAt;
     private int refusals;
 
-    Call(int count) {
+    Call(int count, int rewindCount) {
       this.count = count;
+      this.rewindCount = rewindCount;
       int first = preferred;
       for (int i = 0; i < candidates.length; i++) {
         candidates[i] = new Candidate((first + i) % candidates.length);
@@ -141,8 +136,12 @@ final class Route {
           Candidate candidate = requests.remove(request);
           try {
             long[] ids = request.get();
+            rewinds.accept(ids);
+            rewinds.checkNoneSince(rewindCount);
             succeeded(candidate);
             return ids;
+          } catch (Failure e) {
+            failed(candidate, e);
           } catch (ExecutionException e) {
             failed(candidate, e.getCause());
           }
@@ -186,12 +185,14 @@ final class Route {
           error instanceof Failure
               ? (Failure) error
               : new Failure(error.getClass().getName(), null, Duration.ZERO, error);
-      if ("rewound".equals(failure.code)) {
+      if (Failure.REWOUND.equals(failure.code)) {
         String message =
             settings.daemons.get(candidate.daemon) + path + ": " + failure.getMessage();
-        rewind = new SfnodeException(Reason.REFUSED, failure.code, message, null);
+        rewinds.report(
+            new SfnodeException(Reason.REFUSED, failure.code, message, null), System.nanoTime());
+        preferred = candidate.daemon; // it is the one that is sure to know
       }
-      checkNotRewound();
+      rewinds.checkNoneSince(rewindCount);
       lastFailures.set(candidate.daemon, failure);
       candidate.pending--;
       nextRequestAt = 0;

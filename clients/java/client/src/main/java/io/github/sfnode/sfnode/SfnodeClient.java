@@ -2,7 +2,9 @@ package io.github.sfnode.sfnode;
 
 import java.net.URI;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
@@ -26,13 +28,15 @@ public final class SfnodeClient implements AutoCloseable {
   private final Transport transport;
   private final ConcurrentMap<String, Route> routes = new ConcurrentHashMap<>();
   private final ConcurrentMap<String, Prefetcher> segments = new ConcurrentHashMap<>();
+  private final Map<String, Integer> reserves;
   private final LongSupplier snowflake;
 
   private SfnodeClient(Builder builder) {
     settings =
         new Settings(builder.daemons, builder.timeout, builder.failoverAfter, builder.maxAge);
+    reserves = new HashMap<>(builder.reserves);
     transport = new Transport(builder.token, builder.clientName, builder.sslContext);
-    snowflake = new Prefetcher(route("/v1/ids"), transport, settings);
+    snowflake = new Prefetcher(route("/v1/ids"), transport, settings, 0);
   }
 
   /**
@@ -67,7 +71,10 @@ public final class SfnodeClient implements AutoCloseable {
    */
   public LongSupplier segment(String name) {
     return segments.computeIfAbsent(
-        name, absent -> new Prefetcher(route("segment", name), transport, settings));
+        name,
+        absent ->
+            new Prefetcher(
+                route("segment", name), transport, settings, reserves.getOrDefault(name, 0)));
   }
 
   /**
@@ -111,6 +118,7 @@ public final class SfnodeClient implements AutoCloseable {
   /** The settings of a client. A value out of range is an {@link IllegalArgumentException}. */
   public static final class Builder {
     private final List<URI> daemons;
+    private final Map<String, Integer> reserves = new HashMap<>();
     private Duration timeout = Duration.ofSeconds(5);
     private Duration failoverAfter = Duration.ofMillis(500);
     private Duration maxAge = Duration.ofSeconds(1);
@@ -154,6 +162,22 @@ public final class SfnodeClient implements AutoCloseable {
      */
     public Builder maxAge(Duration maxAge) {
       this.maxAge = Inputs.duration("maxAge", maxAge);
+      return this;
+    }
+
+    /**
+     * Holds IDs of a segment counter ready for an outage of the daemons. From its first call on,
+     * {@link SfnodeClient#segment} tops its buffer up in the background whenever it has fewer, and
+     * {@link #maxAge} does not apply to it. Each ID takes 8 bytes, and those that are left at the
+     * end are a gap.
+     *
+     * @param name the counter
+     * @param ids 0 to 100,000,000: the calls in a second, times the seconds of outage; 0 by default
+     * @return this builder
+     */
+    public Builder segmentReserve(String name, int ids) {
+      Inputs.checkName(name);
+      reserves.put(name, Inputs.reserve(ids));
       return this;
     }
 

@@ -88,8 +88,13 @@ class BufferTest {
 
   @Test
   void aCounterIsUsedToItsLastId() throws IOException {
+    useUpACounter(0);
+    useUpACounter(1000);
+  }
+
+  private static void useUpACounter(int reserve) throws IOException {
     try (StubDaemon daemon = new StubDaemon();
-        SfnodeClient client = patient(daemon.url()).build()) {
+        SfnodeClient client = patient(daemon.url()).segmentReserve("orders", reserve).build()) {
       daemon.script =
           count ->
               daemon.issued.get() + count > 100
@@ -97,6 +102,30 @@ class BufferTest {
                   : daemon.issue(count);
       assertEquals(100, take(client.segment("orders"), 100)[99]);
       assertEquals("exhausted", assertFails(Reason.REFUSED, client.segment("orders")).code().get());
+    }
+  }
+
+  @Test
+  void aReserveOutlastsAnOutageAndFillsAgain() throws Exception {
+    int reserve = 2 * Demand.MAX_BATCH + 1;
+    try (StubDaemon daemon = new StubDaemon();
+        SfnodeClient client =
+            patient(daemon.url())
+                .maxAge(Duration.ofMillis(1))
+                .segmentReserve("orders", reserve)
+                .build()) {
+      LongSupplier ids = client.segment("orders");
+      assertEquals(1, ids.getAsLong());
+      eventually("the reserve fills", () -> daemon.issued.get() > reserve);
+
+      daemon.script = count -> StubDaemon.problem(502, "unavailable", "Retry-After: 0");
+      assertArrayEquals(LongStream.rangeClosed(2, reserve + 1).toArray(), take(ids, reserve));
+      assertTrue(
+          daemon.issued.get() <= 1 + reserve + reserve / 10, daemon.issued + " were fetched");
+
+      daemon.script = daemon::issue;
+      assertEquals(reserve + 2, ids.getAsLong());
+      eventually("it fills again", () -> daemon.issued.get() > 2L * reserve);
     }
   }
 

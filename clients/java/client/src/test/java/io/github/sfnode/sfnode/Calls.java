@@ -59,6 +59,19 @@ final class Calls {
     return results;
   }
 
+  /** Calls until one call succeeds. */
+  static long firstId(LongSupplier ids) throws InterruptedException {
+    long began = System.nanoTime();
+    while (true) {
+      try {
+        return ids.getAsLong();
+      } catch (SfnodeException e) {
+        assertTrue(System.nanoTime() - began < PATIENCE.toNanos(), e::getMessage);
+        Thread.sleep(5);
+      }
+    }
+  }
+
   static String repeat(String text, int times) {
     return String.join("", Collections.nCopies(times, text));
   }

@@ -9,12 +9,12 @@ class DemandTest {
 
   /** Returns the batch that follows one of lastBatch, with maxAge at 1 s. */
   private static int next(int lastBatch, int calls, long elapsed, int waiting) {
-    Demand demand = new Demand(SECOND);
+    Demand demand = new Demand(SECOND, 0);
     demand.requested(lastBatch, -SECOND);
     for (int i = 0; i < calls; i++) {
       demand.called();
     }
-    return demand.batch(waiting, elapsed - SECOND);
+    return demand.batch(waiting, 0, elapsed - SECOND);
   }
 
   @Test

@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.LongSupplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -76,16 +77,27 @@ class FailoverTest {
   }
 
   @Test
-  void oneDaemonsWordOfARewindEndsTheCounter() {
-    try (SfnodeClient client = both().build()) {
-      Calls.take(client.segment("orders"), 1000);
+  void aRewindStopsTheCounterUntilItIsRaised() throws InterruptedException {
+    try (SfnodeClient client = both().segmentReserve("orders", 1000).build()) {
+      LongSupplier orders = client.segment("orders");
+      assertEquals(1, orders.getAsLong());
+      eventually("IDs are buffered", () -> first.issued.get() > 1000);
       first.script = count -> problem(503, "rewound");
       assertFails(Reason.REFUSED, client.unbufferedSegment("orders"));
       first.script = first::issue;
-      assertContains(assertFails(Reason.REFUSED, client.segment("orders")).getMessage(), "rewound");
+      assertContains(assertFails(Reason.REFUSED, orders).getMessage(), "rewound");
       assertFails(Reason.REFUSED, client.unbufferedSegment("orders"));
-      assertTrue(second.requests.isEmpty());
       assertTrue(client.segment("other").getAsLong() > 0);
+
+      // A daemon that forgot the rewind.
+      first.issued.set(500);
+      eventually(
+          "the daemon is asked again",
+          () -> assertFails(Reason.REFUSED, orders).getMessage().contains("gave 501; raise it"));
+
+      first.issued.set(5000);
+      assertEquals(5001, Calls.firstId(orders));
+      assertTrue(second.requests.isEmpty());
     }
   }
 

@@ -52,6 +52,9 @@ class InputsTest {
     assertRefused("maxAge", () -> builder.maxAge(Duration.ofSeconds(Long.MAX_VALUE)));
     assertRefused("token", () -> builder.token("secret\r\nX: y"));
     assertRefused("token", () -> builder.token(" "));
+    assertRefused("segmentReserve", () -> builder.segmentReserve("orders", -1));
+    assertRefused("segmentReserve", () -> builder.segmentReserve("orders", 100_000_001));
+    assertRefused("0 characters", () -> builder.segmentReserve("", 1));
     assertRefused("clientName", () -> builder.clientName(Calls.repeat("x", 65)));
   }
 

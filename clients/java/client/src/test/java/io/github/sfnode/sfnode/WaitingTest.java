@@ -56,16 +56,8 @@ class WaitingTest {
       }
       daemon.script = daemon::issue;
       for (LongSupplier ids : suppliers(client)) {
-        eventually("an ID comes", () -> givesId(ids));
+        assertTrue(Calls.firstId(ids) > 0);
       }
-    }
-  }
-
-  private static boolean givesId(LongSupplier ids) {
-    try {
-      return ids.getAsLong() > 0;
-    } catch (SfnodeException e) {
-      return false;
     }
   }
 
