@@ -2,76 +2,56 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 
-	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
-	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
 	"github.com/sfnode/sfnode/segment"
 )
 
-type segmentAdmin struct {
-	store    storeFlags
-	segments segmentFlags
-}
-
 func segmentCommand() *cobra.Command {
-	var admin segmentAdmin
-	command := group("segment", "Create and list segment counters: dense 64-bit IDs, served from memory")
-	admin.store.register(command.PersistentFlags())
-	admin.segments.register(command.PersistentFlags())
-	command.AddCommand(admin.createCommand(), admin.listCommand())
+	config := new(backend.Config)
+	command := group("segment", "Create and list segment counters: dense 64-bit IDs, served from memory", config,
+		createSegmentCommand(config), listSegmentsCommand(config))
+	addSegmentStoreFlag(command.PersistentFlags(), config)
 	return command
 }
 
-func (a *segmentAdmin) onSource(command *cobra.Command, action func(context.Context, service.Segments) error) (err error) {
-	var held resources
-	defer held.close(&err)
-	segments, err := a.segments.open(&held, &a.store, hclog.NewNullLogger())
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(command.Context(), adminTimeout)
-	defer cancel()
-	return action(ctx, segments)
-}
-
-func (a *segmentAdmin) createCommand() *cobra.Command {
-	var shape shapeFlags
+func createSegmentCommand(config *backend.Config) *cobra.Command {
+	var settings backend.ClusterSettings
 	start, step := decimal(1), decimal(segment.DefaultStep)
 	command := &cobra.Command{
 		Use:   "create NAME",
 		Short: "Create a counter; one that exists is never changed",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if a.store.zooKeeper.given() && len(a.segments.urls) == 0 {
-				if err := a.store.makeRoomFor(command, args[0], shape); err != nil {
-					return err
+			belowCluster := config.ZooKeeper.Given() && len(config.SegmentURLs) == 0
+			return administer(command, config, backend.Parts{Segments: true, Leases: belowCluster}, func(ctx context.Context, stores *backend.Backend) error {
+				if belowCluster {
+					if err := announcer(command)(stores.CreateClusterFor(ctx, args[0], settings)); err != nil {
+						return err
+					}
 				}
-			}
-			return a.onSource(command, func(ctx context.Context, segments service.Segments) error {
-				if err := segments.Source.Create(ctx, args[0], int64(start), int64(step)); err != nil {
+				if err := stores.Segments.Source.Create(ctx, args[0], int64(start), int64(step)); err != nil {
 					return err
 				}
 				var places []string
-				for _, store := range segments.Stores {
+				for _, store := range stores.Segments.Stores {
 					places = append(places, store.String())
 				}
-				_, err := fmt.Fprintf(command.OutOrStdout(), "Created segment counter %q, which starts at %d, in %s.\n", args[0], start, strings.Join(places, " and "))
-				return err
+				return printf(command, "Created segment counter %q, which starts at %d, in %s.\n", args[0], start, strings.Join(places, " and "))
 			})
 		},
 	}
-	shape.register(command.Flags())
+	addClusterSettingsFlags(command.Flags(), &settings)
 	command.Flags().Var(&start, "start", "the first ID")
 	command.Flags().Var(&step, "step", "the fewest IDs that a node takes at a time")
 	return command
 }
 
-func (a *segmentAdmin) listCommand() *cobra.Command {
+func listSegmentsCommand(config *backend.Config) *cobra.Command {
 	type row struct {
 		Name   string `json:"name"`
 		Next   int64  `json:"next,string"`
@@ -79,14 +59,13 @@ func (a *segmentAdmin) listCommand() *cobra.Command {
 		Stores int    `json:"stores"`
 		Damage string `json:"damage,omitempty"`
 	}
-	var asJSON bool
 	command := &cobra.Command{
 		Use:   "list",
 		Short: "List the counters",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.onSource(command, func(ctx context.Context, segments service.Segments) error {
-				counters, err := segments.Source.List(ctx)
+			return administer(command, config, backend.Parts{Segments: true}, func(ctx context.Context, stores *backend.Backend) error {
+				counters, err := stores.Segments.Source.List(ctx)
 				if err != nil {
 					return err
 				}
@@ -101,13 +80,10 @@ func (a *segmentAdmin) listCommand() *cobra.Command {
 					rows = append(rows, row{Name: counter.Name, Next: counter.Next, Step: counter.Step, Stores: counter.Stores})
 					fmt.Fprintf(&text, "%s\t%d\t%d\t%d\n", cell(counter.Name), counter.Next, counter.Step, counter.Stores)
 				}
-				if asJSON {
-					return json.NewEncoder(command.OutOrStdout()).Encode(rows)
-				}
-				return printTable(command.OutOrStdout(), "NAME\tNEXT\tSTEP\tSTORES\n"+text.String())
+				return printResult(command, rows, "NAME\tNEXT\tSTEP\tSTORES\n"+text.String())
 			})
 		},
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	command.Flags().Bool("json", false, "print JSON")
 	return command
 }

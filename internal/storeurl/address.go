@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sfnode/sfnode/internal/textfile"
+	"github.com/sfnode/sfnode/internal/credentials"
 )
 
 const encodingHint = `write @ / ? # % in a password or a value as %40 %2F %3F %23 %25`
@@ -58,7 +58,9 @@ func parse(text string) (address, error) {
 	if err := cmp.Or(a.parseHosts(authority[at+1:]), a.parseQuery(query)); err != nil {
 		return address{}, err
 	}
-	return a, a.readPasswordFile()
+	var err error
+	a.password, err = credentials.Secret{Value: a.password, File: a.parameters["password-file"]}.Load("password")
+	return a, err
 }
 
 func (a *address) parseHosts(list string) error {
@@ -98,25 +100,6 @@ func (a *address) parseQuery(query string) error {
 			return fmt.Errorf("parameter %s is empty or has a stray %%", name)
 		}
 		a.parameters[name] = value
-	}
-	return nil
-}
-
-func (a *address) readPasswordFile() error {
-	path := a.parameters["password-file"]
-	if path == "" {
-		return nil
-	}
-	if a.password != "" {
-		return errors.New("give a password or password-file, not both")
-	}
-	text, err := textfile.Read(path)
-	if err != nil {
-		// Not the path: a password given in its place would be printed as one.
-		return fmt.Errorf("password-file: %w", cmp.Or(errors.Unwrap(err), err))
-	}
-	if a.password = strings.TrimSpace(string(text)); a.password == "" || strings.ContainsAny(a.password, "\r\n") {
-		return errors.New("password-file must hold exactly one line")
 	}
 	return nil
 }

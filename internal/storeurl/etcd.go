@@ -18,15 +18,15 @@ import (
 	etcdstore "github.com/sfnode/sfnode/store/etcd"
 )
 
-func openEtcd(target address, _ Options) (stores, error) {
+func openEtcd(target address, _ Options) (Stores, error) {
 	tlsConfig, err := target.tlsConfig()
 	switch {
 	case err != nil:
-		return stores{}, err
+		return Stores{}, err
 	case target.path != "":
-		return stores{}, errors.New("etcd:// takes no path; to move the keys, add ?prefix=/other/")
+		return Stores{}, errors.New("etcd:// takes no path; to move the keys, add ?prefix=/other/")
 	case (target.user == "") != (target.password == ""):
-		return stores{}, errors.New("give both a user and a password, or neither")
+		return Stores{}, errors.New("give both a user and a password, or neither")
 	}
 	// gRPC's own pause between tries to connect grows to 2 min, which can outlast a reservation.
 	reconnect := backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second}
@@ -44,7 +44,7 @@ func openEtcd(target address, _ Options) (stores, error) {
 		},
 	})
 	if err != nil {
-		return stores{}, err
+		return Stores{}, err
 	}
 	var choices []etcdstore.Option
 	if target.hasAny("prefix") {
@@ -52,7 +52,7 @@ func openEtcd(target address, _ Options) (stores, error) {
 	}
 	leases, leasesErr := etcdstore.NewStore(client, choices...)
 	counters, countersErr := etcdstore.NewCounters(client, choices...)
-	return stores{leases, counters, client.Close}, cmp.Or(leasesErr, countersErr)
+	return Stores{leases, counters, client.Close}, cmp.Or(leasesErr, countersErr)
 }
 
 // failFast makes a call say why no server can be reached. The client would wait

@@ -13,18 +13,18 @@ import (
 	redisstore "github.com/sfnode/sfnode/store/redis"
 )
 
-func openRedis(target address, options Options) (stores, error) {
+func openRedis(target address, options Options) (Stores, error) {
 	tlsConfig, err := target.tlsConfig()
 	if err != nil {
-		return stores{}, err
+		return Stores{}, err
 	}
 	database, err := strconv.ParseUint(cmp.Or(target.path, "0"), 10, 31)
 	if err != nil {
-		return stores{}, errors.New("the path must be a database's number, as in redis://HOST/0")
+		return Stores{}, errors.New("the path must be a database's number, as in redis://HOST/0")
 	}
 	// The client would connect as the default user. And redis-cli reads this form as a password.
 	if target.user != "" && target.password == "" {
-		return stores{}, errors.New("a user needs a password; write redis://USER:PASSWORD@HOST or redis://:PASSWORD@HOST")
+		return Stores{}, errors.New("a user needs a password; write redis://USER:PASSWORD@HOST or redis://:PASSWORD@HOST")
 	}
 	redis.SetLogger(driverLog{options.Logger.Named("redis")}) // go-redis has one for the whole process
 	client := redis.NewClient(&redis.Options{
@@ -42,7 +42,7 @@ func openRedis(target address, options Options) (stores, error) {
 	}
 	leases, leasesErr := redisstore.NewStore(client, choices...)
 	counters, countersErr := redisstore.NewCounters(client, choices...)
-	return stores{leases, counters, client.Close}, cmp.Or(leasesErr, countersErr)
+	return Stores{leases, counters, client.Close}, cmp.Or(leasesErr, countersErr)
 }
 
 func (d driverLog) Printf(_ context.Context, format string, args ...any) {

@@ -33,10 +33,10 @@ func libpqParameters() []string {
 	return []string{"sslmode", "sslrootcert", "sslcert", "sslkey", "channel_binding", "search_path", "application_name"}
 }
 
-func openMySQL(target address, options Options) (stores, error) {
+func openMySQL(target address, options Options) (Stores, error) {
 	tlsConfig, err := target.tlsConfig()
 	if err := cmp.Or(target.checkDatabase(), err); err != nil {
-		return stores{}, err
+		return Stores{}, err
 	}
 	config := mysql.NewConfig()
 	config.User, config.Passwd, config.TLS = target.user, target.password, tlsConfig
@@ -47,19 +47,19 @@ func openMySQL(target address, options Options) (stores, error) {
 	config.Logger = driverLog{options.Logger.Named("mysql")}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
-		return stores{}, err
+		return Stores{}, err
 	}
 	return onDatabase(sql.OpenDB(connector), sqlstore.MySQL, target)
 }
 
-func openPostgres(target address, _ Options) (stores, error) {
+func openPostgres(target address, _ Options) (Stores, error) {
 	tlsConfig, err := target.tlsConfig()
 	if err := cmp.Or(target.checkDatabase(), err); err != nil {
-		return stores{}, err
+		return Stores{}, err
 	}
 	ownTLS := target.hasAny(tlsParameters()...)
 	if ownTLS && target.hasAny("sslmode", "sslrootcert", "sslcert", "sslkey") {
-		return stores{}, errors.New("give the tls parameters or the ssl ones, not both")
+		return Stores{}, errors.New("give the tls parameters or the ssl ones, not both")
 	}
 	query := url.Values{}
 	for _, name := range libpqParameters() {
@@ -77,7 +77,7 @@ func openPostgres(target address, _ Options) (stores, error) {
 	}
 	config, err := pgx.ParseConfig(public.String())
 	if err != nil {
-		return stores{}, err
+		return Stores{}, err
 	}
 	config.Password = cmp.Or(target.password, config.Password)
 	config.ConnectTimeout = dialTimeout
@@ -96,7 +96,7 @@ func (a *address) checkDatabase() error {
 	return nil
 }
 
-func onDatabase(db *sql.DB, dialect sqlstore.Dialect, target address) (stores, error) {
+func onDatabase(db *sql.DB, dialect sqlstore.Dialect, target address) (Stores, error) {
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
 	db.SetConnMaxIdleTime(maxIdleTime)
@@ -104,7 +104,7 @@ func onDatabase(db *sql.DB, dialect sqlstore.Dialect, target address) (stores, e
 	location := sqlstore.WithLocation(target.location())
 	leases, leasesErr := sqlstore.NewStore(db, dialect, location)
 	counters, countersErr := sqlstore.NewCounters(db, dialect, location)
-	return stores{leases, counters, db.Close}, cmp.Or(leasesErr, countersErr)
+	return Stores{leases, counters, db.Close}, cmp.Or(leasesErr, countersErr)
 }
 
 // driverLog takes a driver's remarks at debug level: the failures among them

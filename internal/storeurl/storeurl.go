@@ -23,23 +23,11 @@ type Options struct {
 	AcceptUnsafeRedis bool
 }
 
-// OpenLeases opens a store of worker IDs. Its errors wrap [lease.ErrRefused].
-func OpenLeases(url string, options Options) (store lease.Store, closeStore func() error, err error) {
-	opened, err := open(url, options)
-	return opened.leases, opened.close, err
-}
-
-// OpenCounters opens a store of segment counters. Its errors wrap [lease.ErrRefused].
-func OpenCounters(url string, options Options) (store segment.Store, closeStore func() error, err error) {
-	opened, err := open(url, options)
-	return opened.counters, opened.close, err
-}
-
-// stores are both kinds of store on one client.
-type stores struct {
-	leases   lease.Store
-	counters segment.Store
-	close    func() error
+// Stores are both kinds of store on one client.
+type Stores struct {
+	Leases   lease.Store
+	Counters segment.Store
+	Close    func() error
 }
 
 // system is what a scheme stands for.
@@ -48,7 +36,7 @@ type system struct {
 	manyHosts   bool
 	// parameters are those beyond the common ones.
 	parameters []string
-	open       func(address, Options) (stores, error)
+	open       func(address, Options) (Stores, error)
 }
 
 func systemOf(scheme string) (system, bool) {
@@ -65,20 +53,33 @@ func systemOf(scheme string) (system, bool) {
 	return system{}, false
 }
 
-func open(url string, options Options) (stores, error) {
+// Open opens the store at url. Its errors wrap [lease.ErrRefused].
+func Open(url string, options Options) (Stores, error) {
 	if options.Logger == nil {
 		options.Logger = hclog.NewNullLogger()
 	}
 	target, err := parse(url)
 	if err != nil {
-		return stores{}, fmt.Errorf("%w: bad store URL: %w", lease.ErrRefused, err)
+		return Stores{}, fmt.Errorf("%w: bad store URL: %w", lease.ErrRefused, err)
 	}
 	opened, err := target.system.open(target, options)
 	if err != nil {
-		if opened.close != nil {
-			err = errors.Join(err, opened.close())
+		if opened.Close != nil {
+			err = errors.Join(err, opened.Close())
 		}
-		return stores{}, fmt.Errorf("%w: bad store URL: %w", lease.ErrRefused, err)
+		return Stores{}, fmt.Errorf("%w: bad store URL: %w", lease.ErrRefused, err)
 	}
 	return opened, nil
+}
+
+// OpenLeases is [Open] for the store of worker IDs alone.
+func OpenLeases(url string, options Options) (lease.Store, func() error, error) {
+	opened, err := Open(url, options)
+	return opened.Leases, opened.Close, err
+}
+
+// OpenCounters is [Open] for the store of segment counters alone.
+func OpenCounters(url string, options Options) (segment.Store, func() error, error) {
+	opened, err := Open(url, options)
+	return opened.Counters, opened.Close, err
 }

@@ -67,9 +67,9 @@ func TestBadURLNamesItsFaultAndNotItsPassword(t *testing.T) {
 		"etcd://hunter2@a":                                  "both a user and a password",
 		"etcd://root:hunter2@a,,b":                          "HOST[:PORT]",
 	} {
-		store, _, err := OpenLeases(url, Options{})
-		if store != nil || !errors.Is(err, lease.ErrRefused) || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "hunter2") {
-			t.Errorf("OpenLeases(%q) = %v; want a refusal with %q and no password", url, err, cause)
+		opened, err := Open(url, Options{})
+		if opened.Leases != nil || !errors.Is(err, lease.ErrRefused) || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("Open(%q) = %v; want a refusal with %q and no password", url, err, cause)
 		}
 	}
 }

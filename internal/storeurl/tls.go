@@ -1,14 +1,11 @@
 package storeurl
 
 import (
-	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
 	"net"
 
-	"github.com/sfnode/sfnode/internal/textfile"
+	"github.com/sfnode/sfnode/internal/credentials"
 )
 
 func tlsParameters() []string {
@@ -26,38 +23,9 @@ func (a *address) tlsConfig() (*tls.Config, error) {
 	case choice != "true" && !implied:
 		return nil, nil
 	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: a.parameters["tls-server-name"]}
-	if config.ServerName == "" && !a.system.manyHosts { // gRPC names each host itself
-		config.ServerName, _, _ = net.SplitHostPort(a.hosts[0])
+	files := credentials.TLS{CA: a.parameters["tls-ca"], Cert: a.parameters["tls-cert"], Key: a.parameters["tls-key"], ServerName: a.parameters["tls-server-name"]}
+	if files.ServerName == "" && !a.system.manyHosts { // gRPC names each host itself
+		files.ServerName, _, _ = net.SplitHostPort(a.hosts[0])
 	}
-	if path := a.parameters["tls-ca"]; path != "" {
-		authority, err := textfile.Read(path)
-		if err != nil {
-			return nil, fmt.Errorf("tls-ca: %w", err)
-		}
-		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(authority) {
-			return nil, fmt.Errorf("tls-ca: %q holds no PEM certificate", path)
-		}
-	}
-	if a.hasAny("tls-cert", "tls-key") {
-		pair, err := keyPair(a.parameters["tls-cert"], a.parameters["tls-key"])
-		if err != nil {
-			return nil, fmt.Errorf("tls-cert and tls-key: %w", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	return config, nil
-}
-
-func keyPair(certPath, keyPath string) (tls.Certificate, error) {
-	if certPath == "" || keyPath == "" {
-		return tls.Certificate{}, errors.New("give both")
-	}
-	cert, certErr := textfile.Read(certPath)
-	key, keyErr := textfile.Read(keyPath)
-	if err := cmp.Or(certErr, keyErr); err != nil {
-		return tls.Certificate{}, err
-	}
-	return tls.X509KeyPair(cert, key)
+	return files.Load("tls")
 }

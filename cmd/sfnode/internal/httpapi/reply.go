@@ -39,7 +39,7 @@ func writeError(w http.ResponseWriter, err error) {
 }
 
 func writeErrorAs(w http.ResponseWriter, status int, err error) {
-	if service.Passes(err) {
+	if service.Retryable(err) {
 		w.Header().Set("Retry-After", "1")
 	}
 	writeJSON(w, status, problem{Code: service.Cause(err), Error: err.Error()})

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/magiconair/properties"
+
+	"github.com/sfnode/sfnode/internal/textfile"
 )
 
 // Config is what sfnode takes from a leaf.properties.
@@ -18,6 +20,19 @@ type Config struct {
 	ZooKeeper string
 
 	jdbcURL, user, password string
+}
+
+// Read parses the file at path.
+func Read(path string) (Config, error) {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return Config{}, err
+	}
+	config, err := Parse(text)
+	if err != nil {
+		return Config{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return config, nil
 }
 
 // Parse reads text as java.util.Properties does: ISO 8859-1, with no ${}

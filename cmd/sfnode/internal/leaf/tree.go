@@ -36,7 +36,10 @@ func OpenTree(config zkclient.Config, leafName string) (*Tree, error) {
 func (t *Tree) Path() string { return t.path }
 
 // Close ends the session.
-func (t *Tree) Close() { t.client.Close() }
+func (t *Tree) Close() error {
+	t.client.Close()
+	return nil
+}
 
 // Workers returns Leaf's worker IDs, or none if no Leaf node has registered.
 // It counts stale nodes, since a live one can look stale, and worker 0, which

@@ -103,7 +103,7 @@ func (s *session) choose(key []byte) error {
 // refuse starts with TRYAGAIN where retrying can help, as Redis Cluster does.
 func (s *session) refuse(err error) {
 	class := "ERR"
-	if service.Passes(err) {
+	if service.Retryable(err) {
 		class = "TRYAGAIN"
 	}
 	s.fail(fmt.Sprintf("%s [%s] %v", class, service.Cause(err), err))

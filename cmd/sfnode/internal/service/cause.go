@@ -3,20 +3,21 @@ package service
 import (
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/node"
 	"github.com/sfnode/sfnode/segment"
-	"github.com/sfnode/sfnode/sequencezk"
 	"github.com/sfnode/sfnode/snowflake"
 )
 
 var (
 	// ErrBadRequest marks a request that the caller must change.
-	ErrBadRequest = errors.New("bad request")
+	ErrBadRequest = failure.Invalid.Worded("bad request")
 	// ErrOverloaded reports that the daemon has more to do than it can.
 	ErrOverloaded = errors.New("overloaded")
 
-	errDisabled = errors.New("turned off")
+	errDisabled = failure.NotFound.Worded("turned off")
 )
 
 // The causes that protocols tell apart from a failure to issue.
@@ -29,46 +30,40 @@ const (
 
 // causes is in order of precedence. Codes are part of the API.
 var causes = [...]struct {
-	code   string
-	passes bool
-	errs   []error
+	code string
+	errs []error
 }{
-	{CauseBadRequest, false, []error{ErrBadRequest, segment.ErrInvalid}},
-	{CauseNotFound, false, []error{errDisabled, segment.ErrNotFound, sequencezk.ErrNotFound}},
-	{"exhausted", false, []error{snowflake.ErrExhausted, segment.ErrExhausted, sequencezk.ErrExhausted}},
-	{"rewound", false, []error{segment.ErrRewound, sequencezk.ErrRewound}},
-	{"overloaded", true, []error{ErrOverloaded, snowflake.ErrOverloaded}},
-	{"cluster_full", true, []error{node.ErrClusterFull}},
-	{"worker_taken", true, []error{node.ErrWorkerTaken}},
-	{"fenced", true, []error{node.ErrFenced}},
-	{"clock_behind", false, []error{node.ErrClockBehind}},
-	{"clock_skew", false, []error{node.ErrClockSkew}},
-	{causeUnavailable, true, []error{node.ErrUnavailable}},
-	{"shutting_down", true, []error{node.ErrClosed, segment.ErrClosed, sequencezk.ErrClosed}},
-	{"refused", false, []error{node.ErrRefused, segment.ErrMismatch, snowflake.ErrOutOfRange}},
+	{CauseBadRequest, []error{failure.Invalid}},
+	{CauseNotFound, []error{failure.NotFound}},
+	{"exhausted", []error{failure.Exhausted, snowflake.ErrExhausted}},
+	{"rewound", []error{failure.Rewound}},
+	{"overloaded", []error{ErrOverloaded, snowflake.ErrOverloaded}},
+	{"cluster_full", []error{node.ErrClusterFull}},
+	{"worker_taken", []error{node.ErrWorkerTaken}},
+	{"fenced", []error{node.ErrFenced}},
+	{"clock_behind", []error{node.ErrClockBehind}},
+	{"clock_skew", []error{node.ErrClockSkew}},
+	{causeUnavailable, []error{failure.Unavailable, node.ErrUnavailable}},
+	{"shutting_down", []error{failure.Closed, node.ErrClosed}},
+	{"refused", []error{failure.Refused, segment.ErrMismatch, snowflake.ErrOutOfRange}},
 }
 
 // Cause returns a short fixed code for err, for replies and metric labels.
 func Cause(err error) string {
-	code, _ := classify(err)
-	return code
-}
-
-// Passes reports whether trying again later may help.
-func Passes(err error) bool {
-	_, passes := classify(err)
-	return passes || errors.Is(err, node.ErrUnavailable)
-}
-
-func classify(err error) (code string, passes bool) {
 	for _, cause := range causes {
-		for _, member := range cause.errs {
-			if errors.Is(err, member) {
-				return cause.code, cause.passes
-			}
+		if slices.ContainsFunc(cause.errs, func(member error) bool { return errors.Is(err, member) }) {
+			return cause.code
 		}
 	}
-	return causeUnavailable, true
+	return causeUnavailable
+}
+
+// Retryable reports whether trying again later may help. Package snowflake
+// imports nothing of ours, so its errors are not in the common list.
+func Retryable(err error) bool {
+	final := errors.Is(err, snowflake.ErrExhausted) || errors.Is(err, snowflake.ErrOutOfRange) ||
+		errors.Is(err, node.ErrClockBehind) || errors.Is(err, node.ErrClockSkew)
+	return errors.Is(err, node.ErrUnavailable) || !final && failure.Retryable(err)
 }
 
 // BadRequest marks err, unless it is nil, as the caller's fault.

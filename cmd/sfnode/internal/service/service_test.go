@@ -149,7 +149,7 @@ func TestCausesSayWhetherToRetry(t *testing.T) {
 		"clock_behind true":  errors.Join(node.ErrUnavailable, node.ErrClockBehind),
 		"overloaded true":    errors.Join(node.ErrUnavailable, snowflake.ErrOverloaded),
 	} {
-		require.Equal(t, want, fmt.Sprint(service.Cause(err), " ", service.Passes(err)))
+		require.Equal(t, want, fmt.Sprint(service.Cause(err), " ", service.Retryable(err)))
 	}
 }
 

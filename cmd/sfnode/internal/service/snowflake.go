@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/node"
 	"github.com/sfnode/sfnode/snowflake"
@@ -46,7 +47,7 @@ func (s *Snowflake) Join(ctx context.Context) error {
 		if err == nil || ctx.Err() != nil {
 			return nil
 		}
-		if !Passes(err) || errors.Is(err, node.ErrWorkerTaken) && !s.heldByDeadSelf(err) {
+		if !Retryable(err) || errors.Is(err, node.ErrWorkerTaken) && !s.heldByDeadSelf(err) {
 			return err
 		}
 		s.joinErr.Store(&err)
@@ -54,10 +55,8 @@ func (s *Snowflake) Join(ctx context.Context) error {
 			s.Log.Warn("not ready; still trying to join", "error", err)
 			logged = Cause(err)
 		}
-		select {
-		case <-ctx.Done():
+		if !failure.Sleep(ctx, rejoinPause) {
 			return nil
-		case <-time.After(rejoinPause):
 		}
 	}
 }

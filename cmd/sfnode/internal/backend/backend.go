@@ -1,0 +1,190 @@
+// Package backend opens the stores, in one way for every command.
+package backend
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/coordinator"
+	"github.com/sfnode/sfnode/internal/storeurl"
+	"github.com/sfnode/sfnode/internal/zkclient"
+	"github.com/sfnode/sfnode/lease"
+	"github.com/sfnode/sfnode/segment"
+	"github.com/sfnode/sfnode/sequencezk"
+	"github.com/sfnode/sfnode/store/file"
+	zkstore "github.com/sfnode/sfnode/store/zk"
+)
+
+// Parts says what a command needs. Nothing else is opened.
+type Parts struct{ Leases, Segments, Sequences, Leaf bool }
+
+// Backend holds one client for each store. ZooKeeper has two sessions: one for
+// Leases, so that no caller can delay a heartbeat, and one for all the rest.
+type Backend struct {
+	Leases    lease.Store
+	Segments  *service.Segments
+	Sequences *service.Sequences
+	// Leaf is nil without a leaf.properties.
+	Leaf *leaf.Guard
+	// Directory is empty unless some part is kept on this host.
+	Directory string
+
+	config Config
+	log    hclog.Logger
+	// zooKeeper leads to the shared session.
+	zooKeeper zkclient.Config
+	byURL     map[string]storeurl.Stores
+	closers   []func() error
+}
+
+// Open checks config and reads the files that it names. It waits for no server.
+func Open(config Config, parts Parts, log hclog.Logger) (*Backend, error) {
+	b := &Backend{config: config, log: log, byURL: map[string]storeurl.Stores{}}
+	err := config.validate(parts)
+	openIf := func(wanted bool, open func() error) {
+		if wanted && err == nil {
+			err = open()
+		}
+	}
+	openIf(config.UsesDirectory(parts), func() (err error) { b.Directory, err = config.directory(); return err })
+	openIf(config.ZooKeeper.Given(), b.openZooKeeper)
+	openIf(parts.Leaf && config.LeafConfig != "", b.openLeaf)
+	openIf(parts.Leases, b.openLeases)
+	openIf(parts.Segments, b.openSegments)
+	openIf(parts.Sequences, b.openSequences)
+	if err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return b, nil
+}
+
+// Close closes what was opened, in reverse order.
+func (b *Backend) Close() (err error) {
+	for _, closeOne := range slices.Backward(b.closers) {
+		err = errors.Join(err, closeOne())
+	}
+	return err
+}
+
+func (b *Backend) openZooKeeper() (err error) {
+	if b.zooKeeper, err = b.config.ZooKeeper.load(b.log); err != nil {
+		return err
+	}
+	shared, err := zkclient.Share(b.zooKeeper)
+	if err != nil {
+		return fmt.Errorf("--zk: %w", err)
+	}
+	b.zooKeeper.Logger, b.closers = shared, append(b.closers, shared.Close)
+	return nil
+}
+
+func (b *Backend) openURL(flag, url string) (storeurl.Stores, error) {
+	if stores, open := b.byURL[url]; open {
+		return stores, nil
+	}
+	stores, err := storeurl.Open(url, storeurl.Options{Logger: b.log, AcceptUnsafeRedis: b.config.AcceptUnsafeRedis})
+	if err != nil {
+		return stores, fmt.Errorf("%s: %w", flag, err)
+	}
+	b.byURL[url], b.closers = stores, append(b.closers, stores.Close)
+	return stores, nil
+}
+
+func (b *Backend) openLeases() (err error) {
+	if b.config.IsLocal() {
+		b.Leases, err = file.Open(b.Directory)
+		return err
+	}
+	if b.config.StoreURL != "" {
+		stores, err := b.openURL("--store", b.config.StoreURL)
+		b.Leases = stores.Leases
+		return err
+	}
+	z := b.zooKeeper
+	ensemble, err := coordinator.Open(z.Addresses, coordinator.Config{Auth: z.Auth, TLS: z.TLS, SessionTimeout: z.SessionTimeout, Logger: b.log})
+	if err == nil {
+		b.Leases, b.closers = ensemble, append(b.closers, ensemble.Close)
+	}
+	return err
+}
+
+func (b *Backend) openSegments() error {
+	stores, err := b.openSegmentStores()
+	if err != nil {
+		return err
+	}
+	options := []segment.Option{segment.WithLogger(b.log)}
+	if b.config.SegmentStrict {
+		options = append(options, segment.WithStrict())
+	}
+	if b.config.SegmentMaxStep != 0 {
+		options = append(options, segment.WithMaxStep(b.config.SegmentMaxStep))
+	}
+	source, err := segment.New(stores, options...)
+	if err == nil {
+		b.Segments, b.closers = &service.Segments{Source: source, Stores: stores}, append(b.closers, source.Close)
+	}
+	return err
+}
+
+func (b *Backend) openSegmentStores() (stores []segment.Store, err error) {
+	switch z := b.zooKeeper; {
+	case len(b.config.SegmentURLs) > 0:
+		for _, url := range b.config.SegmentURLs {
+			opened, err := b.openURL("--segment-store", url)
+			if err != nil {
+				return nil, err
+			}
+			stores = append(stores, opened.Counters)
+		}
+		return stores, nil
+	case b.config.StoreURL != "":
+		opened, err := b.openURL("--store", b.config.StoreURL)
+		return []segment.Store{opened.Counters}, err
+	case b.config.IsLocal():
+		counters, err := file.OpenCounters(b.Directory, b.config.Cluster)
+		return []segment.Store{counters}, err
+	default:
+		counters, err := zkstore.OpenCounters(z.Addresses, b.config.Cluster, zkstore.Config{Auth: z.Auth, TLS: z.TLS, Logger: z.Logger})
+		if err == nil {
+			b.closers = append(b.closers, counters.Close)
+		}
+		return []segment.Store{counters}, err
+	}
+}
+
+func (b *Backend) openSequences() error {
+	z := b.zooKeeper
+	client, err := sequencezk.Connect(z.Addresses, sequencezk.WithLogger(z.Logger), sequencezk.WithZKAuth(z.Auth), sequencezk.WithZKTLS(z.TLS))
+	if err == nil {
+		b.Sequences, b.closers = service.NewSequences(client, b.config.Cluster), append(b.closers, client.Close)
+	}
+	return err
+}
+
+func (b *Backend) openLeaf() error {
+	ofLeaf, err := leaf.Read(b.config.LeafConfig)
+	if err != nil {
+		return fmt.Errorf("--leaf-config: %w", err)
+	}
+	// Our credentials go to our own ensemble only. Leaf has none, so its tree needs none.
+	access := b.zooKeeper
+	if theirs := []string{ofLeaf.ZooKeeper}; ofLeaf.ZooKeeper != "" && !slices.Equal(theirs, access.Addresses) {
+		access = zkclient.Config{Addresses: theirs, Logger: cmp.Or(access.Logger, b.log)}
+	} else if !b.config.ZooKeeper.Given() {
+		return errors.New("--leaf-config: leaf.snowflake.zk.address is missing, so Leaf's worker IDs cannot be read; " +
+			"add it, or turn Snowflake IDs off with leaf.snowflake.enable=false")
+	}
+	tree, err := leaf.OpenTree(access, ofLeaf.Name)
+	if err != nil {
+		return fmt.Errorf("--leaf-config: %w", err)
+	}
+	b.Leaf, b.closers = &leaf.Guard{Tree: tree, Log: b.log}, append(b.closers, tree.Close)
+	return nil
+}

@@ -1,0 +1,96 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/segment"
+	"github.com/sfnode/sfnode/snowflake"
+)
+
+// ClusterSettings are what a cluster stores when it is created, as the user wrote them.
+type ClusterSettings struct{ Layout, Workers string }
+
+// Parse leaves out of the expectation what is not given.
+func (s ClusterSettings) Parse() (expected cluster.Expectation, err error) {
+	var layoutErr, workersErr error
+	if strings.TrimSpace(s.Layout) != "" {
+		expected.Layout = new(snowflake.Layout)
+		*expected.Layout, layoutErr = snowflake.ParseLayout(s.Layout)
+	}
+	if strings.TrimSpace(s.Workers) != "" {
+		expected.Workers = new(cluster.Range)
+		*expected.Workers, workersErr = cluster.ParseRange(s.Workers)
+	}
+	return expected, errors.Join(layoutErr, workersErr)
+}
+
+// Cluster opens the cluster, and creates it if expected allows.
+func (b *Backend) Cluster(ctx context.Context, expected cluster.Expectation) (*cluster.Cluster, error) {
+	return cluster.Open(ctx, b.Leases, b.config.Cluster, expected)
+}
+
+// Preview returns the settings that the cluster has or would get, and writes
+// nothing. Beside Leaf it vets the worker range, which is fixed once stored.
+func (b *Backend) Preview(ctx context.Context, expected cluster.Expectation) (cluster.Settings, error) {
+	settings, stored, err := cluster.Preview(ctx, b.Leases, b.config.Cluster, expected)
+	if err == nil && b.Leaf != nil {
+		settings.Workers, err = b.Leaf.Vet(ctx, settings, stored, stored || expected.Workers != nil)
+	}
+	return settings, err
+}
+
+// Init creates the cluster, or checks that it has these settings.
+func (b *Backend) Init(ctx context.Context, settings ClusterSettings) (*cluster.Cluster, error) {
+	expected, err := settings.Parse()
+	if err == nil && expected.Layout != nil {
+		_, err = expected.Layout.MinID(time.Now())
+	}
+	if err == nil && b.Leaf != nil {
+		var vetted cluster.Settings
+		vetted, err = b.Preview(ctx, expected)
+		expected.Workers = &vetted.Workers
+	}
+	if err != nil {
+		return nil, err
+	}
+	return b.Cluster(ctx, expected)
+}
+
+// Fence bars joining for budget and skew, and returns the Unix millisecond at which that ends.
+func (b *Backend) Fence(ctx context.Context, settings ClusterSettings, budget, skew time.Duration, replace bool) (*cluster.Cluster, int64, error) {
+	expected, err := settings.Parse()
+	if err := errors.Join(err, cluster.CheckTiming(budget, skew)); err != nil {
+		return nil, 0, err
+	}
+	expected.NotBefore = time.Now().Add(budget + skew).UnixMilli()
+	// Defaults could give a lost cluster the wrong settings for good, or fence a mistyped one.
+	expected.NoCreate = expected.Layout == nil || expected.Workers == nil
+	opened, err := b.Cluster(ctx, expected)
+	if errors.Is(err, cluster.ErrAbsent) {
+		err = fmt.Errorf("%w, with the --layout and --workers that it had", err)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	notBefore, err := opened.Fence(ctx, time.Now(), budget+skew, replace)
+	return opened, notBefore, err
+}
+
+// CreateClusterFor creates the cluster if it is absent, since the znode of the
+// counter called name lies below the cluster's. It returns nil if there was one.
+func (b *Backend) CreateClusterFor(ctx context.Context, name string, settings ClusterSettings) (*cluster.Cluster, error) {
+	expected, err := settings.Parse()
+	if err := errors.Join(err, segment.CheckName(name)); err != nil {
+		return nil, err
+	}
+	_, err = b.Cluster(ctx, cluster.Expectation{NoCreate: true})
+	if errors.Is(err, cluster.ErrAbsent) && b.config.LeafConfig == "" { // beside Leaf, serve and cluster init vet the range
+		return b.Cluster(ctx, expected)
+	}
+	return nil, err
+}

@@ -1,0 +1,98 @@
+package backend
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/sfnode/sfnode/internal/credentials"
+	"github.com/sfnode/sfnode/internal/zkclient"
+)
+
+// Config says which cluster a command works on, and where all that it needs is kept.
+type Config struct {
+	Cluster   string
+	ZooKeeper ZooKeeper
+	// StoreURL replaces ZooKeeper. With neither, the state is in DataDir.
+	StoreURL, DataDir string
+	AcceptUnsafeRedis bool
+	// SegmentURLs is empty if segment counters are kept with the cluster.
+	SegmentURLs    []string
+	SegmentStrict  bool
+	SegmentMaxStep int64
+	// LeafConfig is the path of a leaf.properties.
+	LeafConfig string
+}
+
+// ZooKeeper says how to reach an ensemble.
+type ZooKeeper struct {
+	Addresses      []string
+	Auth           credentials.Secret
+	TLS            bool
+	TLSFiles       credentials.TLS
+	SessionTimeout time.Duration
+}
+
+// Given reports whether there is an ensemble.
+func (z ZooKeeper) Given() bool { return len(z.Addresses) > 0 }
+
+func (z ZooKeeper) wantsTLS() bool { return z.TLS || z.TLSFiles != credentials.TLS{} }
+
+func (z ZooKeeper) load(log hclog.Logger) (access zkclient.Config, err error) {
+	access = zkclient.Config{Addresses: z.Addresses, SessionTimeout: z.SessionTimeout, Logger: log}
+	if access.Auth, err = z.Auth.Load("--zk-auth"); err == nil && z.wantsTLS() {
+		access.TLS, err = z.TLSFiles.Load("--zk-tls")
+	}
+	return access, err
+}
+
+// IsLocal reports whether the cluster is confined to this host.
+func (c Config) IsLocal() bool { return !c.ZooKeeper.Given() && c.StoreURL == "" }
+
+// UsesDirectory reports whether any of parts is kept on this host.
+func (c Config) UsesDirectory(parts Parts) bool {
+	return c.IsLocal() && (parts.Leases || parts.Segments && len(c.SegmentURLs) == 0)
+}
+
+func (c Config) validate(parts Parts) error {
+	switch z := c.ZooKeeper; {
+	case parts.Sequences && !z.Given():
+		return errors.New("sequences live in ZooKeeper; give --zk, or use a segment counter")
+	case c.DataDir != "" && !c.IsLocal():
+		return errors.New("--data-dir is for a host with no --zk or --store, but one is set too, perhaps as a variable; drop one of the two")
+	case !z.Given() && (z.Auth != credentials.Secret{} || z.wantsTLS()):
+		return errors.New("ZooKeeper credentials or TLS settings are given, but no --zk")
+	case z.Given() && c.StoreURL != "":
+		return errors.New("give --zk or --store, not both; to keep only segment counters elsewhere, use --segment-store")
+	}
+	return nil
+}
+
+// directory never depends on the working directory by default: two daemons
+// started from different places must still share one state.
+func (c Config) directory() (string, error) {
+	if c.DataDir != "" {
+		return c.DataDir, nil
+	}
+	base, err := userStateDirectory()
+	if err != nil {
+		return "", fmt.Errorf("no default state directory (%w); give --data-dir", err)
+	}
+	return filepath.Join(base, "sfnode"), nil
+}
+
+func userStateDirectory() (string, error) {
+	if runtime.GOOS == "windows" {
+		return os.UserCacheDir() // LocalAppData, which does not roam to other hosts
+	}
+	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		return state, nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "state"), err
+}

@@ -1,0 +1,57 @@
+package daemon
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
+	"github.com/sfnode/sfnode/internal/credentials"
+)
+
+// Config is all that a daemon is told by its flags, variables and files.
+type Config struct {
+	Backend backend.Config
+	Node    Node
+	Network Network
+	// Standalone allows listening beyond loopback with no shared store.
+	Standalone, NoSnowflake, NoSegments bool
+	// AuditLog is a path, or - for standard output.
+	AuditLog string
+	Version  string
+}
+
+// Node says how the daemon joins its cluster.
+type Node struct {
+	Settings                      backend.ClusterSettings
+	Name, WorkerID, ClockRollback string
+	NoCreate                      bool
+	OutageBudget, MaxClockSkew    time.Duration
+}
+
+// Network says how callers reach the daemon.
+type Network struct {
+	HTTP, Redis    string
+	TLS            credentials.TLS
+	Token          credentials.Secret
+	MaxConnections int
+	IdleTimeout    time.Duration
+}
+
+func (c Config) validate() error {
+	switch {
+	case c.Standalone && !c.Backend.IsLocal():
+		return errors.New("--standalone means no shared store, but one is given; drop one of the two")
+	case c.NoSnowflake && c.NoSegments:
+		return errors.New("both Snowflake and segment IDs are turned off, by flags or by --leaf-config; turn one on")
+	case c.Network.MaxConnections < 1 || c.Network.IdleTimeout < time.Second:
+		return fmt.Errorf("--max-connections is %d and --idle-timeout is %v; want at least 1 and 1s", c.Network.MaxConnections, c.Network.IdleTimeout)
+	case !c.NoSnowflake && c.Node.ClockRollback != "absorb" && c.Node.ClockRollback != "refuse":
+		return fmt.Errorf("--clock-rollback is %q; want absorb or refuse", c.Node.ClockRollback)
+	}
+	return nil
+}
+
+func (c Config) parts() backend.Parts {
+	return backend.Parts{Leases: !c.NoSnowflake, Leaf: !c.NoSnowflake, Segments: !c.NoSegments, Sequences: c.Backend.ZooKeeper.Given()}
+}

@@ -1,0 +1,110 @@
+package daemon
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+
+	"github.com/hashicorp/go-hclog"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/httpapi"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/redisapi"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/internal/credentials"
+)
+
+// listeners are the open ports, with what guards them.
+type listeners struct {
+	config      Network
+	http, redis *net.TCPListener
+	tls         *tls.Config
+	token       gate.Token
+}
+
+func listen(config Network, loopbackOnly bool) (*listeners, error) {
+	token, tokenErr := config.Token.Load("--token")
+	l := &listeners{config: config, token: gate.NewToken(token)}
+	var tlsErr error
+	if config.TLS != (credentials.TLS{}) {
+		l.tls, tlsErr = config.TLS.Load("--tls")
+	}
+	err := errors.Join(tokenErr, tlsErr)
+	if err == nil {
+		l.http, err = bind("listen", config.HTTP, loopbackOnly)
+	}
+	if err == nil && config.Redis != "" {
+		if l.redis, err = bind("redis-listen", config.Redis, loopbackOnly); err != nil {
+			l.close()
+		}
+	}
+	return l, err
+}
+
+// close is for a daemon that never got to serve: each server closes its own listener.
+func (l *listeners) close() {
+	_ = l.http.Close()
+	if l.redis != nil {
+		_ = l.redis.Close()
+	}
+}
+
+// bind keeps a daemon whose --zk was forgotten from serving other hosts.
+func bind(flag, address string, loopbackOnly bool) (*net.TCPListener, error) {
+	if address == "" {
+		return nil, fmt.Errorf("--%s is empty; want host:port or :port", flag)
+	}
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("--%s is %q; want host:port or :port (%w)", flag, address, err)
+	}
+	if loopbackOnly && !resolved.IP.IsLoopback() {
+		return nil, fmt.Errorf("--%s %s reaches beyond loopback, but with no --zk or --store IDs are unique on this host only; "+
+			"add one of them, or --standalone if no other host issues these IDs", flag, address)
+	}
+	listener, err := net.ListenTCP("tcp", resolved)
+	if err != nil {
+		return nil, fmt.Errorf("--%s: %w", flag, err)
+	}
+	return listener, nil
+}
+
+// serve starts the servers as tasks, which drain and end once ctx does.
+func (l *listeners) serve(ctx context.Context, tasks *errgroup.Group, issuer *service.Service, version string, log hclog.Logger) {
+	most := gate.Affordable(l.config.MaxConnections)
+	if most < l.config.MaxConnections {
+		log.Warn("the limit on open files allows fewer connections than --max-connections", "allowed", most)
+	}
+	limit := gate.NewLimit(most, issuer.Metrics())
+	open := func(listener *net.TCPListener, scheme, refusal string) net.Listener {
+		if l.tls == nil {
+			log.Info("listening", "url", scheme+"://"+listener.Addr().String())
+			return limit.Guard(listener, refusal)
+		}
+		log.Info("listening", "url", scheme+"s://"+listener.Addr().String())
+		return tls.NewListener(limit.Guard(listener, ""), l.tls) // a handshake costs too much to spend on a refusal
+	}
+	httpListener := open(l.http, "http", httpapi.Refusal)
+	tasks.Go(func() error {
+		return httpapi.Serve(ctx, httpListener, httpapi.NewHandler(issuer, l.token), l.config.IdleTimeout, log)
+	})
+	if l.redis != nil {
+		redisListener := open(l.redis, "redis", redisapi.Refusal)
+		server := &redisapi.Server{Service: issuer, Token: l.token, IdleTimeout: l.config.IdleTimeout, Version: version, Log: log}
+		tasks.Go(func() error { return server.Serve(ctx, redisListener) })
+	}
+}
+
+// advertised puts the host name in place of a wildcard address.
+func (l *listeners) advertised() string {
+	address := l.http.Addr().String()
+	host, port, _ := net.SplitHostPort(address)
+	if name, err := os.Hostname(); err == nil && net.ParseIP(host).IsUnspecified() {
+		return net.JoinHostPort(name, port)
+	}
+	return address
+}

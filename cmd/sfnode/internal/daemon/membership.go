@@ -1,0 +1,108 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/workerid"
+	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/node"
+)
+
+// membership is the daemon's place in its cluster.
+type membership struct {
+	source   service.Snowflake
+	stores   *backend.Backend
+	expected cluster.Expectation
+	fixed    []node.Option
+	pin      workerid.Choice // nil unless pinned
+	workers  cluster.Range   // as vetted against Leaf
+}
+
+func newMembership(config Config, stores *backend.Backend, address string, log hclog.Logger) (m *membership, err error) {
+	n := config.Node
+	m = &membership{
+		source: service.Snowflake{Store: stores.Leases, Cluster: config.Backend.Cluster, Name: n.Name, Log: log},
+		stores: stores,
+		fixed:  []node.Option{node.WithAddress(address), node.WithOutageBudget(n.OutageBudget), node.WithMaxClockSkew(n.MaxClockSkew)},
+	}
+	m.source.Options = m.options
+	if m.expected, err = n.Settings.Parse(); err != nil {
+		return nil, err
+	}
+	if m.expected.NoCreate = n.NoCreate; n.NoCreate {
+		m.fixed = append(m.fixed, node.WithNoCreate())
+	}
+	if n.ClockRollback == "refuse" {
+		m.fixed = append(m.fixed, node.WithRefuseRollback())
+	}
+	if n.Name == "" {
+		if m.source.Name, err = os.Hostname(); err != nil {
+			return nil, fmt.Errorf("the host name is unknown (%w); give --name", err)
+		}
+	}
+	if n.WorkerID != "" {
+		if m.pin, err = workerid.Parse(n.WorkerID, workerid.Host{Name: m.source.Name, Interfaces: workerid.SystemInterfaces}); err != nil {
+			return nil, fmt.Errorf("--worker-id %q: %w", n.WorkerID, err)
+		}
+	}
+	return m, nil
+}
+
+// options reads the cluster's settings first where a pin or Leaf depends on
+// them, so that a refusal leaves no cluster behind with the wrong ones.
+func (m *membership) options(ctx context.Context) ([]node.Option, error) {
+	options, expected := slices.Clone(m.fixed), m.expected
+	if m.pin != nil || m.stores.Leaf != nil {
+		settings, err := m.stores.Preview(ctx, expected)
+		if err != nil {
+			return nil, err
+		}
+		if m.pin != nil {
+			worker, err := m.pin(settings)
+			if err != nil {
+				return nil, fmt.Errorf("%w: --worker-id: %w", node.ErrRefused, err)
+			}
+			options = append(options, node.WithWorkerID(worker))
+		}
+		expected.Layout, expected.Workers, m.workers = &settings.Layout, &settings.Workers, settings.Workers
+	}
+	if expected.Layout != nil {
+		options = append(options, node.WithLayout(*expected.Layout))
+	}
+	if expected.Workers != nil {
+		options = append(options, node.WithWorkers(expected.Workers.First, expected.Workers.Last))
+	}
+	return options, nil
+}
+
+// run joins, and then watches Leaf until ctx ends. An error ends the daemon.
+func (m *membership) run(ctx context.Context) error {
+	if err := m.source.Join(ctx); err != nil || m.stores.Leaf == nil || ctx.Err() != nil {
+		return err
+	}
+	joined, err := m.source.Node()
+	if err != nil {
+		return err
+	}
+	if err := m.stores.Leaf.Watch(ctx, m.workers, joined.WorkerID); err != nil {
+		return errors.Join(err, joined.Close()) // before the drain, which would go on issuing
+	}
+	return nil
+}
+
+// leave only warns of a failed release: the reservation runs out by itself.
+func (m *membership) leave() {
+	if err := m.source.Close(); err != nil {
+		m.source.Log.Warn("could not release the worker ID", "error", err)
+	} else if _, err := m.source.Node(); err == nil {
+		m.source.Log.Info("released the worker ID")
+	}
+}
