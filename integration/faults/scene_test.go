@@ -112,14 +112,8 @@ func (s *scene) join(name string, flags ...string) *fleet.Daemon {
 // awaitIssuing waits until each daemon has returned a stint of new IDs.
 func (s *scene) awaitIssuing(daemons ...*fleet.Daemon) {
 	s.Helper()
-	before := statsOf(daemons)
-	for i, d := range daemons {
-		s.must(d.Process.Await(s.ctx(), func() error {
-			if stats := d.Stats(); stats.IDs < before[i].IDs+stint {
-				return errors.Join(fmt.Errorf("%s is not issuing", d.Name), stats.LastError)
-			}
-			return nil
-		}))
+	for _, d := range daemons {
+		s.must(d.AwaitIDs(s.ctx(), stint))
 	}
 }
 

@@ -22,11 +22,17 @@ func GoBuild(ctx context.Context, args ...string) *exec.Cmd {
 // working directory must lie inside the module. A binary that is already there
 // and up to date is kept.
 func BuildSfnode(ctx context.Context, dir string) (string, error) {
+	return buildSfnode(ctx, "", dir)
+}
+
+// buildSfnode builds the module that holds the directory source.
+func buildSfnode(ctx context.Context, source, dir string) (string, error) {
 	binary := filepath.Join(dir, "sfnode")
 	if runtime.GOOS == "windows" {
 		binary += ".exe"
 	}
 	build := GoBuild(ctx, "-o", binary, sfnodePackage)
+	build.Dir = source
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build sfnode: %w\n%s", err, out)
 	}

@@ -20,9 +20,12 @@ func prepareRedis(_ context.Context, s *Server) (recipe, error) {
 	if err != nil {
 		return recipe{}, err
 	}
+	if err := os.Mkdir(s.path("data"), 0o700); err != nil {
+		return recipe{}, err
+	}
 	address := url.URL{Scheme: "redis"}
 	settings := []string{
-		"bind=" + loopback, "port=" + s.port.String(), "dir=" + s.dir,
+		"bind=" + loopback, "port=" + s.port.String(), "dir=" + s.path("data"),
 		"appendonly=yes", "appendfsync=always", "save=", "maxmemory-policy=noeviction",
 	}
 	if s.config.Password != "" {

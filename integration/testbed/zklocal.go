@@ -40,6 +40,9 @@ func (l *localZK) configFile() string { return filepath.Join(l.spec.dir, "conf",
 
 func (l *localZK) dataDir() string { return filepath.Join(l.spec.dir, "data") }
 
+// historyDir holds the snapshots and the logs, but not the server's ID.
+func (l *localZK) historyDir() string { return filepath.Join(l.dataDir(), "version-2") }
+
 func (l *localZK) prepare() error {
 	spec := l.spec
 	files, err := spec.files()

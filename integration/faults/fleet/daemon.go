@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os/exec"
@@ -21,6 +22,10 @@ const patience = time.Minute
 type Daemon struct {
 	Name    string
 	Network Network
+	// Program is the command that the next Start runs, at first Config.Binary. Another
+	// program can stand in for sfnode if it takes "serve" and the flags, logs
+	// "listening url=http://HOST:PORT", answers /v1/ids alike, and exits with 0 on SIGTERM.
+	Program []string
 	// Process is the latest one, which has run since Started.
 	Process *testbed.Process
 	Started time.Time
@@ -64,10 +69,16 @@ func (d *Daemon) Start(ctx context.Context) error {
 
 func (d *Daemon) command() *exec.Cmd {
 	config := d.fleet.config
-	cmd := exec.Command(config.Binary, slices.Concat([]string{
-		"serve", "--listen", "127.0.0.1:0", "--zk", d.Network.Addrs(),
-		"--cluster", config.Cluster, "--name", d.Name, "--workers", fmt.Sprintf("0-%d", config.Workers-1),
-	}, d.flags)...)
+	flags := []string{"serve", "--listen", "127.0.0.1:0", "--cluster", config.Cluster, "--name", d.Name}
+	if config.StoreURL != nil {
+		flags = append(flags, "--store", config.StoreURL(d.Network.Addrs()))
+	} else {
+		flags = append(flags, "--zk", d.Network.Addrs())
+	}
+	if config.Workers > 0 {
+		flags = append(flags, "--workers", fmt.Sprintf("0-%d", config.Workers-1))
+	}
+	cmd := exec.Command(d.Program[0], slices.Concat(d.Program[1:], flags, d.flags)...)
 	cmd.Env = testbed.Environ()
 	return cmd
 }
@@ -95,6 +106,17 @@ func (d *Daemon) Stop(ctx context.Context) error {
 		err = fmt.Errorf("%s exited with code %d on SIGTERM; its output:\n%s", d.Name, code, d.Process.Output())
 	}
 	return err
+}
+
+// AwaitIDs waits until the load has drawn count more IDs from the daemon.
+func (d *Daemon) AwaitIDs(ctx context.Context, count int64) error {
+	want := d.Stats().IDs + count
+	return d.Process.Await(ctx, func() error {
+		if stats := d.Stats(); stats.IDs < want {
+			return errors.Join(fmt.Errorf("%s is not issuing", d.Name), stats.LastError)
+		}
+		return nil
+	})
 }
 
 // Alive fails if the process has ended.

@@ -16,9 +16,11 @@ import (
 // Config describes a cluster and its load.
 type Config struct {
 	Binary  string   // the sfnode command
-	Servers []string // host:port of each ZooKeeper server
-	Cluster string
-	Workers int // the size of the pool of worker IDs
+	Servers []string // host:port of each server of the store
+	// StoreURL names the store, given a daemon's own addresses for Servers. It is nil for ZooKeeper.
+	StoreURL func(addrs string) string
+	Cluster  string
+	Workers  int // the size of the pool of worker IDs; 0 leaves the pool to each daemon's flags
 	// Each daemon is asked for Batch IDs whenever the clock reaches a multiple of
 	// Pace. Two that shared a worker ID would thus meet in the same millisecond.
 	Batch int
@@ -42,7 +44,7 @@ func New(config Config) *Fleet {
 // Add prepares a daemon and its network, for [Daemon.Start]. The flags go to
 // sfnode serve, after the fleet's own.
 func (f *Fleet) Add(ctx context.Context, name string, flags ...string) (*Daemon, error) {
-	d := &Daemon{Name: name, fleet: f, flags: flags}
+	d := &Daemon{Name: name, Program: []string{f.config.Binary}, fleet: f, flags: flags}
 	f.mu.Lock()
 	f.daemons = append(f.daemons, d)
 	f.mu.Unlock()

@@ -55,19 +55,18 @@ func (d *Daemon) Probe(ctx context.Context) error {
 	return err
 }
 
-// ResidentBytes reads the process's memory from its metrics.
-func (d *Daemon) ResidentBytes(ctx context.Context) (int64, error) {
+// Metric returns the value of one of the daemon's metrics that has no labels.
+func (d *Daemon) Metric(ctx context.Context, name string) (float64, error) {
 	var body bytes.Buffer
 	if _, err := d.get(ctx, "/metrics", &body); err != nil {
 		return 0, err
 	}
 	for line := range strings.Lines(body.String()) {
-		if value, found := strings.CutPrefix(line, "process_resident_memory_bytes "); found {
-			resident, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
-			return int64(resident), err
+		if value, found := strings.CutPrefix(line, name+" "); found {
+			return strconv.ParseFloat(strings.TrimSpace(value), 64)
 		}
 	}
-	return 0, fmt.Errorf("%s reports no resident memory", d.Name)
+	return 0, fmt.Errorf("%s reports no %s", d.Name, name)
 }
 
 func (d *Daemon) applyLoad(ctx context.Context) {

@@ -15,7 +15,7 @@ import (
 
 // footprint is a daemon's resident memory, and the age of its process then.
 type footprint struct {
-	bytes int64
+	bytes float64
 	age   time.Duration
 	err   error
 }
@@ -23,7 +23,7 @@ type footprint struct {
 func (t *trial) footprints(ctx context.Context) []footprint {
 	var all []footprint
 	for _, d := range t.daemons {
-		bytes, err := d.ResidentBytes(ctx)
+		bytes, err := d.Metric(ctx, "process_resident_memory_bytes")
 		all = append(all, footprint{bytes, time.Since(d.Started).Round(time.Second), err})
 	}
 	return all
@@ -37,7 +37,7 @@ func describe(footprints []footprint, daemon int) string {
 	if f.err != nil {
 		return f.err.Error()
 	}
-	return fmt.Sprintf("%.1f MiB at age %v", float64(f.bytes)/(1<<20), f.age)
+	return fmt.Sprintf("%.1f MiB at age %v", f.bytes/(1<<20), f.age)
 }
 
 func (t *trial) printHeading() {
