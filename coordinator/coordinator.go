@@ -36,7 +36,8 @@ type Store struct {
 	client *zkclient.Client
 
 	mu        sync.Mutex
-	seatPaths map[string]string // by token
+	seatPaths map[string]string          // by token
+	watches   map[string]<-chan zk.Event // by key
 }
 
 var (
@@ -54,7 +55,7 @@ func Open(zkAddrs []string, config Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{client: client, seatPaths: map[string]string{}}, nil
+	return &Store{client: client, seatPaths: map[string]string{}, watches: map[string]<-chan zk.Event{}}, nil
 }
 
 // Close ends the session, and with it the seats held through this Store.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +12,12 @@ import (
 
 	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/lease"
+)
+
+// A request of Skip must fit the client's send buffer of 32 KiB.
+const (
+	maxSkipBytes      = 30 << 10
+	skipOverheadBytes = 100
 )
 
 // Enroll creates the ephemeral-sequential member <token>-0000000007. The token
@@ -24,6 +31,30 @@ func (s *Store) Enroll(ctx context.Context, cluster string, member lease.Member)
 		}
 		return number, err
 	})
+}
+
+// Skip moves the members' sequence on by count, so that the first nodes of two
+// clusters, or of one before and after a restore, do not get the same worker IDs.
+func (s *Store) Skip(ctx context.Context, cluster string, member lease.Member, count int) error {
+	// Only creating a child moves the sequence.
+	child := s.membersPath(cluster) + "/" + member.Token + "-"
+	pair := []any{
+		&zk.CreateRequest{Path: child, Acl: s.client.ACL()},
+		&zk.DeleteRequest{Path: child, Version: anyVersion},
+	}
+	for perRequest := max(1, maxSkipBytes/(2*len(child)+skipOverheadBytes)); count > 0; count -= perRequest {
+		pairs := slices.Repeat(pair, min(count, perRequest))
+		err := s.client.Do(ctx, func(conn *zk.Conn) error {
+			return s.inDirectory(conn, s.membersPath(cluster), func() error {
+				_, err := conn.Multi(pairs...)
+				return err
+			})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Hold keeps a member of the present session, and otherwise creates <token>-w<worker>.

@@ -16,10 +16,6 @@ type Lease struct {
 	key   string
 	// own is the record as last acknowledged.
 	own Record
-	// repair is the last write, if it went over an older record and was not
-	// acknowledged. To read it back proves the loss all the same.
-	repair     Record
-	lossProven bool
 }
 
 // Claim takes the worker record at key if it is free at nowMilli, and returns
@@ -57,35 +53,46 @@ func Claim(ctx context.Context, store Store, key string, wanted Record, nowMilli
 // ticks that start in [From, Until).
 func (l *Lease) Record() Record { return l.own }
 
-// Extend moves Until forward to untilMilli. A [*TakenError] means that another
-// node has had the worker ID, and that this lease is over.
-//
-// If the store has lost this lease's writes, Extend puts the record back and
-// reports restored.
+// Extend is [Lease.Renew] that leaves no sign of life.
 func (l *Lease) Extend(ctx context.Context, untilMilli int64) (restored bool, err error) {
+	return l.Renew(ctx, untilMilli, 0)
+}
+
+// Renew moves Until forward to untilMilli, and sets Alive. A [*TakenError] means
+// that another node has had the worker ID, and that this lease is over.
+//
+// If the store has lost this lease's writes, Renew puts the record back and
+// reports restored. That is a proof, and never the effect of a stale read.
+func (l *Lease) Renew(ctx context.Context, untilMilli, aliveMilli int64) (restored bool, err error) {
 	if l.released() {
 		return false, fmt.Errorf("%w: the lease was released", ErrRefused)
 	}
+	before := l.own
 	err = l.update(ctx, func(stored Record) (Record, error) {
 		if l.succeededBy(stored) {
 			return Record{}, &TakenError{stored}
 		}
-		// An older record is either a stale read, and the write will conflict, or lost data.
-		restored = stored.Token != l.own.Token || stored.Until < l.own.Until
-		l.lossProven = l.lossProven || stored == l.repair && stored.Until > l.own.Until
-		extended := l.own
-		extended.Until = max(stored.Until, l.own.Until, untilMilli)
-		if l.repair = (Record{}); restored {
-			l.repair = extended
+		renewed := l.writtenOver(stored)
+		renewed.Until = max(stored.Until, l.own.Until, untilMilli)
+		if renewed.Repairs == l.own.Repairs {
+			renewed.Alive = aliveMilli
 		}
-		return extended, nil
+		return renewed, nil
 	})
-	if err != nil {
-		return false, err
+	return l.own.Repairs > before.Repairs, err
+}
+
+// writtenOver returns the lease's record as it must be written over stored.
+//
+// An older record is either a stale read, and the write will conflict, or lost
+// data. So a repair that lands proves a loss, and the count in the record keeps
+// that proof if the reply is lost. Such a record must not pass for a sign of life.
+func (l *Lease) writtenOver(stored Record) Record {
+	next := l.own
+	if stored.Token != l.own.Token || stored.Until < l.own.Until || stored.Repairs > l.own.Repairs {
+		next.Repairs, next.Alive = l.own.Repairs+1, 0
 	}
-	restored = restored || l.lossProven
-	l.repair, l.lossProven = Record{}, false
-	return restored, nil
+	return next
 }
 
 // Release frees the worker ID from unusedFromMilli on. The caller must have
@@ -99,7 +106,7 @@ func (l *Lease) Release(ctx context.Context, unusedFromMilli int64) error {
 		if stored.Token != l.own.Token {
 			return Record{}, &TakenError{stored}
 		}
-		released := l.own
+		released := l.writtenOver(stored)
 		released.Token = ""
 		released.Until = max(l.own.From, unusedFromMilli)
 		return released, nil

@@ -16,6 +16,11 @@ type Record struct {
 	From int64 `json:"from"`
 	// Until is later than the time of every ID with this worker ID.
 	Until int64 `json:"until"`
+	// Alive is when the owner last found this record intact, or 0 if it was
+	// unsure. A recent time tells a newcomer that the store has not been rewound.
+	Alive int64 `json:"alive,omitzero"`
+	// Repairs counts the times that the owner wrote this record over lost data.
+	Repairs int `json:"repairs,omitzero"`
 }
 
 // UnmarshalJSON refuses a record with no Until, which would otherwise read as free.

@@ -8,6 +8,11 @@
 //
 // Programs use it through package node. To add a store, implement [Store] and
 // pass the suite in package leasetest.
+//
+// A store that wraps another, to trace its calls for example, hides that store's
+// extras: [Clock], [Roster] and [Sequencer]. To pass them on, give it the method
+//
+//	Unwrap() lease.Store
 package lease
 
 import (
@@ -36,7 +41,7 @@ type Entry struct {
 	Version Version
 }
 
-// Store keeps small values under keys, and never forgets a write that it
+// Store keeps small values under keys, and must not forget a write that it
 // acknowledged. It is safe for concurrent use, and every call returns soon
 // after its context ends.
 //

@@ -1,16 +1,9 @@
 package node
 
 import (
-	"context"
-	"fmt"
 	"sync/atomic"
 	"time"
-
-	"github.com/sfnode/sfnode/internal/cluster"
 )
-
-// minStep is the least step of the wall clock that is worth following.
-const minStep = 20 * time.Millisecond
 
 // Clock is a node's source of time. It must be safe for concurrent use.
 type Clock interface {
@@ -60,43 +53,4 @@ func (c *idClock) until(dueMilli int64) time.Duration {
 // await sleeps from nowMilli to dueMilli, and no longer if ID time is set back meanwhile.
 func (c *idClock) await(nowMilli, dueMilli int64) {
 	time.Sleep(min(c.until(dueMilli), time.Duration(dueMilli-nowMilli)*time.Millisecond))
-}
-
-// checkSkew compares ID time, moved on by step, with the store's clock.
-func (n *Node) checkSkew(ctx context.Context, joined *cluster.Cluster, step time.Duration) error {
-	limit := n.config.maxClockSkew
-	if limit == 0 {
-		return nil
-	}
-	asked := n.clock.now().Add(step)
-	storeTime, offered, err := joined.StoreTime(ctx)
-	if err != nil || !offered {
-		return err
-	}
-	answered := n.clock.now().Add(step)
-	if storeTime.Before(asked.Add(-limit)) || storeTime.After(answered.Add(limit)) {
-		return fmt.Errorf("%w: it reads %s and the store's reads %s, more than %v apart; correct whichever is wrong",
-			ErrClockSkew, cluster.FormatMilli(answered.UnixMilli()), cluster.FormatMilli(storeTime.UnixMilli()), limit)
-	}
-	return nil
-}
-
-// agreedStep returns how far ID time should jump to follow the wall clock. It is
-// zero unless the store's clock agrees, so that one wrong host poisons no record.
-func (n *Node) agreedStep(ctx context.Context) time.Duration {
-	step := n.clock.wallLead()
-	if step < minStep {
-		n.stepDoubted = false
-		return 0
-	}
-	ctx, cancel := context.WithTimeout(ctx, n.heartbeatInterval())
-	defer cancel()
-	if err := n.checkSkew(ctx, n.cluster, step); err != nil {
-		if !n.stepDoubted {
-			n.log.Warn("the wall clock stepped forward; not following it until the store's clock agrees", "step", step, "error", err)
-		}
-		n.stepDoubted = true
-		return 0
-	}
-	return step
 }

@@ -11,22 +11,25 @@ import (
 
 	"github.com/sfnode/sfnode/coordinator"
 	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/protocol"
 	"github.com/sfnode/sfnode/lease"
-	"github.com/sfnode/sfnode/snowflake"
 )
 
 const (
 	joinTimeout  = 10 * time.Second
 	closeTimeout = 5 * time.Second
-	retryPause   = 200 * time.Millisecond
-	tokenLength  = 16 // 80 random bits
+	// tidyTimeout bounds giving back a seat or a claim after a failed join.
+	tidyTimeout = 200 * time.Millisecond
+	tokenLength = 16 // 80 random bits
 )
 
 // Join joins the cluster in the ZooKeeper ensemble at zkAddrs, creating it if
 // need be. Each address is host, host:port, or a comma-separated list of them
 // that may end in /chroot.
 //
-// It tries an unreachable ensemble for 10 s, then returns [ErrUnavailable].
+// If it sees no running node, it first waits 1 s, in case the ensemble has just
+// lost its data. It tries an unreachable ensemble for 10 s, then returns [ErrUnavailable].
 func Join(zkAddrs []string, options ...Option) (*Node, error) {
 	return JoinContext(context.Background(), zkAddrs, options...)
 }
@@ -40,7 +43,7 @@ func JoinContext(ctx context.Context, zkAddrs []string, options ...Option) (*Nod
 	}
 	store, err := coordinator.Open(zkAddrs, config.zooKeeper)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	n, err := start(ctx, store, config)
 	if err != nil {
@@ -57,10 +60,10 @@ func New(ctx context.Context, store lease.Store, options ...Option) (*Node, erro
 		return nil, err
 	}
 	if store == nil {
-		return nil, fmt.Errorf("%w: the store is nil", ErrRefused)
+		return nil, fmt.Errorf("%w: the store is nil", ErrInvalid)
 	}
 	if zk := config.zooKeeper; zk.Auth != "" || zk.TLS != nil || zk.SessionTimeout != 0 {
-		return nil, fmt.Errorf("%w: the WithZK options are for Join; New uses its store as it was opened", ErrRefused)
+		return nil, fmt.Errorf("%w: the WithZK options are for Join; New uses its store as it was opened", ErrInvalid)
 	}
 	return start(ctx, store, config)
 }
@@ -71,115 +74,45 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 		ctx, cancel = context.WithTimeout(ctx, joinTimeout)
 		defer cancel()
 	}
-	n := &Node{
-		config:    config,
-		log:       config.logger.With("cluster", hclog.Quote(config.cluster), "name", hclog.Quote(config.name)),
-		member:    lease.Member{Token: newToken(), Name: config.name, Address: config.address},
-		startedAt: config.clock.Elapsed(),
+	defer config.log.Flush()
+	d := newDriver(store, config)
+	if config.maxClockSkew != 0 && d.cluster.LacksClock() {
+		d.log.Warn("the store tells no time, so this node's clock is not checked; a store that wraps another needs the method Unwrap, "+
+			"and a largest clock skew of 0 turns the check and this warning off", "max_clock_skew", config.maxClockSkew)
 	}
-	if err := retryStoreFailures(ctx, func(ctx context.Context) error { return n.join(ctx, store) }); err != nil {
-		if n.seatInDoubt {
-			n.giveUpSeat(ctx)
+	issuing := func() bool { return d.tenure.Load() != nil }
+	if d.run(ctx, issuing); !issuing() {
+		err := d.verdict(ctx)
+		if leaveErr := d.leave(tidyTimeout); leaveErr != nil {
+			d.log.Debug("could not leave the cluster", "error", leaveErr)
 		}
 		return nil, err
 	}
+	from := d.state.Reserved.From
+	stopHeartbeat := d.startHeartbeat()
+	d.shutDown = func() error {
+		stopHeartbeat()
+		return d.leave(closeTimeout)
+	}
+	// The name record, or the worker ID's last owner, may be up to 2 s ahead.
+	failure.Sleep(ctx, d.clock.until(from))
+	return d.Node, nil
+}
+
+func newDriver(store lease.Store, config config) *driver {
+	n := &Node{config: config, log: config.log.With("cluster", hclog.Quote(config.cluster), "name", hclog.Quote(config.name))}
+	n.clock.anchor(config.clock)
 	if config.refuseRollback {
 		n.rollback = &rollbackGuard{clock: &n.clock}
 	}
-	n.nextPrune = firstPrune(n.WorkerID())
-	n.keepRecords(ctx)
-	from := n.tenure.Load().lease.Record().From
-	n.startHeartbeat()
-	// The name record, or the worker ID's last owner, may be up to 2 s ahead.
-	sleep(ctx, n.clock.until(from))
-	return n, nil
-}
-
-// join checks the clock before it stores any time.
-func (n *Node) join(ctx context.Context, store lease.Store) error {
-	joined, err := cluster.Open(ctx, store, n.config.cluster, n.config.expected)
-	if err != nil {
-		return err
+	d := &driver{
+		Node: n, cluster: cluster.At(store, config.cluster), startedAt: config.clock.Elapsed(),
+		member: lease.Member{Token: newToken(), Name: config.name, Address: config.address},
 	}
-	n.cluster = joined
-	n.clock.anchor(n.config.clock)
-	previous, err := joined.Recall(ctx, n.config.name, n.clock.nowMilli)
-	if err != nil {
-		return err
-	}
-	if err := n.checkSkew(ctx, joined, 0); err != nil {
-		return err
-	}
-	if err := checkLayout(joined.Settings.Layout, n.clock.now()); err != nil {
-		return fmt.Errorf("%w: %w", ErrRefused, err)
-	}
-	return n.acquire(ctx, joined, previous.Timestamp+1, previous)
-}
-
-// acquire claims a worker ID from floor on, and starts issuing with it.
-func (n *Node) acquire(ctx context.Context, joined *cluster.Cluster, floor int64, previous cluster.NameRecord) error {
-	if n.seatInDoubt {
-		if err := joined.Leave(ctx, n.member.Token); err != nil {
-			return err
-		}
-	}
-	grant, err := joined.Acquire(ctx, cluster.Applicant{
-		Member: n.member, Now: n.clock.nowMilli, Floor: floor, Reserve: n.reservation(), Previous: previous, Pinned: n.config.pinned,
-	})
-	if n.seatInDoubt = err != nil; err != nil {
-		return err
-	}
-	record := grant.Lease.Record()
-	generator, err := snowflake.NewGenerator(joined.Settings.Layout, grant.Worker, record.From)
-	if err != nil {
-		return fmt.Errorf("%w: %w", ErrRefused, err)
-	}
-	claimed := &tenure{worker: grant.Worker, generator: generator, lease: grant.Lease}
-	n.raiseBound(claimed)
-	n.tenure.Store(claimed)
-	n.log.Info("claimed a worker ID", "worker", grant.Worker, "reserved_until", cluster.FormatMilli(record.Until))
-	return nil
-}
-
-// giveUpSeat tidies up after a failed claim, for a store that outlives the node.
-func (n *Node) giveUpSeat(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), retryPause)
-	defer cancel()
-	if err := n.cluster.Leave(ctx, n.member.Token); err != nil {
-		n.log.Debug("could not leave the cluster", "error", err)
-	}
-}
-
-// retryStoreFailures repeats attempt until it succeeds, is refused, or ctx ends.
-func retryStoreFailures(ctx context.Context, attempt func(context.Context) error) error {
-	var cause error
-	for {
-		err := attempt(ctx)
-		if !isStoreFailure(err) {
-			return err
-		}
-		// The attempt that the deadline cut short says least about what is wrong.
-		if cause == nil || ctx.Err() == nil {
-			cause = err
-		}
-		if !sleep(ctx, retryPause) {
-			if !errors.Is(cause, ctx.Err()) {
-				cause = fmt.Errorf("%w (gave up: %w)", cause, ctx.Err())
-			}
-			return fmt.Errorf("%w: %w", ErrUnavailable, cause)
-		}
-	}
-}
-
-// sleep reports false if ctx ended.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	timer := time.NewTimer(duration)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
+	rules := d.cluster.Protocol(config.minReservation, config.outageBudget, config.maxClockSkew)
+	rules.NoCreate = config.expected.NoCreate
+	d.state, d.action = protocol.Start(rules)
+	return d
 }
 
 func newToken() string { return rand.Text()[:tokenLength] }

@@ -7,12 +7,12 @@
 //
 // A node reserves time in its store before it stamps IDs with it. No pause,
 // partition, crash or wrong clock can therefore cause a duplicate, and a node
-// keeps issuing through an outage for as long as its reservation lasts.
+// keeps issuing through an outage for as long as its reservation lasts. If the
+// store loses data, running nodes fence the cluster before another can join.
 package node
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -22,7 +22,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/internal/cluster"
-	"github.com/sfnode/sfnode/lease"
+	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/snowflake"
 )
 
@@ -35,27 +35,19 @@ type Node struct {
 	// rollback is nil unless rollbacks are refused.
 	rollback *rollbackGuard
 
-	config    config
-	log       hclog.Logger
-	cluster   *cluster.Cluster
-	startedAt time.Duration // on the monotonic clock
+	config config
+	log    hclog.Logger
 
-	// These belong to the heartbeat, and before and after it to Join and Close.
-	member      lease.Member
-	seatInDoubt bool // a failed claim may have left a seat behind
-	tokenSpent  bool // the token has had a lease, so a new claim needs another
-	stepDoubted bool
-	ownFence    int64         // the Unix millisecond before which it may not join afresh
-	nextPrune   time.Duration // as uptime
+	shutDown   func() error
+	closeStore func() error
+	closeOnce  sync.Once
+	closeErr   error
 
-	stopHeartbeat func()
-	closeStore    func() error
-	closeOnce     sync.Once
-	closeErr      error
-
+	// These are what the heartbeat shows to callers.
 	mu            sync.Mutex
 	reservedUntil int64
 	storeErr      error
+	storeLosses   int
 }
 
 // tenure is one claim of a worker ID. It is replaced whole, so that worker ID,
@@ -63,8 +55,7 @@ type Node struct {
 type tenure struct {
 	worker    int
 	generator *snowflake.Generator
-	// lease is nil once the worker ID is given up.
-	lease *lease.Lease
+	layout    snowflake.Layout
 }
 
 // saturatedRestMilli is added to the sleep of a caller who has filled a tick.
@@ -136,6 +127,9 @@ type Status struct {
 	StoreErr error
 	// Err is what Next would return now.
 	Err error
+	// StoreLosses counts the times that this node has proved that its store lost
+	// data. Each is logged as an error, with the span in which IDs may have met.
+	StoreLosses int
 }
 
 // Status does no I/O and takes no ID.
@@ -147,10 +141,16 @@ func (n *Node) Status() Status {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return Status{
-		Cluster: n.config.cluster, Name: n.config.name, Layout: n.cluster.Settings.Layout, WorkerID: current.worker,
+		Cluster: n.config.cluster, Name: n.config.name, Layout: current.layout, WorkerID: current.worker,
 		Time: now.UTC(), ClockOffset: -n.clock.wallLead(), ReservedUntil: time.UnixMilli(n.reservedUntil).UTC(),
-		StoreErr: n.storeErr, Err: err,
+		StoreErr: n.storeErr, Err: err, StoreLosses: n.storeLosses,
 	}
+}
+
+func (n *Node) setReservedUntil(unixMilli int64) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.reservedUntil = unixMilli
 }
 
 // explain turns the generator's refusal into this package's errors.
@@ -162,6 +162,8 @@ func (n *Node) explain(refusal error) error {
 		return ErrClosed
 	case errors.Is(refusal, snowflake.ErrOverloaded):
 		return fmt.Errorf("%w: %w; spread the load over more nodes", ErrUnavailable, refusal)
+	case errors.Is(refusal, snowflake.ErrExhausted):
+		return fmt.Errorf("%w: %w", failure.Exhausted, refusal)
 	case !errors.Is(refusal, snowflake.ErrNotReserved):
 		return refusal
 	}
@@ -182,10 +184,8 @@ func (n *Node) Close() error {
 	n.closeOnce.Do(func() {
 		n.closed.Store(true)
 		n.tenure.Load().generator.Stop()
-		n.stopHeartbeat()
-		ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
-		defer cancel()
-		if err := retryStoreFailures(ctx, n.release); err != nil {
+		defer n.config.log.Flush()
+		if err := n.shutDown(); err != nil {
 			n.closeErr = fmt.Errorf("closed, but worker ID %d may stay reserved until %s: %w",
 				n.WorkerID(), cluster.FormatMilli(n.reservedUntil), err)
 		}
@@ -194,17 +194,4 @@ func (n *Node) Close() error {
 		}
 	})
 	return n.closeErr
-}
-
-func (n *Node) release(ctx context.Context) error {
-	// The heartbeat may have put in a new tenure while Close was stopping the old one.
-	last := n.tenure.Load()
-	unusedFrom := last.generator.Stop()
-	nameErr := n.remember(ctx, max(n.clock.nowMilli(), unusedFrom-1))
-	if last.lease != nil {
-		if err := last.lease.Release(ctx, unusedFrom); err != nil {
-			return err
-		}
-	}
-	return errors.Join(nameErr, n.cluster.Leave(ctx, n.member.Token))
 }

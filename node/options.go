@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/coordinator"
+	"github.com/sfnode/sfnode/internal/asynclog"
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/snowflake"
 )
@@ -24,10 +25,11 @@ type config struct {
 	expected       cluster.Expectation
 	pinned         *int
 	refuseRollback bool
+	minReservation time.Duration
 	outageBudget   time.Duration
 	maxClockSkew   time.Duration
 	clock          Clock
-	logger         hclog.Logger
+	log            asynclog.Logger
 	zooKeeper      coordinator.Config
 }
 
@@ -44,7 +46,8 @@ func WithName(name string) Option { return func(c *config) { c.name = name } }
 func WithAddress(address string) Option { return func(c *config) { c.address = address } }
 
 // WithLogger sets the logger of the node and its ZooKeeper client, which are otherwise silent.
-func WithLogger(logger hclog.Logger) Option { return func(c *config) { c.logger = logger } }
+// A logger that blocks holds up nothing: 256 lines wait for it, and later ones are dropped.
+func WithLogger(logger hclog.Logger) Option { return func(c *config) { c.log = asynclog.New(logger) } }
 
 // WithLayout sets the layout of a new cluster, and insists on it in an existing
 // one. Without it a node takes the stored layout, or [snowflake.Twitter].
@@ -69,7 +72,8 @@ func WithWorkerID(worker int) Option { return func(c *config) { c.pinned = &work
 func WithRefuseRollback() Option { return func(c *config) { c.refuseRollback = true } }
 
 // WithNoCreate refuses to create the cluster, so that a wrong address or a
-// wiped store cannot start a second one.
+// wiped store cannot start a second one. A node that has joined still puts back
+// a cluster that its store loses, fenced and with the same settings.
 func WithNoCreate() Option { return func(c *config) { c.expected.NoCreate = true } }
 
 // WithOutageBudget sets how far ahead a settled node reserves time: from 1 s to
@@ -79,8 +83,16 @@ func WithOutageBudget(budget time.Duration) Option {
 	return func(c *config) { c.outageBudget = budget }
 }
 
+// WithMinReservation sets how far ahead a node that has just started reserves
+// time: from 1 s to the outage budget, and 30 s unless set. It is how long a
+// young node outlasts its store, and how long each crash ties up a worker ID.
+func WithMinReservation(least time.Duration) Option {
+	return func(c *config) { c.minReservation = least }
+}
+
 // WithMaxClockSkew sets how far the clock may be from the store's, at joining
 // and before a forward step is followed. It is 10 s unless set; 0 turns the check off.
+// On a store with no clock, such as etcd, the node warns that the check cannot run.
 func WithMaxClockSkew(skew time.Duration) Option { return func(c *config) { c.maxClockSkew = skew } }
 
 // WithClock replaces the system clock.
@@ -100,16 +112,16 @@ func WithZKSessionTimeout(timeout time.Duration) Option {
 }
 
 func newConfig(options []Option) (config, error) {
-	c := config{cluster: "default", outageBudget: cluster.DefaultOutageBudget, maxClockSkew: cluster.DefaultMaxClockSkew}
+	c := config{
+		cluster: "default", log: asynclog.New(nil),
+		minReservation: cluster.DefaultMinReservation, outageBudget: cluster.DefaultOutageBudget, maxClockSkew: cluster.DefaultMaxClockSkew,
+	}
 	for _, option := range options {
 		if option != nil {
 			option(&c)
 		}
 	}
-	if c.logger == nil {
-		c.logger = hclog.NewNullLogger()
-	}
-	c.zooKeeper.Logger = c.logger
+	c.zooKeeper.Logger = c.log
 	if c.clock == nil {
 		c.clock = &systemClock{start: time.Now()}
 	}
@@ -120,7 +132,7 @@ func newConfig(options []Option) (config, error) {
 		}
 	}
 	if err := c.check(); err != nil {
-		return config{}, fmt.Errorf("%w: %w", ErrRefused, err)
+		return config{}, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	return c, nil
 }
@@ -130,6 +142,10 @@ func (c *config) check() error {
 		cluster.CheckName("cluster name", c.cluster),
 		cluster.CheckName("node name", c.name),
 		cluster.CheckTiming(c.outageBudget, c.maxClockSkew),
+	}
+	// The default is simply cut to a shorter budget.
+	if least := c.minReservation; least != cluster.DefaultMinReservation && (least < time.Second || least > c.outageBudget) {
+		problems = append(problems, fmt.Errorf("the minimum reservation is %v; want 1s to the outage budget, which is %v", least, c.outageBudget))
 	}
 	if c.address != "" {
 		problems = append(problems, cluster.CheckName("node address", c.address))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/protocol"
 )
 
 // rollbackGuard takes ID time back with the wall clock, and refuses until it is
@@ -36,7 +37,7 @@ func (g *rollbackGuard) followWall() {
 		elapsed := g.clock.source.Elapsed()
 		anchor := g.clock.anchorNano.Load()
 		wall := g.clock.source.Wall()
-		if wall.Sub(time.Unix(0, anchor+int64(elapsed))) > -minStep {
+		if wall.Sub(time.Unix(0, anchor+int64(elapsed))) > -protocol.MinStep*time.Millisecond {
 			return
 		}
 		// Other callers may have used later times during such a pause.

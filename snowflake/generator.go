@@ -43,6 +43,7 @@ type Generator struct {
 	queueTicks    int64
 	catchUpTicks  int64
 	spreadMask    int64
+	salt          uint64
 
 	boundTick     atomic.Int64 // the first tick that is not reserved
 	saturatedTick atomic.Int64 // the last tick in which a caller had to wait
@@ -93,6 +94,11 @@ func spread(layout Layout) int64 {
 	}
 	return min(room, maxShards)
 }
+
+// Salt varies the sequence numbers at which quiet ticks start. Two quiet
+// generators that share a worker ID by accident then seldom give the same ID.
+// Call it before the generator is used.
+func (g *Generator) Salt(salt uint64) { g.salt = salt }
 
 // Extend lets the generator use the ticks that start before untilMilli. The
 // caller must have stored that reservation durably. The bound never falls.
@@ -213,7 +219,7 @@ func (g *Generator) stamp(slot int64) (id ID, dueMilli int64) {
 // send nearly every ID of a quiet node to the same shard of id % shards.
 func (g *Generator) quietStart(tick int64) int64 {
 	const odd = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
-	hash := uint64(tick<<g.timeShift | g.workerField)
+	hash := uint64(tick<<g.timeShift|g.workerField) ^ g.salt
 	for range 3 {
 		hash = (hash ^ hash>>32) * odd
 	}

@@ -7,35 +7,42 @@ import (
 	"hash/crc32"
 	"math"
 	"strconv"
-	"time"
 
+	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/lease"
 )
 
-// sequenceTries is how many numbered seats a node takes before it picks a free worker ID itself.
-const sequenceTries = 3
+const (
+	// sequenceTries is how many numbered seats a node takes before it picks a free worker ID itself.
+	sequenceTries = 3
+	// maxSkip bounds what scattering costs the store.
+	maxSkip = 1024
+)
 
 var (
 	// ErrFull reports that every worker ID is held or still reserved.
-	ErrFull = errors.New("no worker ID is free")
+	ErrFull error = failure.Temporary("no worker ID is free")
 	// ErrWorkerTaken reports that a pinned worker ID is another node's.
-	ErrWorkerTaken = errors.New("the pinned worker ID is taken")
+	ErrWorkerTaken error = failure.Temporary("the pinned worker ID is taken")
 )
 
 // Applicant is a node in search of a worker ID.
 type Applicant struct {
 	lease.Member
-	// Now returns the node's time in Unix milliseconds.
-	Now func() int64
-	// Floor is the Unix millisecond below which the node must stamp no ID.
-	Floor int64
-	// Reserve is how much time to reserve at first.
-	Reserve time.Duration
+	// Wanted is the record to claim, but for the member's fields.
+	Wanted lease.Record
+	// NowMilli is the time at which a worker ID must be free.
+	NowMilli int64
+	// Scatter moves the sequence on by a random amount first.
+	Scatter bool
 	// Previous is the name's record. Without a Sequencer, its worker ID is tried first.
 	Previous NameRecord
 	// Pinned, if set, is the only worker ID that will do.
 	Pinned *int
 }
+
+// draw is a random number, since the token is random.
+func (a Applicant) draw() int64 { return int64(crc32.ChecksumIEEE([]byte(a.Token))) }
 
 // Grant is a claimed worker ID.
 type Grant struct {
@@ -46,34 +53,15 @@ type Grant struct {
 // Acquire finds a free worker ID and claims it. After an error the applicant
 // may still have a seat: call Leave before trying again.
 func (c *Cluster) Acquire(ctx context.Context, applicant Applicant) (*Grant, error) {
-	if applicant.Now() < c.Settings.NotBefore {
-		return nil, fmt.Errorf("%w: no node may join before %s", ErrFenced, FormatMilli(c.Settings.NotBefore))
-	}
 	if applicant.Pinned != nil {
 		return c.acquirePinned(ctx, applicant, *applicant.Pinned)
 	}
-	if sequencer, ok := c.store.(lease.Sequencer); ok {
-		if grant, err := c.acquireBySequence(ctx, sequencer, applicant); grant != nil || err != nil {
+	if c.extras.sequencer != nil {
+		if grant, err := c.acquireBySequence(ctx, applicant); grant != nil || err != nil {
 			return grant, err
 		}
 	}
 	return c.acquireAnyFree(ctx, applicant)
-}
-
-// Hold keeps the member listed as live, where the store lists members.
-func (c *Cluster) Hold(ctx context.Context, member lease.Member, worker int) error {
-	if roster, ok := c.store.(lease.Roster); ok {
-		return roster.Hold(ctx, c.key, member, worker)
-	}
-	return nil
-}
-
-// Leave takes token off the list of live members.
-func (c *Cluster) Leave(ctx context.Context, token string) error {
-	if roster, ok := c.store.(lease.Roster); ok {
-		return roster.Leave(ctx, c.key, token)
-	}
-	return nil
 }
 
 func (c *Cluster) acquirePinned(ctx context.Context, applicant Applicant, worker int) (*Grant, error) {
@@ -89,10 +77,15 @@ func (c *Cluster) acquirePinned(ctx context.Context, applicant Applicant, worker
 }
 
 // acquireBySequence returns neither a grant nor an error when it only met collisions.
-func (c *Cluster) acquireBySequence(ctx context.Context, sequencer lease.Sequencer, applicant Applicant) (*Grant, error) {
+func (c *Cluster) acquireBySequence(ctx context.Context, applicant Applicant) (*Grant, error) {
 	workers := c.Settings.Workers
+	if applicant.Scatter && c.extras.skipper != nil {
+		if err := c.extras.skipper.Skip(ctx, c.key, applicant.Member, int(applicant.draw()%int64(min(workers.Size(), maxSkip)))); err != nil {
+			return nil, fmt.Errorf("move on the members' sequence of %s: %w", c.Location(), err)
+		}
+	}
 	for range sequenceTries {
-		number, err := sequencer.Enroll(ctx, c.key, applicant.Member)
+		number, err := c.extras.sequencer.Enroll(ctx, c.key, applicant.Member)
 		if err != nil {
 			return nil, fmt.Errorf("create a member of %s: %w", c.Location(), err)
 		}
@@ -120,10 +113,7 @@ func (c *Cluster) acquireBySequence(ctx context.Context, sequencer lease.Sequenc
 // records only after a first guess has failed.
 func (c *Cluster) acquireAnyFree(ctx context.Context, applicant Applicant) (*Grant, error) {
 	workers := c.Settings.Workers
-	start := int64(crc32.ChecksumIEEE([]byte(applicant.Token)))
-	if _, numbers := c.store.(lease.Sequencer); !numbers && applicant.Previous.Timestamp != 0 && workers.Contains(applicant.Previous.Worker) {
-		start = int64(applicant.Previous.Worker - workers.First)
-	}
+	start := c.firstGuess(applicant)
 	seated, err := c.seatedOthers(ctx, applicant.Token)
 	if err != nil {
 		return nil, err
@@ -131,7 +121,7 @@ func (c *Cluster) acquireAnyFree(ctx context.Context, applicant Applicant) (*Gra
 	var records map[int]lease.Record
 	for offset := range int64(workers.Size()) {
 		worker := workers.at(start + offset)
-		if record := records[worker]; seated[worker] || record.Token != applicant.Token && !record.FreeAt(applicant.Now()) {
+		if record := records[worker]; seated[worker] || record.Token != applicant.Token && !record.FreeAt(applicant.NowMilli) {
 			continue
 		}
 		if grant, err := c.claim(ctx, applicant, worker); !isTaken(err) {
@@ -143,17 +133,27 @@ func (c *Cluster) acquireAnyFree(ctx context.Context, applicant Applicant) (*Gra
 			}
 		}
 	}
-	return nil, c.explainFull(ctx, applicant.Now())
+	return nil, c.explainFull(ctx, applicant.NowMilli)
+}
+
+// firstGuess is an offset in the range. Without a sequence, a name gets its last
+// worker ID again. In a copied state directory that is the original's, so it gets any other.
+func (c *Cluster) firstGuess(applicant Applicant) int64 {
+	workers, previous := c.Settings.Workers, applicant.Previous
+	if c.extras.sequencer != nil || previous.Timestamp == 0 || !workers.Contains(previous.Worker) {
+		return applicant.draw()
+	}
+	last := int64(previous.Worker - workers.First)
+	if previous.Home == c.extras.home {
+		return last
+	}
+	return last + 1 + applicant.draw()%int64(max(workers.Size()-1, 1))
 }
 
 func (c *Cluster) claim(ctx context.Context, applicant Applicant, worker int) (*Grant, error) {
-	now := applicant.Now()
-	startOfTick := now - c.Settings.Layout.Unit.Milliseconds() + 1
-	held, err := lease.Claim(ctx, c.store, c.workerKey(worker), lease.Record{
-		Token: applicant.Token, Name: applicant.Name, Address: applicant.Address,
-		From:  max(applicant.Floor, c.Settings.NotBefore, startOfTick),
-		Until: now + applicant.Reserve.Milliseconds(),
-	}, now)
+	wanted := applicant.Wanted
+	wanted.Token, wanted.Name, wanted.Address = applicant.Token, applicant.Name, applicant.Address
+	held, err := lease.Claim(ctx, c.store, c.workerKey(worker), wanted, applicant.NowMilli)
 	if err != nil {
 		return nil, err
 	}

@@ -4,27 +4,21 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/sfnode/sfnode/internal/pathname"
 	"github.com/sfnode/sfnode/lease"
 )
 
-const (
-	// maxRestartWait is how far a clock may be behind its name record and still be waited for.
-	maxRestartWait = 2 * time.Second
-	nameLifetime   = 7 * 24 * time.Hour
-)
-
-// ErrClockBehind reports a clock that is behind the time last recorded under the node's name.
-var ErrClockBehind = errors.New("the clock is behind")
+const nameLifetime = 7 * 24 * time.Hour
 
 // NameRecord is what a node leaves for its next start.
 type NameRecord struct {
 	// Timestamp is the node's last recorded time, in Unix milliseconds.
 	Timestamp int64 `json:"timestamp"`
 	Worker    int   `json:"worker"`
+	// Home is where a store that can be copied, a state directory, then was.
+	Home string `json:"home,omitempty"`
 }
 
 // UnmarshalJSON refuses a record with no time, which would otherwise let any clock pass.
@@ -39,28 +33,37 @@ func (r *NameRecord) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Recall returns name's record, which is zero for a new name, or ErrClockBehind.
-// It calls now after the read, as another node of that name may just have written.
-func (c *Cluster) Recall(ctx context.Context, name string, now func() int64) (NameRecord, error) {
-	var record NameRecord
-	err := update(ctx, c.store, c.nameKey(name), func(stored *NameRecord, _ bool) (bool, error) {
-		record = *stored
-		return false, nil
-	})
-	if err != nil {
-		return NameRecord{}, err
+// Recall returns name's record, which is zero for a new name.
+func (c *Cluster) Recall(ctx context.Context, name string) (NameRecord, error) {
+	record, _, err := read[NameRecord](ctx, c.store, c.nameKey(name))
+	return record, err
+}
+
+// LocateName says where an operator finds name's record.
+func (c *Cluster) LocateName(name string) string { return c.store.Locate(c.nameKey(name)) }
+
+// FormerHome returns where a state directory was when a node last used it, if
+// that is not where it is now. It may then be a copy, whose original is in use.
+func (c *Cluster) FormerHome(ctx context.Context) (string, error) {
+	if c.extras.home == "" {
+		return "", nil
 	}
-	if nowMilli := now(); record.Timestamp-nowMilli > maxRestartWait.Milliseconds() {
-		return NameRecord{}, fmt.Errorf("%w: it reads %s, but node %q has already been at %s (%s); correct the clock or wait %v, "+
-			"or run `sfnode cluster forget` on that name if the record is what is wrong",
-			ErrClockBehind, FormatMilli(nowMilli), name, FormatMilli(record.Timestamp), c.store.Locate(c.nameKey(name)),
-			time.UnixMilli(record.Timestamp).Sub(time.UnixMilli(nowMilli)))
+	entries, err := c.store.List(ctx, c.key+"/nodes")
+	var latest NameRecord
+	for _, entry := range entries {
+		if record := (NameRecord{}); json.Unmarshal(entry.Value, &record) == nil && record.Timestamp > latest.Timestamp {
+			latest = record
+		}
 	}
-	return record, nil
+	if latest.Home == c.extras.home {
+		return "", err
+	}
+	return latest.Home, err
 }
 
 // Remember raises name's record, and never lowers it.
 func (c *Cluster) Remember(ctx context.Context, name string, record NameRecord) error {
+	record.Home = c.extras.home
 	return update(ctx, c.store, c.nameKey(name), func(stored *NameRecord, _ bool) (bool, error) {
 		later := record.Timestamp > stored.Timestamp
 		*stored = record

@@ -26,8 +26,6 @@ func newCluster(t *testing.T, expected Expectation) *Cluster {
 	return c
 }
 
-func at(unixMilli int64) func() int64 { return func() int64 { return unixMilli } }
-
 func TestCheckName(t *testing.T) {
 	for name, valid := range map[string]bool{
 		"a": true, strings.Repeat("a", 255): true, "": false, strings.Repeat("é", 128): false, "\xff": false,
@@ -38,20 +36,13 @@ func TestCheckName(t *testing.T) {
 	}
 }
 
-func TestRecallRefusesAClockMoreThanTwoSecondsBehind(t *testing.T) {
+func TestANameRecordNeverFalls(t *testing.T) {
 	c := newCluster(t, Expectation{})
 	latest := NameRecord{Timestamp: someMilli + 5000, Worker: 3}
 	must(t, c.Remember(t.Context(), "api 1", latest))
 	must(t, c.Remember(t.Context(), "api 1", NameRecord{Timestamp: someMilli, Worker: 4}))
-
-	if got, err := c.Recall(t.Context(), "api 1", at(someMilli+3000)); err != nil || got != latest {
-		t.Errorf("2 s behind: got %v, %v; want %v", got, err, latest)
-	}
-	_, err := c.Recall(t.Context(), "api 1", at(someMilli+2999))
-	for _, want := range []string{"2026-01-01T00:00:02.999Z", "2026-01-01T00:00:05.000Z", "orders/nodes/api%201"} {
-		if !errors.Is(err, ErrClockBehind) || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want ErrClockBehind with %s", err, want)
-		}
+	if got, err := c.Recall(t.Context(), "api 1"); err != nil || got != latest {
+		t.Errorf("got %v, %v; want %v", got, err, latest)
 	}
 }
 
@@ -59,7 +50,7 @@ func TestADamagedNameRecordRefusesUntilForgotten(t *testing.T) {
 	for _, value := range []string{``, `null`, `{}`, `{"timestamp":"soon"}`} {
 		c := newCluster(t, Expectation{})
 		must(t, c.store.Swap(t.Context(), c.nameKey("a"), 0, []byte(value)))
-		if _, err := c.Recall(t.Context(), "a", at(someMilli)); !errors.Is(err, lease.ErrRefused) {
+		if _, err := c.Recall(t.Context(), "a"); !errors.Is(err, lease.ErrRefused) {
 			t.Errorf("%q: got %v, want ErrRefused", value, err)
 		}
 		for _, want := range []bool{true, false} {

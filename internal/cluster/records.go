@@ -38,8 +38,27 @@ func decode[Record any](store lease.Store, key string, entry lease.Entry) (Recor
 	return record, nil
 }
 
+func read[Record any](ctx context.Context, store lease.Store, key string) (record Record, exists bool, err error) {
+	err = update(ctx, store, key, func(stored *Record, found bool) (bool, error) {
+		record, exists = *stored, found
+		return false, nil
+	})
+	return record, exists, err
+}
+
+func write[Record any](ctx context.Context, store lease.Store, key string, version lease.Version, record Record) error {
+	value, err := json.Marshal(record)
+	if err == nil {
+		err = store.Swap(ctx, key, version, value)
+	}
+	if err != nil {
+		return fmt.Errorf("write %s: %w", store.Locate(key), err)
+	}
+	return nil
+}
+
 // update shows the record at key to change and, if asked to, writes it back at the version read.
-func update[Record any](ctx context.Context, store lease.Store, key string, change func(stored *Record, exists bool) (write bool, err error)) error {
+func update[Record any](ctx context.Context, store lease.Store, key string, change func(stored *Record, exists bool) (changed bool, err error)) error {
 	for attempt := 1; ; attempt++ {
 		entry, err := store.Get(ctx, key)
 		if err != nil {
@@ -49,18 +68,11 @@ func update[Record any](ctx context.Context, store lease.Store, key string, chan
 		if err != nil {
 			return err
 		}
-		if write, err := change(&record, entry.Version != 0); err != nil || !write {
+		if changed, err := change(&record, entry.Version != 0); err != nil || !changed {
 			return err
 		}
-		value, err := json.Marshal(record)
-		if err != nil {
+		if err := write(ctx, store, key, entry.Version, record); !errors.Is(err, lease.ErrConflict) || attempt == maxConflicts {
 			return err
-		}
-		if err = store.Swap(ctx, key, entry.Version, value); err == nil {
-			return nil
-		}
-		if !errors.Is(err, lease.ErrConflict) || attempt == maxConflicts {
-			return fmt.Errorf("write %s: %w", store.Locate(key), err)
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/sfnode/sfnode/lease"
 )
@@ -83,30 +82,6 @@ func (c *Cluster) Report(ctx context.Context, nowMilli int64) (Report, error) {
 	report.Reserved = len(report.Workers) - report.Live
 	report.Free = report.Range.Size() - len(report.Workers)
 	return report, nil
-}
-
-// StoreTime returns the store's clock, if it offers one.
-func (c *Cluster) StoreTime(ctx context.Context) (now time.Time, offered bool, err error) {
-	clock, offered := c.store.(lease.Clock)
-	if !offered {
-		return time.Time{}, false, nil
-	}
-	if now, err = clock.Now(ctx, c.key); err != nil {
-		return time.Time{}, true, fmt.Errorf("read the clock at %s: %w", c.Location(), err)
-	}
-	return now, true, nil
-}
-
-func (c *Cluster) seats(ctx context.Context) ([]lease.Seat, error) {
-	roster, ok := c.store.(lease.Roster)
-	if !ok {
-		return nil, nil
-	}
-	seats, err := roster.Seats(ctx, c.key)
-	if err != nil {
-		return nil, fmt.Errorf("list the members of %s: %w", c.Location(), err)
-	}
-	return seats, nil
 }
 
 func (c *Cluster) workerRecords(ctx context.Context) (map[int]lease.Record, error) {

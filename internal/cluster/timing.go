@@ -1,14 +1,19 @@
 package cluster
 
 import (
+	"context"
 	"fmt"
 	"time"
+
+	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/protocol"
 )
 
-// Defaults that nodes and the fence must agree on.
+// The protocol's defaults, as durations.
 const (
-	DefaultOutageBudget = 10 * time.Minute
-	DefaultMaxClockSkew = 10 * time.Second
+	DefaultMinReservation = protocol.DefaultMinReservation * time.Millisecond
+	DefaultOutageBudget   = protocol.DefaultOutageBudget * time.Millisecond
+	DefaultMaxClockSkew   = protocol.DefaultMaxSkew * time.Millisecond
 )
 
 // CheckTiming refuses an outage budget or a clock skew outside its limits.
@@ -20,4 +25,28 @@ func CheckTiming(outageBudget, maxClockSkew time.Duration) error {
 		return fmt.Errorf("the largest clock skew is %v; want 0 (no check) to 24h", maxClockSkew)
 	}
 	return nil
+}
+
+// Protocol returns the configuration of a node on this cluster's store.
+func (c *Cluster) Protocol(minReservation, outageBudget, maxClockSkew time.Duration) protocol.Config {
+	return protocol.Config{
+		MinReservation: minReservation.Milliseconds(),
+		OutageBudget:   outageBudget.Milliseconds(),
+		MaxSkew:        (maxClockSkew + time.Millisecond - 1).Milliseconds(), // rounded up, as 0 would turn the check off
+		Roster:         c.extras.roster != nil,
+		Watched:        c.extras.watcher != nil,
+	}
+}
+
+// Listen waits for patienceMilli. A short deadline shortens the wait, and does not fail the join.
+func Listen(ctx context.Context, patienceMilli int64) {
+	failure.Sleep(ctx, withinDeadline(ctx, time.Duration(patienceMilli)*time.Millisecond))
+}
+
+// withinDeadline cuts wait to half the time that ctx has left.
+func withinDeadline(ctx context.Context, wait time.Duration) time.Duration {
+	if deadline, bounded := ctx.Deadline(); bounded {
+		return min(wait, time.Until(deadline)/2)
+	}
+	return wait
 }

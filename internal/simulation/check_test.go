@@ -21,9 +21,16 @@ const (
 )
 
 // checkApplied judges a write as the store takes it.
-func (w *world) checkApplied(next write) {
-	previous := w.stored[next.key]
-	w.stored[next.key] = next
+func (w *world) checkApplied(previous, next write) {
+	w.highestFence = max(w.highestFence, next.NotBefore)
+	if previous.Token != next.Token {
+		w.displaced[previous.Token] = true // also if its owner has had no reply yet
+	}
+	for _, p := range w.processes {
+		if held := p.reservation(); held.key == next.key && held.Token != next.Token && next.From >= held.From {
+			w.displaced[held.Token] = true
+		}
+	}
 	w.absorb(next.Until + next.Timestamp)
 	if w.trace != nil {
 		w.log("%v wrote %s: %+v", next.author, next.key, next.record)
@@ -31,14 +38,21 @@ func (w *world) checkApplied(next write) {
 	switch {
 	case next.Timestamp < previous.Timestamp:
 		w.violate("G3", "%v lowered %s from %d to %d", next.author, next.key, previous.Timestamp, next.Timestamp)
+	case next.NotBefore > previous.NotBefore && !next.author.mayKnowOfLoss():
+		w.violate("no false loss", "%v set a fence, and no data was lost", next.author)
 	case next.worker < 0 || previous.author == nil:
+	case next.Repairs > 0 && next.Token != previous.Token && previous.From < next.From:
+		// It goes over an earlier owner's record, which the store should not have shown.
+		if !next.author.mayKnowOfLoss() {
+			w.violate("no false loss", "%v repaired %s, and no data was lost", next.author, next.key)
+		}
 	case next.Token != previous.Token && next.From != previous.From && next.From < previous.Until, next.From < previous.From:
-		w.violate("disjoint spans", "%v wrote %+v over %+v", next.author, next.record, previous.record)
+		w.collide("disjoint spans", "%v wrote %+v over %+v", next.author, next.record, previous.record)
 	case previous.author == next.author:
 	case previous.Token == "":
 		w.count(handover)
 	case next.sentMilli < previous.Until:
-		w.violate("G4", "%v took worker ID %d at %d, though %v had reserved it until %d",
+		w.collide("G4", "%v took worker ID %d at %d, though %v had reserved it until %d",
 			next.author, next.worker, next.sentMilli, previous.author, previous.Until)
 	case previous.author.running() && previous.author.reservation().Token == previous.Token:
 		w.count(takeover)
@@ -60,15 +74,20 @@ func (p *process) checkJoin(err error) {
 	case err == nil, p.dead, errors.Is(err, node.ErrUnavailable):
 	case errors.Is(err, node.ErrClockBehind):
 		p.count(refusedBehind)
-		if p.stored[p.nameKey()].Timestamp-p.lastWall.UnixMilli() <= restartWait.Milliseconds() {
+		if !p.lostDataSince(p.born) && p.stored(p.nameKey()).Timestamp-p.lastWall.UnixMilli() <= restartWait.Milliseconds() {
 			p.violate("G3", "%v was refused with a clock that is not behind: %v", p, err)
 		}
 	case errors.Is(err, node.ErrClockSkew) && p.maxSkew != 0:
 		p.count(refusedSkew)
 	case errors.Is(err, node.ErrWorkerTaken) && p.host.pinned != unpinned:
 		p.count(refusedPin)
-		if p.stored[workersPrefix+strconv.Itoa(p.host.pinned)].author == nil {
+		if !p.lostDataSince(p.born) && p.stored(workersPrefix+strconv.Itoa(p.host.pinned)).author == nil {
 			p.violate("WithWorkerID", "%v was refused a worker ID that no node has had: %v", p, err)
+		}
+	case errors.Is(err, node.ErrFenced) && p.highestFence > 0:
+		p.count(refusedFenced)
+		if p.soundClocks && p.highestFence < p.began.Add(p.born-p.layout.Unit).UnixMilli() {
+			p.violate("G4", "%v was refused by a fence that had ended: %v", p, err)
 		}
 	case errors.Is(err, node.ErrClusterFull) && p.host.pinned == unpinned:
 		p.count(refusedFull)
@@ -77,8 +96,8 @@ func (p *process) checkJoin(err error) {
 	}
 }
 
-func (p *process) checkClosed(err error) {
-	if recorded := p.stored[p.nameKey()].Timestamp; err == nil && recorded < p.highestMilli {
+func (p *process) checkClosed(err error, began time.Duration) {
+	if recorded := p.stored(p.nameKey()).Timestamp; err == nil && !p.lostDataSince(began) && recorded < p.highestMilli {
 		p.violate("G3", "%v closed with %d recorded, behind its last ID at %d", p, recorded, p.highestMilli)
 	}
 }
@@ -119,7 +138,7 @@ func (p *process) checkID(id snowflake.ID, c call) {
 	}
 	milli := parts.Time.UnixMilli()
 	if first, issued := p.issuers[id]; issued {
-		p.violate("G1", "%v issued %d (worker ID %d, time %d), and so did %v", p, id, parts.Worker, milli, first)
+		p.collide("G1", "%v issued %d (worker ID %d, time %d), and so did %v", p, id, parts.Worker, milli, first)
 	}
 	p.issuers[id] = p
 	if id <= c.floor {
@@ -135,6 +154,7 @@ func (p *process) checkID(id snowflake.ID, c call) {
 		return r.worker == parts.Worker && r.From <= milli && milli < r.Until && (p.tick(c.beganMilli) < p.tickFrom(r.Until) || p.setBackDuring(c))
 	}); i >= 0 {
 		p.checkSpan(parts.Worker, p.reservations[i].Token, milli)
+		p.checkFenceHeld(p.reservations[i].Token, milli)
 	} else {
 		p.violate("G4", "%v issued worker ID %d and time %d at %d, outside its acknowledged reservations", p, parts.Worker, milli, c.beganMilli)
 	}
@@ -147,6 +167,21 @@ func (p *process) checkID(id snowflake.ID, c call) {
 			p.count(workerChange)
 		}
 		p.highestID, p.highestMilli, p.lastWorker = id, milli, parts.Worker
+	}
+}
+
+// checkFenceHeld is G6: after a loss, no new claim is used until every forgotten
+// reservation has ended, and no old claim runs on into a forgotten one.
+func (p *process) checkFenceHeld(token string, milli int64) {
+	succeededFrom, known := p.knownClaims[token]
+	switch {
+	case p.knownClaims == nil || p.excused:
+	case known && milli >= succeededFrom:
+		p.violate("G6", "%v issued time %d, though a successor that the store has lost began at %d", p, milli, succeededFrom)
+	case !known && milli < p.forgottenUntil:
+		p.violate("G6", "%v joined after a loss and issued time %d, though reservations ran until %d", p, milli, p.forgottenUntil)
+	case !known:
+		p.count(issuedAfterLoss)
 	}
 }
 
@@ -168,13 +203,13 @@ func (w *world) checkSpan(worker int, token string, milli int64) {
 	spans[own], w.spans[worker] = used, spans
 	for _, other := range spans {
 		if other.token != token && other.first <= used.last && used.first <= other.last {
-			w.violate("disjoint spans", "worker ID %d was used in both %v and %v", worker, used, other)
+			w.collide("disjoint spans", "worker ID %d was used in both %v and %v", worker, used, other)
 		}
 	}
 }
 
 // checkRefusal accepts an error only from a node that is closing, has lost its
-// worker ID, refuses a rollback, or has no ID left in its reservation or in the next 5 s.
+// worker ID, has lapsed behind a fence, refuses a rollback, or has no ID left in its reservation or in the next 5 s.
 func (p *process) checkRefusal(c call) {
 	p.absorb(0)
 	if slices.ContainsFunc(c.ids, func(id snowflake.ID) bool { return id != 0 }) {
@@ -183,7 +218,7 @@ func (p *process) checkRefusal(c call) {
 	if p.closeBegun && errors.Is(c.err, node.ErrClosed) {
 		return
 	}
-	held := p.reservation()
+	held := p.usable
 	bound := p.tickFrom(held.Until)
 	latest := max(c.beganMilli, p.idTime())
 	if p.setBackDuring(c) {
@@ -195,7 +230,7 @@ func (p *process) checkRefusal(c call) {
 	switch {
 	case c.afterClose || !errors.Is(c.err, node.ErrUnavailable):
 		p.violate("G4", "%v returned the wrong error: %v", p, c.err)
-	case overloaded && (needed > p.tick(c.beganMilli+queueLimit.Milliseconds()) || p.setBackDuring(c)), p.dispossessed():
+	case overloaded && (needed > p.tick(c.beganMilli+queueLimit.Milliseconds()) || p.setBackDuring(c)), p.displaced[held.Token], held.Token != p.reservation().Token:
 	case errors.Is(c.err, node.ErrClockBehind):
 		p.count(refusedRollback)
 		if !p.host.refusesRollback || p.host.stepsBack == 0 {
@@ -203,6 +238,8 @@ func (p *process) checkRefusal(c call) {
 		}
 	case !overloaded && needed >= bound:
 		p.count(ranOut)
+	case p.highestFence > held.Until && p.mayHaveLapsed(held):
+		p.count(fencedOut)
 	default:
 		p.violate("G4", "%v refused at %d, though it has reserved until %d: %v", p, c.beganMilli, held.Until, c.err)
 	}

@@ -3,9 +3,10 @@ package simulation
 import "time"
 
 const (
-	tenYears = 10 * 365 * 24 * time.Hour
-	maxDrift = 0.05
-	unpinned = -1
+	tenYears        = 10 * 365 * 24 * time.Hour
+	maxDrift        = 0.05
+	unpinned        = -1
+	soundClockError = 100 * time.Millisecond
 )
 
 // host is a machine, on which one process runs after another.

@@ -20,31 +20,57 @@ func (w *world) run() {
 			h.name = "shared"
 		}
 		h.wallOffset = w.upTo(time.Second) - h.base
+		if w.soundClocks {
+			h.wallOffset = w.upTo(soundClockError) - h.base
+		}
 		w.hosts = append(w.hosts, h)
 		w.after(w.upTo(w.scale/2), func() { w.boot(h) })
 	}
-	for w.now() < 4*w.scale {
+	// The first nodes wait for a sign of life before they create the cluster.
+	w.await(2*(reaction+w.heartbeat()), func() bool { return len(w.issuers) > 0 || w.oneIn(8) })
+	for end := w.now() + 4*w.scale; w.now() < end; {
 		w.sleep(w.upTo(w.scale / time.Duration(w.hostCount)))
 		w.disturb(pick(w.random, w.hosts...))
+		if w.oneIn(2 * w.hostCount) {
+			w.haveAccident()
+		}
 	}
+	if w.lossy && w.lossCount == 0 {
+		w.loseData(pick(w.random, wipe, restore))
+	}
+	w.await(time.Minute, func() bool { return w.witness == nil })
 	w.heal()
 	w.demandRecovery()
 	w.end()
 }
 
+func (w *world) haveAccident() {
+	switch accident := pick(w.random, wipe, wipe, restore, restore, restore, failover, deletedRecord, operatorFence); {
+	case !w.enabled[accident]:
+	case accident == operatorFence:
+		if w.oneIn(2) {
+			w.fence(w.upTo(2 * w.scale))
+		}
+	case !w.oneIn(8) && !slices.ContainsFunc(w.processes, (*process).steady): // G6 would mostly not apply
+	default:
+		w.loseData(accident)
+	}
+}
+
 // disturb brings one fault on h. Faults of single requests are the client's.
 func (w *world) disturb(h *host) {
 	p := h.current
-	if p == nil {
+	if p == nil || p == w.witness {
 		return
 	}
 	step := w.upTo(pick(w.random, 50*time.Millisecond, 2*time.Second, 2*w.scale, 15*time.Second))
 	switch fault := pick(w.random, stepBack, stepBack, stepForward, stepForward, stepYears, stepStore, drift, pause, crash,
 		closing, closing, closing, sessionExpiry, partition, partition, outage); {
-	case !w.enabled[fault], (fault == crash || fault == pause) && (p.dead || p.closeDone), fault == closing && !p.running():
+	case !w.enabled[fault], fault == outage && w.witness != nil, (fault == crash || fault == pause) && (p.dead || p.closeDone), fault == closing && !p.running():
 	case fault == sessionExpiry:
 		if w.server.expire(p) {
 			w.count(fault)
+			p.wake()
 		}
 	default:
 		w.count(fault)
@@ -83,11 +109,13 @@ func (w *world) inflict(fault event, p *process, step time.Duration) {
 	case partition:
 		h.cutOffUntil = max(h.cutOffUntil, w.now()+w.upTo(3*w.scale))
 		w.loseSession(p, h.cutOffUntil)
+		p.wake()
 	case outage:
 		until := w.now() + w.upTo(2*w.scale)
 		for _, h := range w.hosts {
 			h.cutOffUntil = max(h.cutOffUntil, until)
 		}
+		w.wakeAll()
 	}
 }
 
@@ -144,6 +172,13 @@ func (w *world) demandRecovery() {
 	}
 	// Pauses, hung requests and dead nodes' reservations must run out first.
 	limit := 30*time.Second + 8*w.scale
+	if w.lossCount > 0 || w.highestFence > 0 {
+		// So must a fence, and one more from a node that learns of a loss only now.
+		limit += max(0, time.Until(time.UnixMilli(w.highestFence))-w.server.clockOffset) + w.fenceLength()
+	}
+	if w.budget > w.scale && w.budget < time.Minute {
+		limit += w.budget
+	}
 	if !w.await(limit, func() bool { return !slices.ContainsFunc(w.hosts, ailing) }) {
 		w.violate("G4", "%v is not issuing %v after the faults ended", w.hosts[slices.IndexFunc(w.hosts, ailing)].current, limit)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/sfnode/sfnode/snowflake"
 )
@@ -14,10 +15,11 @@ const (
 	namesPrefix   = clusterName + "/nodes/"
 )
 
-// record is a worker or name record, read without the code under test.
+// record is a cluster, worker or name record, read without the code under test.
 type record struct {
-	Token                  string
-	From, Until, Timestamp int64
+	Token                             string
+	From, Until, Timestamp, NotBefore int64
+	Repairs                           int
 }
 
 func parse(value []byte) (r record) {
@@ -56,6 +58,10 @@ type call struct {
 type ledger struct {
 	// reservations holds the last acknowledged write of each claim.
 	reservations []write
+	// usable is the last of them that the node has moved on from. A lapsed node checks the store before it uses one.
+	usable write
+	// latestSeenMilli is the latest time that the store has told the node.
+	latestSeenMilli int64
 	// recordedMilli is the time under the node's name when it started.
 	recordedMilli int64
 	// mustRespectMilli is recordedMilli, unless a stale read hid that.
@@ -83,10 +89,15 @@ func (p *process) reservation() write {
 	return p.reservations[len(p.reservations)-1]
 }
 
-// dispossessed reports whether another node has claimed p's worker ID.
+// dispossessed reports whether the store does not show p's claim.
 func (p *process) dispossessed() bool {
 	held := p.reservation()
-	return p.stored[held.key].Token != held.Token
+	return p.stored(held.key).Token != held.Token
+}
+
+// mayHaveLapsed reports whether held is near its end by any clock that p has seen.
+func (p *process) mayHaveLapsed(held write) bool {
+	return max(p.latestMilli(), p.latestSeenMilli)+p.lapseMargin().Milliseconds() >= held.Until
 }
 
 // setBackDuring reports whether ID time may have gone back while c was under way.
@@ -94,8 +105,12 @@ func (p *process) setBackDuring(c call) bool {
 	return p.host.refusesRollback && c.stepsBack != p.host.stepsBack
 }
 
+func (w *world) lostDataSince(moment time.Duration) bool {
+	return w.lossCount > 0 && w.lastLoss >= moment
+}
+
 func (p *process) noteStart() {
-	p.recordedMilli = p.stored[p.nameKey()].Timestamp
+	p.recordedMilli = p.stored(p.nameKey()).Timestamp
 	p.mustRespectMilli = p.recordedMilli
 }
 
@@ -105,14 +120,21 @@ func (p *process) noteRead(key string, value []byte, stale bool) {
 		return
 	}
 	p.mustRespectMilli = p.recordedMilli
-	if stale {
+	if stale || p.lostDataSince(p.born) {
 		p.mustRespectMilli = min(p.recordedMilli, parse(value).Timestamp)
+	}
+}
+
+// noteAsked takes a node's turn to its name record for the end of a heartbeat.
+func (p *process) noteAsked(key string) {
+	if key == p.nameKey() && !p.closeBegun {
+		p.usable = p.reservation()
 	}
 }
 
 func (p *process) noteSent(key string, value []byte) write {
 	sent := write{key: key, worker: -1, author: p, sentMilli: p.latestMilli()}
-	if !strings.HasPrefix(key, clusterName+"/") {
+	if key != clusterName && !strings.HasPrefix(key, clusterName+"/") {
 		return sent
 	}
 	sent.record = parse(value)
@@ -130,6 +152,9 @@ func (p *process) noteAcknowledged(acknowledged write) {
 		return
 	}
 	p.renewedSinceHealing = p.healed
+	if p.stored(acknowledged.key).Token == acknowledged.Token {
+		delete(p.displaced, acknowledged.Token) // the store has forgotten the successor
+	}
 	if last := len(p.reservations) - 1; last >= 0 && p.reservations[last].Token == acknowledged.Token {
 		acknowledged.Until = max(acknowledged.Until, p.reservations[last].Until)
 		p.reservations = p.reservations[:last]

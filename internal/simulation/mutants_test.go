@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -15,6 +16,11 @@ type mutant struct {
 	name, breaks     string
 	file, old, wrong string
 }
+
+const (
+	step  = "internal/protocol/step.go"
+	spans = "internal/protocol/spans.go"
+)
 
 var mutants = []mutant{
 	{
@@ -58,13 +64,73 @@ var mutants = []mutant{
 		"return false",
 	},
 	{
-		"Rule5/RejoinsBehindItsLastID", "G2", "node/heartbeat.go",
-		"n.tenure.Load().generator.Stop()",
-		"0",
+		"Rule5/RejoinsBehindItsLastID", "G2", step,
+		"m.Floor = max(m.Floor, m.seen.UnusedFrom)",
+		"if m.Closing { m.Floor = max(m.Floor, m.seen.UnusedFrom) }",
 	},
 	{
-		"IgnoresItsNameRecord", "G3", "internal/cluster/names.go",
-		"record = *stored",
+		"Fence/IsNeverSet", "G6", step,
+		"m.FenceOwed = true",
+		"",
+	},
+	{
+		"Fence/IsTooShort", "G6", spans,
+		"c.OutageBudget + c.skew()",
+		"c.OutageBudget / 2",
+	},
+	{
+		"Fence/IsIgnoredByNewcomers", "G6", "node/perform.go",
+		"seen.NotBefore, seen.Tick = settings.NotBefore,",
+		"seen.NotBefore, seen.Tick = 0,",
+	},
+	{
+		"Fence/IsNotWaitedFor", "G6", step,
+		"Length: m.Patience()}",
+		"Length: 1}",
+	},
+	{
+		"Fence/AnOldMarkPassesForLife", "G6", spans,
+		"From: m.latest() - m.freshFor()",
+		"From: 1",
+	},
+	{
+		"Fence/ARepairPassesForLife", "G6", "lease/lease.go",
+		"if renewed.Repairs == l.own.Repairs {",
+		"if true {",
+	},
+	{
+		"Fence/AWatchWakesNoOne", "G6", step,
+		"Watch: m.Watched",
+		"Watch: false",
+	},
+	{
+		"Fence/StopsRunningNodes", "G4", spans,
+		"m.NotBefore > m.UsableUntil && m.lapsed()",
+		"m.NotBefore > m.UsableUntil",
+	},
+	{
+		"Fence/IsSetOnAStaleRead", "no false loss", step,
+		"if m.seen.Outcome == Done && (m.Joined || m.Held()) {",
+		"if m.Joined || m.Held() {",
+	},
+	{
+		"Fence/IsSetOnATakeover", "no false loss", step,
+		"m.seen.From < m.Reserved.Until",
+		"m.seen.From <= m.Reserved.Until+m.Heartbeat()",
+	},
+	{
+		"Lapse/RenewsThroughAFence", "G6", spans,
+		"m.NotBefore > m.UsableUntil && m.lapsed()",
+		"m.NotBefore > m.UsableUntil && m.UsableUntil == m.Reserved.From",
+	},
+	{
+		"Lapse/RenewsBeforeTheFence", "G6", step,
+		"case m.Roster && !m.sure():",
+		"case false:",
+	},
+	{
+		"IgnoresItsNameRecord", "G3", "node/perform.go",
+		"seen.Recorded = d.previous.Timestamp",
 		"",
 	},
 	{
@@ -73,9 +139,9 @@ var mutants = []mutant{
 		"stored.Until > l.own.From",
 	},
 	{
-		"NeverRejoins", "G4", "node/heartbeat.go",
-		"return n.rejoin(ctx)",
-		"return nil",
+		"NeverRejoins", "G4", step,
+		"m.Reserved, m.UsableUntil, m.RenewedAt = Span{}, 0, 0",
+		"return Action{Phase: Ended}",
 	},
 	{
 		"LeavesIDsBesideAnError", "G5", "node/node.go",
@@ -104,7 +170,7 @@ func TestMutantsAreCaught(t *testing.T) {
 		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
 			run := exec.CommandContext(t.Context(), "go", "test", "-trimpath", "-overlay", m.overlay(t), "-vet=off", "-count=1", "-cpu=1",
-				"-run=^TestHistories$", ".", "-histories=10000", "-guarantee="+m.breaks)
+				"-run=^TestHistories$", ".", "-histories=10000", "-guarantee="+m.breaks, "-lossy="+strconv.FormatBool(m.breaks == "G6"))
 			run.Env = append(os.Environ(), "CGO_ENABLED=0") // with -trimpath, to share a release's build cache
 			output, err := run.CombinedOutput()
 			verdict := regexp.MustCompile(`(?s)(` + m.breaks + ` violated [^\n]*).*(seed \d+) failed`).FindSubmatch(output)

@@ -27,16 +27,26 @@ type process struct {
 	frozenUntil, stalled, stalledUntil time.Duration
 	highestOffset                      time.Duration
 	lastWall                           time.Time
+	born                               time.Duration
+	// troubles counts the requests that a fault is holding up, and answered is whether the last one got through.
+	troubles int
+	answered bool
+	alarm    chan struct{}
 }
 
 func (w *world) newProcess(h *host) *process {
-	p := &process{world: w, number: len(w.processes), host: h, highestOffset: math.MinInt64 / 2}
+	p := &process{world: w, number: len(w.processes), host: h, highestOffset: math.MinInt64 / 2, born: w.now(), alarm: make(chan struct{}, 1)}
 	w.processes = append(w.processes, p)
 	h.current = p
 	return p
 }
 
 func (p *process) String() string { return fmt.Sprintf("process %d (%s)", p.number, p.host.name) }
+
+// strikes spares the node that must notice a loss.
+func (p *process) strikes(fault event, oneIn int) bool {
+	return p != p.witness && p.world.strikes(fault, oneIn)
+}
 
 func (p *process) cutOff() bool { return p.now() < p.host.cutOffUntil }
 
@@ -49,7 +59,8 @@ func (w *world) boot(h *host) {
 	}
 	p := w.newProcess(h)
 	if p.join() != nil || p.dead || w.ended || h.retired {
-		p.exit(w.scale / 2)
+		// Waiting out most of a fence keeps a long one cheap to simulate.
+		p.exit(max(w.scale, time.Until(time.UnixMilli(w.stored(clusterName).NotBefore))-w.server.clockOffset) / 2)
 		return
 	}
 	// Some nodes stop before their first ID.
@@ -68,6 +79,7 @@ func (p *process) join() (err error) {
 	options := []node.Option{
 		node.WithCluster(clusterName), node.WithName(p.host.name), node.WithClock(p), node.WithLayout(p.layout),
 		node.WithWorkers(p.firstWorker, p.firstWorker+p.pool-1), node.WithOutageBudget(p.budget), node.WithMaxClockSkew(p.maxSkew),
+		node.WithMinReservation(p.minReservation),
 	}
 	if p.host.pinned != unpinned {
 		options = append(options, node.WithWorkerID(p.host.pinned))
@@ -114,21 +126,25 @@ func (p *process) call(size int) {
 }
 
 // idTime asks the node what time it would stamp.
-func (p *process) idTime() (unixMilli int64) {
+func (p *process) idTime() (unixMilli int64) { return p.status().Time.UnixMilli() }
+
+func (p *process) status() (status node.Status) {
 	p.observed = true
-	p.unlocked(func() { unixMilli = p.node.Status().Time.UnixMilli() })
+	p.unlocked(func() { status = p.node.Status() })
 	p.observed = false
-	return unixMilli
+	return status
 }
 
 func (p *process) close() {
 	p.closeBegun = true
+	began := p.now()
 	p.awaitResume()
 	var err error
 	p.bounded("Close", closeLimit, func() { err = p.node.Close() })
 	p.closeDone = true
 	p.log("%v closed: error %v", p, err)
-	p.checkClosed(err)
+	p.checkClosed(err, began)
+	p.checkNoFalseLoss()
 	p.after(p.upTo(pick(p.random, time.Millisecond, p.scale/4)), func() { p.boot(p.host) })
 	p.call(1)
 	p.sleep(p.upTo(p.scale / 2))
@@ -144,6 +160,7 @@ func (p *process) exit(restartWithin time.Duration) {
 	p.after(p.upTo(p.scale/2), func() { p.server.expire(p) })
 	p.after(p.upTo(restartWithin), func() { p.boot(p.host) })
 	if p.node != nil {
+		p.checkNoFalseLoss()
 		p.unlocked(func() { _ = p.node.Close() }) // only to end its goroutine
 	}
 }

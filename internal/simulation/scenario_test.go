@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -15,7 +16,7 @@ const (
 	noExtras       extras = "no extras"
 	clockOnly      extras = "Clock"
 	clockAndRoster extras = "Clock and Roster"
-	allExtras      extras = "Clock and Sequencer"
+	allExtras      extras = "Clock, Sequencer and a watch"
 )
 
 var everyExtras = []extras{noExtras, clockOnly, clockAndRoster, allExtras}
@@ -26,12 +27,17 @@ type scenario struct {
 	firstWorker int
 	pool        int
 	// hostCount may be pool+1, so that one node is always waiting to take over.
-	hostCount  int
-	budget     time.Duration
-	maxSkew    time.Duration
-	sharedName bool
-	extras     extras
-	enabled    map[event]bool
+	hostCount      int
+	budget         time.Duration
+	minReservation time.Duration
+	maxSkew        time.Duration
+	// lossy histories lose data at least once.
+	lossy bool
+	// soundClocks keeps all clocks within soundClockError of each other, as a fence assumes.
+	soundClocks bool
+	sharedName  bool
+	extras      extras
+	enabled     map[event]bool
 	// scale is about how long a reservation lasts. Faults are sized by it.
 	scale time.Duration
 	// rarity is one over the chance that a given fault hits a request.
@@ -40,7 +46,7 @@ type scenario struct {
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-func newScenario(random *rand.Rand) scenario {
+func newScenario(random *rand.Rand, alwaysLossy bool) scenario {
 	s := scenario{
 		layout: snowflake.Layout{
 			EpochMilli: 631_152_000_000, // 1990, since a bubble's time starts in 2000
@@ -48,32 +54,58 @@ func newScenario(random *rand.Rand) scenario {
 			TimeBits:   41, WorkerBits: 4, SequenceBits: pick(random, 1, 2, 4, 12),
 			WorkerLast: random.IntN(4) == 0,
 		},
-		firstWorker: pick(random, 0, 5),
-		pool:        pick(random, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4, 5, 6, 7, 8),
-		budget:      time.Duration(pick(random, 1, 2, 3, 4, 8, 12)) * time.Second,
-		maxSkew:     pick(random, 0, 10*time.Second),
-		sharedName:  random.IntN(4) == 0,
-		extras:      pick(random, everyExtras...),
-		enabled:     map[event]bool{},
-		rarity:      pick(random, 12, 30, 100),
+		firstWorker:    pick(random, 0, 5),
+		pool:           pick(random, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4, 5, 6, 7, 8),
+		budget:         time.Duration(pick(random, 1, 2, 3, 4, 8, 12)) * time.Second,
+		maxSkew:        pick(random, 0, 2*time.Second, 10*time.Second),
+		minReservation: 30 * time.Second,
+		sharedName:     random.IntN(4) == 0,
+		extras:         pick(random, noExtras, clockOnly, clockAndRoster, clockAndRoster, allExtras, allExtras, allExtras),
+		enabled:        map[event]bool{},
+		rarity:         pick(random, 12, 30, 100),
 	}
 	if random.IntN(50) == 0 {
 		s.budget = 10 * time.Minute // the default, under which a reservation grows with uptime
 	}
-	s.scale = min(s.budget, 30*time.Second)
+	if random.IntN(8) == 0 {
+		s.minReservation = max(time.Second, min(s.budget/2, time.Minute))
+	}
+	s.scale = min(s.budget, s.minReservation)
 	s.hostCount = s.pool + random.IntN(2)
 	// Leaving faults out lets the rest reach states that they would otherwise disturb.
 	for _, fault := range faults {
 		s.enabled[fault] = random.IntN(3) != 0
+	}
+	// Half the histories keep their data, so that the other guarantees are judged with no excuse.
+	if s.lossy = random.IntN(2) == 0 || alwaysLossy; !s.lossy {
+		s.disable(wipe, restore, failover, deletedRecord)
+	} else if s.soundClocks = random.IntN(4) != 0; s.soundClocks {
+		s.disable(stepBack, stepForward, stepYears, stepStore, drift)
+		s.extras = pick(random, s.extras, clockAndRoster, allExtras)
 	}
 	// With no second opinion a node follows such a step, and the cure is an operator's.
 	s.enabled[stepYears] = s.enabled[stepYears] && s.maxSkew != 0 && s.extras != noExtras
 	return s
 }
 
+func (s scenario) disable(faults ...event) {
+	for _, fault := range faults {
+		s.enabled[fault] = false
+	}
+}
+
+// These restate the times of docs/design.md, apart from the code under test.
+
+func (s scenario) heartbeat() time.Duration   { return min(3*time.Second, s.scale/4) }
+func (s scenario) skew() time.Duration        { return cmp.Or(s.maxSkew, 10*time.Second) }
+func (s scenario) fenceLength() time.Duration { return s.budget + s.skew() }
+func (s scenario) lapseMargin() time.Duration { return min(s.skew(), s.budget/2) }
+
+func (s scenario) hasRoster() bool { return s.extras == clockAndRoster || s.extras == allExtras }
+
 func (s scenario) String() string {
-	return fmt.Sprintf("%d hosts, %d worker IDs, layout %v, budget %v, max skew %v, shared name %t, store with %s",
-		s.hostCount, s.pool, s.layout, s.budget, s.maxSkew, s.sharedName, s.extras)
+	return fmt.Sprintf("%d hosts, %d worker IDs, layout %v, reservations of %v to %v, max skew %v, shared name %t, store with %s",
+		s.hostCount, s.pool, s.layout, s.scale, s.budget, s.maxSkew, s.sharedName, s.extras)
 }
 
 // tick returns the number of the tick that holds unixMilli.

@@ -10,11 +10,26 @@ import (
 // server is the state of the fake store.
 type server struct {
 	// states holds every state that a key has had, for stale reads.
-	states      map[string][]lease.Entry
-	lastVersion lease.Version
+	states      map[string][]state
 	seats       []seat
 	nextNumber  int64
 	clockOffset time.Duration
+	// journal has an entry for each write, so that the store can be rewound.
+	journal []backup
+}
+
+// state is a key's entry, and the write that made it.
+type state struct {
+	lease.Entry
+	write write
+}
+
+// backup is the store just before a write of key.
+type backup struct {
+	at         time.Duration
+	key        string
+	seats      []seat
+	nextNumber int64
 }
 
 type seat struct {
@@ -23,29 +38,46 @@ type seat struct {
 	session *process
 }
 
-func newServer() server { return server{states: map[string][]lease.Entry{}} }
+func newServer() server { return server{states: map[string][]state{}} }
 
 // read returns the state of key as it was age writes ago.
-func (s *server) read(key string, age int) lease.Entry {
+func (s *server) read(key string, age int) state {
 	states := s.states[key]
 	if age >= len(states) {
-		return lease.Entry{}
+		return state{}
 	}
 	return states[len(states)-1-age]
 }
 
-// write deletes key if value is nil.
-func (s *server) write(key string, version lease.Version, value []byte) error {
-	if s.read(key, 0).Version != version || version == 0 && value == nil {
+// write deletes the key if value is nil. Versions count a key's writes, as in
+// ZooKeeper, so after a loss they come round again.
+func (s *server) write(now time.Duration, next write, version lease.Version, value []byte) error {
+	if s.read(next.key, 0).Version != version || version == 0 && value == nil {
 		return lease.ErrConflict
 	}
-	var entry lease.Entry
+	var written state
 	if value != nil {
-		s.lastVersion++
-		entry = lease.Entry{Value: value, Version: s.lastVersion}
+		written = state{lease.Entry{Value: value, Version: version + 1}, next}
 	}
-	s.states[key] = append(s.states[key], entry)
+	s.journal = append(s.journal, backup{now, next.key, slices.Clone(s.seats), s.nextNumber})
+	s.states[next.key] = append(s.states[next.key], written)
 	return nil
+}
+
+// rewind undoes every write from the moment to on.
+func (s *server) rewind(to time.Duration) {
+	for len(s.journal) > 0 && s.journal[len(s.journal)-1].at >= to {
+		undone := s.journal[len(s.journal)-1]
+		s.journal = s.journal[:len(s.journal)-1]
+		s.states[undone.key] = s.states[undone.key][:len(s.states[undone.key])-1]
+		s.seats, s.nextNumber = undone.seats, undone.nextNumber
+	}
+}
+
+// erase removes key, and its past with it.
+func (s *server) erase(key string) {
+	delete(s.states, key)
+	s.journal = slices.DeleteFunc(s.journal, func(entry backup) bool { return entry.key == key })
 }
 
 func (s *server) unseat(cluster, token string) {

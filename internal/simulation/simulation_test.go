@@ -17,6 +17,7 @@ var (
 	histories = flag.Uint64("histories", 400, "how many histories to run")
 	firstSeed = flag.Uint64("from", 1, "the seed of the first history")
 	replay    = flag.Uint64("seed", 0, "run only this history, and print each step")
+	lossy     = flag.Bool("lossy", false, "lose data in every history, and not in half of them")
 	guarantee = flag.String("guarantee", "", "report violations of this guarantee only, such as G1")
 )
 
@@ -29,13 +30,13 @@ func play(t *testing.T, seed uint64, trace func(format string, args ...any)) (w 
 	finished := false
 	defer func() { // also on a panic, such as synctest's for a goroutine left behind
 		if !finished || t.Failed() {
-			t.Fatalf("seed %d failed; replay it with:\n\tgo test ./internal/simulation -v -run TestHistories -seed %d", seed, seed)
+			t.Fatalf("seed %d failed; replay it with:\n\tgo test ./internal/simulation -v -run TestHistories -lossy=%t -seed %d", seed, *lossy, seed)
 		}
 	}()
 	synctest.Test(t, func(t *testing.T) {
 		cryptotest.SetGlobalRandom(t, seed)
 		random := rand.New(rand.NewPCG(seed, 0))
-		w = newWorld(newScenario(random), random)
+		w = newWorld(newScenario(random, *lossy), random)
 		w.trace = trace
 		w.run()
 		if i := slices.IndexFunc(w.violations, func(v violation) bool { return *guarantee == "" || v.guarantee == *guarantee }); i >= 0 {

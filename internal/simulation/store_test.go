@@ -61,6 +61,7 @@ func (c client) request(ctx context.Context, kind requestKind, apply func() erro
 		return err
 	}
 	err := c.exchange(ctx, kind, apply)
+	c.answered = err == nil || errors.Is(err, lease.ErrConflict)
 	c.awaitResume()
 	if c.dead {
 		return errDead
@@ -69,13 +70,18 @@ func (c client) request(ctx context.Context, kind requestKind, apply func() erro
 }
 
 func (c client) exchange(ctx context.Context, kind requestKind, apply func() error) error {
+	if c.down && !c.cutOff() {
+		c.sleep(c.upTo(4 * time.Millisecond))
+		return errNetwork
+	}
 	if c.cutOff() || c.strikes(lostRequest, c.rarity) {
 		return c.fail(ctx)
 	}
 	if kind == recordWrite && c.strikes(lateRequest, c.rarity) {
-		gaveUp := false
+		gaveUp, sent := false, c.now()
 		c.after(c.upTo(pick(c.random, c.scale/4, 2*c.scale)), func() {
-			if apply() == nil && gaveUp {
+			// A request does not outlive the data that it was aimed at.
+			if !c.lostDataSince(sent) && apply() == nil && gaveUp {
 				c.count(lateWrite)
 			}
 		})
@@ -83,6 +89,7 @@ func (c client) exchange(ctx context.Context, kind requestKind, apply func() err
 		return c.fail(ctx)
 	}
 	c.sleep(c.upTo(4 * time.Millisecond))
+	c.answered = true
 	err := apply()
 	if kind == recordWrite {
 		c.mayPause(pauseAtReply, 2*c.rarity)
@@ -91,7 +98,7 @@ func (c client) exchange(ctx context.Context, kind requestKind, apply func() err
 		return c.fail(ctx)
 	}
 	if c.strikes(lateReply, 2*c.rarity) {
-		if err := c.wait(ctx, c.upTo(2*c.scale)); err != nil {
+		if err := c.suffer(ctx, c.upTo(2*c.scale)); err != nil {
 			return err
 		}
 	}
@@ -104,18 +111,25 @@ func (c client) fail(ctx context.Context) error {
 	if c.oneIn(16) {
 		delay = time.Hour
 	}
-	if err := c.wait(ctx, delay); err != nil {
+	if err := c.suffer(ctx, delay); err != nil {
 		return err
 	}
 	return errNetwork
 }
 
-// read may be stale, even behind the client's own writes.
+func (c client) suffer(ctx context.Context, delay time.Duration) error {
+	c.troubles++
+	defer func() { c.troubles-- }()
+	return c.wait(ctx, delay)
+}
+
+// read may be stale, even behind the client's own writes. Only the fence after a
+// loss is not: a node reads it after a write, and every real store keeps that order.
 func (c client) read(key string) (entry lease.Entry, stale bool) {
-	if len(c.server.states[key]) > 0 && c.strikes(staleRead, c.rarity/3) {
-		return c.server.read(key, 1+c.random.IntN(4)), true
+	if len(c.server.states[key]) > 0 && (key != clusterName || c.lossCount == 0) && c.strikes(staleRead, c.rarity/3) {
+		return c.server.read(key, 1+c.random.IntN(4)).Entry, true
 	}
-	return c.server.read(key, 0), false
+	return c.server.read(key, 0).Entry, false
 }
 
 // ask is request for calls that return a value.
@@ -136,6 +150,9 @@ func (c client) tell(ctx context.Context, kind requestKind, apply func() error) 
 }
 
 func (c client) Get(ctx context.Context, key string) (lease.Entry, error) {
+	c.mu.Lock()
+	c.noteAsked(key)
+	c.mu.Unlock()
 	return ask(ctx, c, func() lease.Entry {
 		entry, stale := c.read(key)
 		c.noteRead(key, entry.Value, stale)
@@ -148,9 +165,10 @@ func (c client) Swap(ctx context.Context, key string, version lease.Version, val
 	defer c.mu.Unlock()
 	write := c.noteSent(key, value)
 	err := c.request(ctx, recordWrite, func() error {
-		err := c.server.write(key, version, value)
+		previous := c.stored(key)
+		err := c.server.write(c.now(), write, version, value)
 		if err == nil {
-			c.checkApplied(write)
+			c.checkApplied(previous, write)
 		}
 		return err
 	})
@@ -161,7 +179,7 @@ func (c client) Swap(ctx context.Context, key string, version lease.Version, val
 }
 
 func (c client) Delete(ctx context.Context, key string, version lease.Version) error {
-	return c.tell(ctx, recordWrite, func() error { return c.server.write(key, version, nil) })
+	return c.tell(ctx, recordWrite, func() error { return c.server.write(c.now(), write{key: key}, version, nil) })
 }
 
 func (c client) List(ctx context.Context, directory string) (map[string]lease.Entry, error) {
@@ -181,7 +199,11 @@ func (c client) List(ctx context.Context, directory string) (map[string]lease.En
 func (client) Locate(key string) string { return key }
 
 func (c client) Now(ctx context.Context, _ string) (time.Time, error) {
-	return ask(ctx, c, func() time.Time { return time.Now().Add(c.server.clockOffset) })
+	return ask(ctx, c, func() time.Time {
+		now := time.Now().Add(c.server.clockOffset)
+		c.latestSeenMilli = max(c.latestSeenMilli, now.UnixMilli())
+		return now
+	})
 }
 
 func (c client) Enroll(ctx context.Context, cluster string, member lease.Member) (int64, error) {
@@ -191,6 +213,25 @@ func (c client) Enroll(ctx context.Context, cluster string, member lease.Member)
 		c.server.seats = append(c.server.seats, seat{lease.Seat{Token: member.Token, Number: number, Numbered: true}, cluster, c.process})
 		return number
 	})
+}
+
+func (c client) Skip(ctx context.Context, _ string, _ lease.Member, count int) error {
+	return c.tell(ctx, inSession, func() error {
+		c.server.nextNumber += int64(count)
+		return nil
+	})
+}
+
+func (c client) Watch(ctx context.Context, _ string) error {
+	if ctx.Err() != nil {
+		return ctx.Err() // with both ready, select would choose at random
+	}
+	select {
+	case <-c.alarm:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (c client) Hold(ctx context.Context, cluster string, member lease.Member, worker int) error {

@@ -34,6 +34,11 @@ const (
 	sessionExpiry event = "session expiry"
 	partition     event = "partition of one host"
 	outage        event = "outage of the store"
+	wipe          event = "wipe"
+	restore       event = "restore to an earlier state"
+	failover      event = "failover that drops the last writes"
+	deletedRecord event = "deleted record"
+	operatorFence event = "fence set by an operator"
 )
 
 // Outcomes, without which the checks would have had nothing to judge.
@@ -51,16 +56,24 @@ const (
 	refusedPin      event = "start refused: pinned worker ID taken"
 	refusedRollback event = "call refused after a rollback"
 	tickFilled      event = "tick used to its last ID"
+	coveredLoss     event = "loss of data that G6 covers"
+	uncoveredLoss   event = "loss of data that G6 does not cover"
+	selfFenced      event = "fence demanded of a running node"
+	refusedFenced   event = "start refused: fence"
+	fencedOut       event = "call refused: lapsed behind a fence"
+	issuedAfterLoss event = "call served under a new claim after a covered loss"
 )
 
 var (
 	faults = []event{
 		stepBack, stepForward, stepYears, stepStore, drift, pause, pauseAtClock, pauseAtReply, crash, closing,
 		lostRequest, lostReply, lateReply, lateRequest, staleRead, sessionExpiry, partition, outage,
+		wipe, restore, failover, deletedRecord, operatorFence,
 	}
 	outcomes = []event{
 		handover, takeover, workerChange, lateWrite, issuedInOutage, ranOut, recovered,
 		refusedBehind, refusedSkew, refusedFull, refusedPin, refusedRollback, tickFilled,
+		coveredLoss, uncoveredLoss, selfFenced, refusedFenced, fencedOut, issuedAfterLoss,
 	}
 )
 
@@ -74,6 +87,7 @@ type violation struct{ guarantee, detail string }
 type world struct {
 	mu sync.Mutex
 	scenario
+	losses
 	random *rand.Rand
 	began  time.Time
 	tasks  int
@@ -84,8 +98,8 @@ type world struct {
 	hosts     []*host
 	processes []*process
 
-	// stored holds the last write that the store took of each key.
-	stored     map[string]write
+	// displaced holds the tokens over whose worker ID a later claim has been stored.
+	displaced  map[string]bool
 	issuers    map[snowflake.ID]*process
 	spans      map[int][]span // by worker ID
 	counts     map[event]int
@@ -100,12 +114,15 @@ var digestSeed = maphash.MakeSeed()
 func newWorld(s scenario, random *rand.Rand) *world {
 	return &world{
 		scenario: s, random: random, began: time.Now(), server: newServer(),
-		stored: map[string]write{}, issuers: map[snowflake.ID]*process{}, spans: map[int][]span{}, counts: map[event]int{},
+		displaced: map[string]bool{}, issuers: map[snowflake.ID]*process{}, spans: map[int][]span{}, counts: map[event]int{},
 	}
 }
 
 // now is the true time since the history began.
 func (w *world) now() time.Duration { return time.Since(w.began) }
+
+// stored returns the write of key that the store now shows.
+func (w *world) stored(key string) write { return w.server.read(key, 0).write }
 
 func (w *world) upTo(limit time.Duration) time.Duration {
 	return 1 + time.Duration(w.random.Int64N(int64(limit)))
@@ -137,6 +154,13 @@ func (w *world) log(format string, args ...any) {
 
 func (w *world) absorb(value int64) {
 	w.digest = maphash.Comparable(digestSeed, [3]uint64{w.digest, uint64(w.now()), uint64(value)})
+}
+
+// collide reports what only a loss that G6 does not cover can excuse.
+func (w *world) collide(guarantee, format string, args ...any) {
+	if !w.excused {
+		w.violate(guarantee, format, args...)
+	}
 }
 
 func (w *world) violate(guarantee, format string, args ...any) {

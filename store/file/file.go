@@ -9,6 +9,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/sfnode/sfnode/internal/statefile"
@@ -39,6 +41,17 @@ func Open(directory string) (*Store, error) {
 
 // Locate names the state file and the key within it.
 func (s *Store) Locate(key string) string { return fmt.Sprintf("%s[%s]", s.records.Path(), key) }
+
+// Home says where the directory is: its host, path and inode. A node notices by
+// it that the directory was copied, and does not take the original's worker ID.
+func (s *Store) Home() string {
+	host, _ := os.Hostname() // the path and the inode will do without it
+	directory := filepath.Dir(s.records.Path())
+	if resolved, err := filepath.EvalSymlinks(directory); err == nil {
+		directory = resolved
+	}
+	return fmt.Sprintf("%s:%s#%d", host, strings.ToValidUTF8(directory, "?"), inode(directory))
+}
 
 // Get reads key.
 func (s *Store) Get(ctx context.Context, key string) (lease.Entry, error) {

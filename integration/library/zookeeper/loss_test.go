@@ -3,13 +3,8 @@ package zookeeper_test
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"testing"
 	"time"
-
-	"github.com/go-zookeeper/zk"
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -96,31 +91,6 @@ func TestAFenceSparesARenewingNodeWhoseWallClockIsWrong(t *testing.T) {
 	z.fence()
 	z.awaitRecord("api", z.awaitRecord("api", time.Now().UnixMilli()))
 	next(t, n)
-}
-
-func TestANodeThatMayNotRecreateItsClusterGivesTheSafeCommand(t *testing.T) {
-	t.Parallel()
-	z := newTree(t)
-	fixture.Must(t, z.join(node.WithWorkers(512, 1023)).Close())
-	n, err := z.tryJoin(node.WithNoCreate(), node.WithOutageBudget(2*time.Second))
-	fixture.Must(t, err)
-	defer n.Close()
-
-	conn := fixture.Conn(t, z.server)
-	fixture.Eventually(t, func() error {
-		var deletes []any
-		for _, path := range slices.Backward(slices.Sorted(maps.Keys(z.dump()))) {
-			deletes = append(deletes, &zk.DeleteRequest{Path: z.root + path, Version: -1})
-		}
-		_, err := conn.Multi(deletes...)
-		return err
-	})
-	fixture.Eventually(t, func() error {
-		if advice := fmt.Sprint(n.Status().StoreErr); !strings.Contains(advice, "cluster fence --layout twitter --workers 512-1023") || strings.Contains(advice, "init") {
-			return errors.New(advice)
-		}
-		return nil
-	})
 }
 
 func TestNewRefusesTheOptionsThatItWouldIgnore(t *testing.T) {

@@ -2,6 +2,7 @@ package zookeeper_test
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"path"
 	"strings"
@@ -25,12 +26,12 @@ func layoutOf(t *testing.T, spec string) snowflake.Layout {
 func TestTheStoredLayoutAndRangeRule(t *testing.T) {
 	t.Parallel()
 	z, sonyflake := newTree(t), layoutOf(t, "sonyflake")
-	z.join(node.WithLayout(sonyflake), node.WithWorkers(5000, 5009))
+	first := z.join(node.WithLayout(sonyflake), node.WithWorkers(5000, 5009))
 	z.refuse(node.ErrRefused, []string{"twitter", "sonyflake", z.root + "/sfnode/default"}, node.WithLayout(snowflake.Twitter()))
 	z.refuse(node.ErrRefused, []string{"5000-5010", "5000-5009"}, node.WithWorkers(5000, 5010))
 
 	parts, err := sonyflake.Decode(next(t, z.join()))
-	if err != nil || parts.Worker != 5001 || time.Since(parts.Time).Abs() > fixture.Patience {
+	if err != nil || parts.Worker != 5000+(first.WorkerID()-5000+1)%10 || time.Since(parts.Time).Abs() > fixture.Patience {
 		t.Errorf("a node with no settings issued %v, %v", parts, err)
 	}
 }
@@ -79,20 +80,25 @@ func TestAnyTextIsAName(t *testing.T) {
 	t.Parallel()
 	z := newTree(t)
 	names := []string{".", "..", "../x", "a/b", "a%2Fb", "A/B", " ", "zookeeper", "members", "nul\x00\n", `"<&>\`, "订单🙂", strings.Repeat("\x01", 255)}
-	for _, name := range names {
-		next(t, z.join(node.WithCluster(name), node.WithName(name), node.WithAddress(name)))
-	}
+	inParallel(t, len(names), len(names), func(i int) error {
+		n, err := z.tryJoin(node.WithCluster(names[i]), node.WithName(names[i]), node.WithAddress(names[i]))
+		if err != nil {
+			return err
+		}
+		_, err = n.Next()
+		return errors.Join(err, n.Close())
+	})
 	found := map[string]bool{}
 	for znode, data := range z.dump() {
 		if path.Base(path.Dir(znode)) == "workers" {
 			var record lease.Record
 			fixture.Must(t, json.Unmarshal([]byte(data), &record))
-			found[record.Name] = strings.Count(znode, "/") == 4 && path.Base(znode) == "0"
+			found[record.Name] = strings.Count(znode, "/") == 4
 		}
 	}
 	for _, name := range names {
 		if !found[name] {
-			t.Errorf("%q is not worker 0 of a cluster of its own", name)
+			t.Errorf("%q has no cluster of its own", name)
 		}
 		behind := stoppedClock(time.Now().Add(-time.Hour).UnixMilli())
 		z.refuse(node.ErrClockBehind, nil, node.WithCluster(name), node.WithName(name), node.WithClock(behind))

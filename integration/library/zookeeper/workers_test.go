@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -59,8 +60,8 @@ func TestAWorkerIDIsTheSequenceModuloTheRange(t *testing.T) {
 		workers = append(workers, n.WorkerID())
 		fixture.Must(t, n.Close())
 	}
-	if want := []int{100, 101, 102, 100, 101}; !slices.Equal(workers, want) {
-		t.Errorf("got %v, want %v", workers, want)
+	for i, worker := range workers {
+		assert.Equal(t, 100+(workers[0]-100+i)%3, worker, "in %v", workers)
 	}
 }
 
@@ -127,9 +128,10 @@ func TestJoiningWorksAtTheCeilingOfTheMembersCounter(t *testing.T) {
 		{Path: "/at/sfnode/default", Data: []byte(settings)},
 		{Path: "/at/sfnode/default/members", Counter: math.MaxInt32},
 		{Path: "/near/sfnode/default", Data: []byte(settings)},
-		{Path: "/near/sfnode/default/members", Counter: math.MaxInt32 - 2},
+		{Path: "/near/sfnode/default/members", Counter: math.MaxInt32 - 3},
 	}})
 	near := tree{t, server.Addr(), "/near"}
+	near.join(node.WithWorkerID(0)) // a sign of life, so that the next node does not scatter
 	if got := near.join().WorkerID(); got != (math.MaxInt32-2)%1024 {
 		t.Fatalf("the first worker ID is %d, so the counter was not near its ceiling", got)
 	}

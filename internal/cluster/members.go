@@ -1,0 +1,66 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sfnode/sfnode/internal/protocol"
+	"github.com/sfnode/sfnode/lease"
+)
+
+// lifeSample is how many members' records a search for life reads.
+const lifeSample = 8
+
+// Hold keeps the member listed as live, where the store lists members.
+func (c *Cluster) Hold(ctx context.Context, member lease.Member, worker int) error {
+	if c.extras.roster == nil {
+		return nil
+	}
+	return c.extras.roster.Hold(ctx, c.key, member, worker)
+}
+
+// Leave takes token off the list of live members.
+func (c *Cluster) Leave(ctx context.Context, token string) error {
+	if c.extras.roster == nil {
+		return nil
+	}
+	return c.extras.roster.Leave(ctx, c.key, token)
+}
+
+// FindLife reports whether a worker record was marked alive inside fresh. It
+// reads a few members' records, and the one that a restarted node has just released.
+func (c *Cluster) FindLife(ctx context.Context, fresh protocol.Span, previous NameRecord) (bool, error) {
+	seats, err := c.seats(ctx)
+	if err != nil {
+		return false, err
+	}
+	var workers []int
+	for _, seat := range seats[:min(len(seats), lifeSample)] {
+		workers = append(workers, c.Settings.Workers.workerOf(seat))
+	}
+	if previous.Timestamp != 0 {
+		workers = append(workers, previous.Worker)
+	}
+	for _, worker := range workers {
+		record, _, err := read[lease.Record](ctx, c.store, c.workerKey(worker))
+		if err != nil && !errors.Is(err, lease.ErrRefused) { // a damaged record is just no sign of life
+			return false, err
+		}
+		if fresh.From <= record.Alive && record.Alive < fresh.Until {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func (c *Cluster) seats(ctx context.Context) ([]lease.Seat, error) {
+	if c.extras.roster == nil {
+		return nil, nil
+	}
+	seats, err := c.extras.roster.Seats(ctx, c.key)
+	if err != nil {
+		return nil, fmt.Errorf("list the members of %s: %w", c.Location(), err)
+	}
+	return seats, nil
+}

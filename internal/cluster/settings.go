@@ -1,0 +1,99 @@
+package cluster
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/sfnode/sfnode/lease"
+	"github.com/sfnode/sfnode/snowflake"
+)
+
+// format is the version of the stored records.
+const format = 1
+
+// Settings is the cluster's record.
+type Settings struct {
+	Format  int              `json:"format"`
+	Layout  snowflake.Layout `json:"layout"`
+	Workers Range            `json:"workers"`
+	// NotBefore is the Unix millisecond before which no worker ID may be claimed.
+	NotBefore int64 `json:"notBefore"`
+}
+
+// UnmarshalJSON checks the format before anything else, since a newer one may
+// give the other fields new meanings.
+func (s *Settings) UnmarshalJSON(data []byte) error {
+	var header struct {
+		Format int `json:"format"`
+	}
+	if err := json.Unmarshal(data, &header); err != nil {
+		return err
+	}
+	if header.Format > format {
+		return fmt.Errorf("it has format %d, and this release reads up to %d; upgrade sfnode", header.Format, format)
+	}
+	if header.Format < 1 {
+		return errors.New(`it has no "format"`)
+	}
+	type fields Settings
+	parsed := fields{Workers: Range{Last: -1}}
+	if err := json.Unmarshal(data, &parsed); err != nil {
+		return err
+	}
+	if err := parsed.Layout.Validate(); err != nil {
+		return err
+	}
+	*s = Settings(parsed)
+	return s.Workers.check(s.Layout)
+}
+
+// Expectation is what a caller asks of a cluster. A nil field takes the stored
+// value, or the default in a new cluster.
+type Expectation struct {
+	Layout   *snowflake.Layout
+	Workers  *Range
+	NoCreate bool
+	// NotBefore fences a new cluster from its first moment.
+	NotBefore int64
+	// Log, if set, is warned when the cluster is created.
+	Log hclog.Logger
+}
+
+func (e Expectation) settings() (Settings, error) {
+	settings := Settings{Format: format, Layout: snowflake.Twitter(), NotBefore: e.NotBefore}
+	if e.Layout != nil {
+		settings.Layout = *e.Layout
+	}
+	if err := settings.Layout.Validate(); err != nil {
+		return Settings{}, fmt.Errorf("%w: %w", lease.ErrRefused, err)
+	}
+	settings.Workers = Range{Last: settings.Layout.MaxWorker()}
+	if e.Workers != nil {
+		settings.Workers = *e.Workers
+	}
+	if err := settings.Workers.check(settings.Layout); err != nil {
+		return Settings{}, fmt.Errorf("%w: %w", lease.ErrRefused, err)
+	}
+	return settings, nil
+}
+
+func (c *Cluster) compare(stored Settings, expected Expectation) error {
+	mismatch := func(what string, ours, theirs fmt.Stringer) error {
+		return fmt.Errorf("%w: %w: the %s given is %v, but %s holds %v; leave the setting out to take the stored one",
+			lease.ErrRefused, ErrMismatch, what, ours, c.Location(), theirs)
+	}
+	if expected.Layout != nil {
+		layout := *expected.Layout
+		layout.DatacenterBits = stored.Layout.DatacenterBits // only a way of reading the worker ID
+		if layout != stored.Layout {
+			return mismatch("layout", expected.Layout, stored.Layout)
+		}
+	}
+	if expected.Workers != nil && *expected.Workers != stored.Workers {
+		return mismatch("worker range", expected.Workers, stored.Workers)
+	}
+	return nil
+}

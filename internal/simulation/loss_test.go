@@ -1,0 +1,203 @@
+package simulation
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// reaction is the time that docs/design.md gives a running node to set the fence, once it can know of a loss.
+const reaction = time.Second
+
+// losses is what the checker knows of the data that the store has lost.
+type losses struct {
+	lossCount int
+	lastLoss  time.Duration
+	// down is set while the store refuses connections, before it comes back changed.
+	down bool
+	// witness is spared all faults while it must notice a loss.
+	witness *process
+	// excused is set by a loss that G6 does not cover. IDs may then repeat.
+	excused bool
+	// knownClaims has the tokens from before the last loss, each with the start of its successor.
+	knownClaims map[string]int64
+	// No other claim may be used before forgottenUntil.
+	forgottenUntil int64
+	highestFence   int64
+}
+
+// loseData takes the store down, or not, and brings it back without some of its writes.
+func (w *world) loseData(accident event) {
+	if w.down || w.witness != nil {
+		return
+	}
+	if accident != deletedRecord && w.oneIn(2) {
+		w.down = true
+		w.wakeAll()
+		w.sleep(w.upTo(pick(w.random, w.scale/4, 2*w.scale)))
+		w.down = false
+	}
+	w.count(accident)
+	w.lossCount++
+	w.lastLoss = w.now()
+	steady := slices.DeleteFunc(slices.Clone(w.processes), func(p *process) bool { return !p.steady() })
+	joining := slices.ContainsFunc(w.processes, func(p *process) bool {
+		return p.answered && !p.dead && !p.closeBegun && !slices.Contains(steady, p)
+	})
+	looksOld := w.forget(accident)
+
+	witnesses := slices.DeleteFunc(slices.Clone(w.processes), func(p *process) bool { return !p.canWitness(slices.Contains(steady, p)) })
+	fenced := w.enabled[operatorFence] && w.oneIn(4)
+	if fenced {
+		w.fence(w.fenceLength())
+	} else if len(witnesses) > 0 {
+		witness := pick(w.random, witnesses...)
+		w.demandFence(witness, slices.Contains(steady, witness))
+	}
+	switch {
+	case w.excused:
+	case w.soundClocks && (fenced || w.witness != nil && looksOld && !joining && w.hasRoster()):
+		w.count(coveredLoss)
+		w.barNewClaims()
+	default:
+		w.count(uncoveredLoss)
+		w.excused = true
+	}
+}
+
+// forget reports whether all that is left is older than a running node's last heartbeat can be.
+func (w *world) forget(accident event) (looksOld bool) {
+	var keptUntil time.Duration
+	switch accident {
+	case deletedRecord:
+		key := pick(w.random, clusterName, workersPrefix+strconv.Itoa(w.firstWorker+w.random.IntN(w.pool)))
+		w.log("  %s", key)
+		w.server.erase(key)
+		for _, p := range w.processes {
+			if p.reservation().key == key {
+				p.wake()
+			}
+		}
+		return false
+	case restore:
+		keptUntil = w.upTo(w.now())
+	case failover:
+		keptUntil = w.now() - w.upTo(2*w.heartbeat())
+	}
+	w.log("  the store is back at %v", keptUntil)
+	w.server.rewind(keptUntil)
+	for _, restored := range w.server.seats {
+		w.after(w.upTo(w.scale), func() { w.server.expire(restored.session) })
+	}
+	w.wakeAll()
+	return keptUntil <= 0 || w.now()-keptUntil > w.heartbeat()+reaction+2*soundClockError
+}
+
+// steady reports whether p is issuing, and far from the end of its reservation.
+func (p *process) steady() bool {
+	held := p.reservation()
+	return p.running() && p.usable == held && !p.displaced[held.Token] && !p.mayHaveLapsed(held)
+}
+
+// canWitness reports whether p is the running node that G6 rests on: it holds a
+// worker ID, the store has lost its last write, and it can reach the store.
+func (p *process) canWitness(steady bool) bool {
+	held := p.reservation()
+	stored := p.stored(held.key)
+	lost := stored.Token != held.Token || stored.Until < held.Until
+	holds := p.running() && !p.displaced[held.Token] && p.highestFence <= p.usable.Until && p.usable.Token == held.Token
+	reaches := !p.cutOff() && p.troubles == 0 && p.stalledUntil < p.now()
+	return p.soundClocks && lost && holds && reaches && (steady || !p.answered)
+}
+
+// demandFence spares p for as long as a newcomer waits, and then judges what it has done.
+func (w *world) demandFence(p *process, steady bool) {
+	patience := reaction
+	if w.extras != allExtras {
+		patience += w.heartbeat()
+	}
+	w.witness = p
+	w.log("  %v must notice", p)
+	held, needed := p.reservation(), p.idTime()+(w.fenceLength()-soundClockError).Milliseconds()
+	w.after(patience, func() {
+		w.witness = nil
+		if !p.running() || p.displaced[held.Token] {
+			return
+		}
+		w.count(selfFenced)
+		if fence := w.stored(clusterName).NotBefore; fence < needed {
+			w.violate("G6", "%v could reach the store, yet the fence is at %d; want %d", p, fence, needed)
+		}
+		// A node near the end of its reservation may instead give way to another's fence.
+		if status := p.status(); steady && !p.mayHaveLapsed(held) && (status.StoreLosses == 0 || p.usable.Until <= held.Until) {
+			w.violate("G6", "%v reports %d losses and has reserved until %d; want a loss, and a renewal", p, status.StoreLosses, p.usable.Until)
+		}
+	})
+}
+
+// barNewClaims notes how long the reservations that the store may have forgotten last.
+func (w *world) barNewClaims() {
+	var claims []write
+	for _, p := range w.processes {
+		claims = append(claims, p.reservations...)
+	}
+	w.knownClaims = map[string]int64{}
+	for _, claim := range claims {
+		w.forgottenUntil = max(w.forgottenUntil, claim.Until)
+		w.knownClaims[claim.Token] = math.MaxInt64
+		for _, other := range claims {
+			if other.worker == claim.worker && other.From > claim.From {
+				w.knownClaims[claim.Token] = min(w.knownClaims[claim.Token], other.From)
+			}
+		}
+	}
+}
+
+// fence is what an operator does with `sfnode cluster fence`.
+func (w *world) fence(length time.Duration) {
+	w.count(operatorFence)
+	stored := w.server.read(clusterName, 0)
+	if stored.Version == 0 {
+		length = w.fenceLength() // the runbook's, as the store has lost the cluster
+	}
+	fence := write{key: clusterName, worker: -1}
+	fence.NotBefore = max(stored.write.NotBefore, time.Now().Add(w.server.clockOffset+length).UnixMilli())
+	value := fmt.Appendf(nil, `{"format":1,"layout":"%v","workers":{"first":%d,"last":%d},"notBefore":%d}`,
+		w.layout, w.firstWorker, w.firstWorker+w.pool-1, fence.NotBefore)
+	if err := w.server.write(w.now(), fence, stored.Version, value); err != nil {
+		panic(err)
+	}
+	w.highestFence = max(w.highestFence, fence.NotBefore)
+}
+
+// mayKnowOfLoss is false for a process that can have met no lost data. One that
+// started after a covered loss met only the fence.
+func (p *process) mayKnowOfLoss() bool {
+	return p.lossCount > 0 && (p.excused || p.born <= p.lastLoss)
+}
+
+func (p *process) checkNoFalseLoss() {
+	if reported := p.status().StoreLosses; reported > 0 && !p.mayKnowOfLoss() {
+		p.violate("no false loss", "%v reports %d losses", p, reported)
+	}
+}
+
+func (w *world) wakeAll() {
+	for _, h := range w.hosts {
+		if h.current != nil {
+			h.current.wake()
+		}
+	}
+}
+
+// wake is a broken connection or a fired watch, which only a store with all extras reports.
+func (p *process) wake() {
+	p.after(p.upTo(4*time.Millisecond), func() {
+		select {
+		case p.alarm <- struct{}{}:
+		default:
+		}
+	})
+}

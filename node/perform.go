@@ -1,0 +1,266 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/protocol"
+	"github.com/sfnode/sfnode/lease"
+	"github.com/sfnode/sfnode/snowflake"
+)
+
+const (
+	// actionTimeout bounds one action of a running node. Join and Close have deadlines of their own.
+	actionTimeout = 10 * time.Second
+	// wakePause keeps a watch that fails at once from making a busy loop.
+	wakePause     = 50 * time.Millisecond
+	pruneInterval = 24 * time.Hour
+)
+
+// perform does the machine's action, and decides nothing.
+func (d *driver) perform(ctx context.Context) (seen protocol.Observation, err error) {
+	if _, bounded := ctx.Deadline(); !bounded {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, actionTimeout)
+		defer cancel()
+	}
+	seen.Outcome = protocol.Done
+	switch action := d.action; action.Phase {
+	case protocol.Reading, protocol.Confirming:
+		err = d.read(ctx, &seen)
+	case protocol.Creating:
+		err = d.create(ctx, &seen)
+	case protocol.Timing:
+		err = d.readStoreClock(ctx, &seen)
+	case protocol.Looking:
+		var found bool
+		if found, err = d.cluster.FindLife(ctx, action.Span, d.previous); err == nil && !found {
+			seen.Outcome = protocol.Absent
+		}
+	case protocol.Listening:
+		cluster.Listen(ctx, action.Length)
+	case protocol.Claiming:
+		err = d.claim(ctx, &seen)
+	case protocol.Renewing:
+		err = d.renew(ctx, &seen)
+	case protocol.Fencing:
+		seen.NotBefore, err = d.cluster.Fence(ctx, time.UnixMilli(action.Now), millis(action.Length), false)
+	case protocol.Issuing:
+		d.issue()
+		d.keepRecords(ctx)
+	case protocol.Resting:
+		if d.rest(ctx) {
+			seen.Outcome = protocol.Woken
+		}
+	case protocol.Stopping:
+		seen.UnusedFrom = d.stopIssuing()
+	case protocol.Releasing:
+		err = d.release(ctx)
+	}
+	if err != nil && seen.Outcome == protocol.Done {
+		seen.Outcome = protocol.Refused
+		if failure.IsOutage(err) {
+			seen.Outcome = protocol.Failed
+		}
+	}
+	return seen, err
+}
+
+// expectation is the caller's until the node is a member, which insists on the settings that it joined with.
+func (d *driver) expectation() (expected cluster.Expectation, member bool) {
+	if d.grant == nil {
+		return d.config.expected, false
+	}
+	joined := d.cluster.Settings
+	return cluster.Expectation{Layout: &joined.Layout, Workers: &joined.Workers}, true
+}
+
+func (d *driver) read(ctx context.Context, seen *protocol.Observation) error {
+	expected, member := d.expectation()
+	err := d.cluster.Read(ctx, expected)
+	switch {
+	case errors.Is(err, cluster.ErrAbsent):
+		seen.Outcome = protocol.Absent
+	case errors.Is(err, cluster.ErrMismatch) && member:
+		seen.Outcome = protocol.Different
+	}
+	if err != nil {
+		return err
+	}
+	settings := d.cluster.Settings
+	seen.NotBefore, seen.Tick = settings.NotBefore, settings.Layout.Unit.Milliseconds()
+	if d.state.Joined || d.state.Held() {
+		return nil
+	}
+	d.clock.anchor(d.config.clock) // the wall clock may have been corrected while the store was away
+	if err := checkLayout(settings.Layout, d.clock.now()); err != nil {
+		return fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	d.previous, err = d.cluster.Recall(ctx, d.config.name)
+	seen.Recorded = d.previous.Timestamp
+	return err
+}
+
+func (d *driver) create(ctx context.Context, seen *protocol.Observation) error {
+	expected, member := d.expectation()
+	if expected.NotBefore = d.action.Until; !member {
+		expected.Log = d.log
+	}
+	err := d.cluster.Create(ctx, expected)
+	if errors.Is(err, lease.ErrConflict) {
+		seen.Outcome = protocol.Taken
+	}
+	return err
+}
+
+func (d *driver) readStoreClock(ctx context.Context, seen *protocol.Observation) error {
+	storeTime, err := d.cluster.StoreTime(ctx)
+	if !storeTime.IsZero() {
+		seen.StoreTime = storeTime.UnixMilli()
+	}
+	return err
+}
+
+func (d *driver) claim(ctx context.Context, seen *protocol.Observation) error {
+	if err := d.unseat(ctx); err != nil {
+		return err
+	}
+	// A token is kept until it has had a lease, so that a claim whose reply was lost is found again.
+	if d.grant != nil && d.grant.Lease.Record().Token == d.member.Token {
+		d.member.Token = newToken()
+	}
+	if !d.state.Joined {
+		d.warnOfCopy(ctx)
+	}
+	d.seated = true
+	grant, err := d.cluster.Acquire(ctx, cluster.Applicant{
+		Member: d.member, Wanted: lease.Record{From: d.action.From, Until: d.action.Until, Alive: d.action.Alive},
+		NowMilli: d.action.Now, Scatter: d.action.Scatter, Previous: d.previous, Pinned: d.config.pinned,
+	})
+	if err != nil {
+		return err
+	}
+	seen.Span = spanOf(grant.Lease.Record())
+	generator, err := snowflake.NewGenerator(d.cluster.Settings.Layout, grant.Worker, seen.From)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	generator.Salt(uint64(crc32.ChecksumIEEE([]byte(d.member.Token))))
+	d.grant, d.generator = grant, generator
+	return nil
+}
+
+func (d *driver) renew(ctx context.Context, seen *protocol.Observation) error {
+	repaired, err := d.grant.Lease.Renew(ctx, d.action.Until, d.action.Alive)
+	seen.Span = spanOf(d.grant.Lease.Record())
+	if taken, is := errors.AsType[*lease.TakenError](err); is {
+		seen.Outcome, seen.Span = protocol.Taken, spanOf(taken.Record)
+		return fmt.Errorf("node %q has taken worker ID %d", taken.Record.Name, d.grant.Worker)
+	}
+	if repaired {
+		seen.Outcome = protocol.Repaired
+	}
+	return err
+}
+
+// issue raises the bound first and moves the clock after, so that a forward step costs no error.
+func (d *driver) issue() {
+	d.generator.Extend(d.action.Until)
+	d.setReservedUntil(d.action.Until)
+	if d.action.Length > 0 {
+		d.clock.jump(millis(d.action.Length))
+		d.log.Info("followed a forward step of the wall clock", "step", millis(d.action.Length))
+	}
+	if current := d.tenure.Load(); current == nil || current.generator != d.generator {
+		d.tenure.Store(&tenure{worker: d.grant.Worker, layout: d.cluster.Settings.Layout, generator: d.generator})
+		d.nextPrune = max(d.nextPrune, firstPrune(d.grant.Worker))
+		d.log.Info("claimed a worker ID", "worker", d.grant.Worker, "reserved_until", cluster.FormatMilli(d.action.Until))
+	}
+}
+
+// firstPrune staggers the nodes of a cluster, each of which reads every name record.
+func firstPrune(worker int) time.Duration {
+	return time.Minute + time.Duration(worker%1024)*3*time.Second
+}
+
+// keepRecords does the chores that must never hold up a reservation.
+func (d *driver) keepRecords(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, millis(d.state.Heartbeat()))
+	defer cancel()
+	err := errors.Join(d.remember(ctx, d.clock.nowMilli()), d.cluster.Hold(ctx, d.member, d.grant.Worker))
+	if d.uptime() >= d.nextPrune {
+		d.nextPrune = d.uptime() + pruneInterval
+		err = errors.Join(err, d.cluster.PruneNames(ctx, d.clock.nowMilli()))
+	}
+	if err != nil && !d.closed.Load() {
+		d.log.Warn("could not update the node's records; issuing is not affected", "error", err)
+	}
+}
+
+func (d *driver) remember(ctx context.Context, timestamp int64) error {
+	return d.cluster.Remember(ctx, d.config.name, cluster.NameRecord{Timestamp: timestamp, Worker: d.WorkerID()})
+}
+
+func (d *driver) rest(ctx context.Context) (woken bool) {
+	ctx, cancel := context.WithTimeout(ctx, millis(d.action.Length))
+	defer cancel()
+	if woken = d.action.Watch && d.cluster.Watch(ctx, d.grant.Worker); woken {
+		failure.Sleep(ctx, wakePause)
+	} else {
+		<-ctx.Done()
+	}
+	return woken
+}
+
+func (d *driver) stopIssuing() (unusedFromMilli int64) {
+	if d.generator == nil {
+		return 0
+	}
+	unusedFromMilli = d.generator.Stop()
+	if !d.state.Closing {
+		d.setReservedUntil(min(d.state.UsableUntil, d.clock.nowMilli()))
+	}
+	return unusedFromMilli
+}
+
+func (d *driver) release(ctx context.Context) error {
+	var nameErr error
+	if d.tenure.Load() != nil {
+		nameErr = d.remember(ctx, max(d.clock.nowMilli(), d.action.From-1))
+	}
+	if d.state.Held() {
+		if err := d.grant.Lease.Release(ctx, d.action.From); err != nil {
+			return err
+		}
+	}
+	return errors.Join(nameErr, d.unseat(ctx))
+}
+
+func (d *driver) unseat(ctx context.Context) (err error) {
+	if d.seated {
+		err = d.cluster.Leave(ctx, d.member.Token)
+		d.seated = err != nil
+	}
+	return err
+}
+
+func (d *driver) warnOfCopy(ctx context.Context) {
+	if former, err := d.cluster.FormerHome(ctx); err == nil && former != "" {
+		d.log.Warn("the state directory was copied, moved or restored, so the node does not reuse its worker ID; "+
+			"if the original is in use too, the two can issue the same IDs, and need one shared store or separate worker ranges",
+			"last_used_at", hclog.Quote(former))
+	}
+}
+
+func spanOf(record lease.Record) protocol.Span {
+	return protocol.Span{From: record.From, Until: record.Until}
+}
+
+func millis(count int64) time.Duration { return time.Duration(count) * time.Millisecond }
