@@ -11,20 +11,8 @@ func (w *world) run() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.log("%v", w.scenario)
-	for i := range w.hostCount {
-		h := &host{name: fmt.Sprint("host-", i), base: w.upTo(time.Hour), pinned: unpinned, refusesRollback: w.oneIn(4)}
-		if w.oneIn(5) {
-			h.pinned = w.firstWorker + w.random.IntN(w.pool) // perhaps another host's too
-		}
-		if w.sharedName {
-			h.name = "shared"
-		}
-		h.wallOffset = w.upTo(time.Second) - h.base
-		if w.soundClocks {
-			h.wallOffset = w.upTo(soundClockError) - h.base
-		}
-		w.hosts = append(w.hosts, h)
-		w.after(w.upTo(w.scale/2), func() { w.boot(h) })
+	for range w.hostCount {
+		w.addHost(w.scale / 2)
 	}
 	// The first nodes wait for a sign of life before they create the cluster.
 	w.await(2*(reaction+w.heartbeat()), func() bool { return len(w.issuers) > 0 || w.oneIn(8) })
@@ -42,6 +30,22 @@ func (w *world) run() {
 	w.heal()
 	w.demandRecovery()
 	w.end()
+}
+
+func (w *world) addHost(bootWithin time.Duration) {
+	h := &host{name: fmt.Sprint("host-", len(w.hosts)), base: w.upTo(time.Hour), pinned: unpinned, refusesRollback: w.oneIn(4)}
+	if w.oneIn(5) {
+		h.pinned = w.firstWorker + w.random.IntN(w.pool) // perhaps another host's too
+	}
+	if w.sharedName {
+		h.name = "shared"
+	}
+	h.wallOffset = w.upTo(time.Second) - h.base
+	if w.soundClocks {
+		h.wallOffset = w.upTo(soundClockError) - h.base
+	}
+	w.hosts = append(w.hosts, h)
+	w.after(w.upTo(bootWithin), func() { w.boot(h) })
 }
 
 func (w *world) haveAccident() {

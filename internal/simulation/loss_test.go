@@ -19,12 +19,15 @@ type losses struct {
 	down bool
 	// witness is spared all faults while it must notice a loss.
 	witness *process
+	// witnessDawdles makes the reply to its first repair slow, but not too slow.
+	witnessDawdles bool
 	// excused is set by a loss that G6 does not cover. IDs may then repeat.
 	excused bool
 	// knownClaims has the tokens from before the last loss, each with the start of its successor.
 	knownClaims map[string]int64
 	// No other claim may be used before forgottenUntil.
 	forgottenUntil int64
+	lastTakeover   time.Duration
 	highestFence   int64
 }
 
@@ -47,6 +50,15 @@ func (w *world) loseData(accident event) {
 		return p.answered && !p.dead && !p.closeBegun && !slices.Contains(steady, p)
 	})
 	looksOld := w.forget(accident)
+	// The worst moment for a node to start, or for one that was cut off to come back.
+	if len(w.hosts) < w.hostCount+2 {
+		w.addHost(reaction / 2)
+	}
+	if w.oneIn(2) {
+		for _, h := range w.hosts {
+			h.cutOffUntil = 0
+		}
+	}
 
 	witnesses := slices.DeleteFunc(slices.Clone(w.processes), func(p *process) bool { return !p.canWitness(slices.Contains(steady, p)) })
 	fenced := w.enabled[operatorFence] && w.oneIn(4)
@@ -83,6 +95,9 @@ func (w *world) forget(accident event) (looksOld bool) {
 		return false
 	case restore:
 		keptUntil = w.upTo(w.now())
+		if w.lastTakeover > 0 && w.oneIn(2) {
+			keptUntil = w.lastTakeover // the former owner then finds its own record
+		}
 	case failover:
 		keptUntil = w.now() - w.upTo(2*w.heartbeat())
 	}
@@ -118,7 +133,7 @@ func (w *world) demandFence(p *process, steady bool) {
 	if w.extras != allExtras {
 		patience += w.heartbeat()
 	}
-	w.witness = p
+	w.witness, w.witnessDawdles = p, true
 	w.log("  %v must notice", p)
 	held, needed := p.reservation(), p.idTime()+(w.fenceLength()-soundClockError).Milliseconds()
 	w.after(patience, func() {

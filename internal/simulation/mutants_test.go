@@ -160,6 +160,10 @@ var mutants = []mutant{
 	},
 }
 
+// caughtBy says where to start the search for the mutants that few histories
+// catch. It only saves time: after a change of the code the search goes on from there.
+var caughtBy = map[string]int{}
+
 // TestMutantsAreCaught builds the simulation over each mutant, and demands that
 // it reports the guarantee which that mutant breaks.
 func TestMutantsAreCaught(t *testing.T) {
@@ -170,14 +174,14 @@ func TestMutantsAreCaught(t *testing.T) {
 		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
 			run := exec.CommandContext(t.Context(), "go", "test", "-trimpath", "-overlay", m.overlay(t), "-vet=off", "-count=1", "-cpu=1",
-				"-run=^TestHistories$", ".", "-histories=10000", "-guarantee="+m.breaks, "-lossy="+strconv.FormatBool(m.breaks == "G6"))
+				"-run=^TestHistories$", ".", "-histories=10000", "-from="+strconv.Itoa(max(1, caughtBy[m.name])), "-guarantee="+m.breaks, "-lossy="+strconv.FormatBool(m.breaks == "G6"))
 			run.Env = append(os.Environ(), "CGO_ENABLED=0") // with -trimpath, to share a release's build cache
 			output, err := run.CombinedOutput()
 			verdict := regexp.MustCompile(`(?s)(` + m.breaks + ` violated [^\n]*).*(seed \d+) failed`).FindSubmatch(output)
 			if err == nil || verdict == nil {
 				t.Fatalf("want a violation of %s, got error %v and:\n%s", m.breaks, err, output)
 			}
-			t.Logf("%s: %s", verdict[2], verdict[1])
+			t.Logf("%s, %s: %s", m.name, verdict[2], verdict[1])
 		})
 	}
 }

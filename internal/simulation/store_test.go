@@ -174,6 +174,10 @@ func (c client) Swap(ctx context.Context, key string, version lease.Version, val
 	})
 	if err == nil {
 		c.noteAcknowledged(write)
+		if c.process == c.witness && c.witnessDawdles && write.Repairs > 0 {
+			c.witnessDawdles = false
+			c.sleep(c.upTo(reaction / 2))
+		}
 	}
 	return err
 }
