@@ -15,11 +15,8 @@ import (
 	"github.com/sfnode/sfnode/snowflake"
 )
 
-const (
-	maxLineBytes = 16 << 20
-	// maxComplaints keeps a wrong file from flooding the terminal.
-	maxComplaints = 20
-)
+// maxComplaints keeps a wrong file from flooding the terminal.
+const maxComplaints = 20
 
 type decoder struct {
 	layout        snowflake.Layout
@@ -62,9 +59,11 @@ func layoutHelp() string {
 func (d *decoder) run(args []string, input io.Reader) error {
 	var readErr error
 	if len(args) == 0 || len(args) == 1 && args[0] == "-" {
-		readErr = d.decodeLines(input)
+		readErr = pasted.Scan(textfile.NewReader(flushBeforeRead{input, d.out}), d.decode)
 	} else {
-		d.decodeText("", strings.Join(args, " "))
+		for _, word := range pasted.Words(strings.Join(args, " ")) {
+			d.decode(0, word)
+		}
 	}
 	switch err := errors.Join(readErr, d.out.Flush()); {
 	case err != nil:
@@ -77,29 +76,19 @@ func (d *decoder) run(args []string, input io.Reader) error {
 	return nil
 }
 
-func (d *decoder) decodeLines(input io.Reader) error {
-	lines := bufio.NewScanner(textfile.NewReader(flushBeforeRead{input, d.out}))
-	lines.Buffer(nil, maxLineBytes)
-	number := 1
-	for ; lines.Scan(); number++ {
-		d.decodeText(fmt.Sprintf("line %d: ", number), lines.Text())
+// decode goes on past a bad ID, so that one typo loses no other answer. An argument has line 0.
+func (d *decoder) decode(line int, word string) {
+	d.seen++
+	err := d.decodeWord(word)
+	if err == nil {
+		return
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("line %d is longer than 16 MiB", number)
+	if line > 0 {
+		err = fmt.Errorf("line %d: %w", line, err)
 	}
-	return lines.Err()
-}
-
-// decodeText goes on past a bad ID, so that one typo loses no other answer.
-func (d *decoder) decodeText(place, text string) {
-	for _, word := range pasted.Words(text) {
-		d.seen++
-		if err := d.decodeWord(word); err != nil {
-			if d.refused++; d.refused <= maxComplaints {
-				_ = d.out.Flush() // keeps the two streams in order; run reports a failure
-				_, _ = fmt.Fprintf(d.complaints, "sfnode: %s%v\n", place, err)
-			}
-		}
+	if d.refused++; d.refused <= maxComplaints {
+		_ = d.out.Flush() // keeps the two streams in order; run reports a failure
+		_, _ = fmt.Fprintln(d.complaints, "sfnode:", err)
 	}
 }
 

@@ -37,11 +37,15 @@ var (
 func Words(text string) []string {
 	var words []string
 	for _, found := range word.FindAllString(text, -1) {
-		if !strings.EqualFold(found, "id") && !strings.EqualFold(found, "ids") {
+		if !isHeading(found) {
 			words = append(words, found)
 		}
 	}
 	return words
+}
+
+func isHeading(word string) bool {
+	return strings.EqualFold(word, "id") || strings.EqualFold(word, "ids")
 }
 
 // Parser reads the words of one list.
