@@ -9,6 +9,7 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -30,6 +31,8 @@ type Server struct {
 	IdleTimeout time.Duration
 	Version     string
 	Log         hclog.Logger
+
+	pipelinedBytes atomic.Int64
 }
 
 // Serve answers on listener until ctx ends, and then drains for up to 10 s.

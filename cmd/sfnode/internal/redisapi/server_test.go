@@ -127,7 +127,14 @@ func TestSlowClientsAreDropped(t *testing.T) {
 	}{
 		"idle":            {"", func(net.Conn) {}, time.Minute},
 		"unauthenticated": {"s3cret", func(net.Conn) {}, gate.ReadTimeout},
-		"not reading":     {"", func(conn net.Conn) { _, _ = io.WriteString(conn, "PING\r\n") }, gate.WriteTimeout},
+		"refused again and again": {"s3cret", func(conn net.Conn) {
+			for range 20 {
+				_, _ = io.WriteString(conn, "PING\r\n")
+				_, _ = conn.Read(make([]byte, 100))
+				time.Sleep(3 * time.Second)
+			}
+		}, gate.ReadTimeout},
+		"not reading": {"", func(conn net.Conn) { _, _ = io.WriteString(conn, "PING\r\n") }, gate.WriteTimeout},
 		"trickling": {"", func(conn net.Conn) {
 			for range 20 {
 				_, _ = io.WriteString(conn, "P")
@@ -142,6 +149,39 @@ func TestSlowClientsAreDropped(t *testing.T) {
 			newSession(newServer(service.New(service.Config{}), c.token), ours, 1).run(t.Context(), t.Context())
 			require.Equal(t, c.want, time.Since(began), name)
 			<-done
+		})
+	}
+}
+
+// As most clients do, these send all before they read.
+func TestLongPipelinesAreAnsweredOrRefusedAtOnce(t *testing.T) {
+	command, reply := "ECHO "+strings.Repeat("x", 993)+"\r\n", "$993\r\n"+strings.Repeat("x", 993)+"\r\n"
+	for name, c := range map[string]struct {
+		bytes, ofOthers int
+		refused         bool
+	}{
+		"at the limit":          {maxPipelineBytes, 0, false},
+		"past it":               {3 * maxPipelineBytes, 0, true},
+		"past the limit of all": {1 << 20, maxAllPipelinesBytes, true},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ours, theirs := net.Pipe()
+			server, began, commands := newServer(service.New(service.Config{}), ""), time.Now(), c.bytes/len(command)
+			server.pipelinedBytes.Store(int64(c.ofOthers))
+			go newSession(server, ours, 1).run(t.Context(), t.Context())
+			_, err := io.WriteString(theirs, strings.Repeat(command, commands)+"QUIT\r\n")
+			require.NoError(t, err, name)
+			replies, err := io.ReadAll(theirs)
+			require.NoError(t, err, name)
+			last := strings.ReplaceAll(string(replies), reply, "")
+			if c.refused {
+				require.Regexp(t, `\A-ERR the pipeline is too long.*\r\n\z`, last, name)
+			} else {
+				require.Equal(t, "+OK\r\n", last, name)
+				require.Len(t, replies, commands*len(reply)+len(last), name)
+			}
+			require.Less(t, time.Since(began), 2*overrunWait, name)
+			require.EqualValues(t, c.ofOthers, server.pipelinedBytes.Load(), name)
 		})
 	}
 }

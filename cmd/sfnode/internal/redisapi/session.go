@@ -25,9 +25,11 @@ const (
 // session is one connection.
 type session struct {
 	server *Server
-	conn   net.Conn
-	id     int64
-	remote string
+	conn   *pipeline
+	// admitBy ends the session unless the token has been shown.
+	admitBy time.Time
+	id      int64
+	remote  string
 
 	admitted      bool
 	resp3         bool
@@ -44,20 +46,23 @@ type session struct {
 }
 
 func newSession(server *Server, conn net.Conn, id int64) *session {
-	return &session{server: server, conn: conn, id: id, remote: conn.RemoteAddr().String(), admitted: !server.Token.Required()}
+	return &session{
+		server: server, conn: newPipeline(conn, &server.pipelinedBytes), id: id, remote: conn.RemoteAddr().String(),
+		admitted: !server.Token.Required(), admitBy: time.Now().Add(gate.ReadTimeout),
+	}
 }
 
 // run answers every command that it has read. It reads until stopReading ends, and gives up when ctx does.
 func (s *session) run(ctx, stopReading context.Context) {
 	defer s.close()
 	defer context.AfterFunc(ctx, func() { _ = s.conn.Close() })()
-	defer context.AfterFunc(stopReading, func() { _ = s.conn.SetReadDeadline(time.Now()) })()
+	defer context.AfterFunc(stopReading, func() { _ = s.conn.Conn.SetReadDeadline(time.Now()) })()
 	buffer := make([]byte, maxCommandBytes)
 	held := 0
 	// Like a command, the TLS handshake has ReadTimeout, and it comes with the first read.
 	_ = s.conn.SetWriteDeadline(time.Now().Add(gate.ReadTimeout))
 	for patience := s.patience(0); !s.closing; {
-		if patience > 0 {
+		if patience != 0 {
 			_ = s.conn.SetReadDeadline(time.Now().Add(patience))
 		}
 		if stopReading.Err() != nil { // checked after the deadline is set, which would undo the wake-up
@@ -76,11 +81,19 @@ func (s *session) run(ctx, stopReading context.Context) {
 			s.closing = true
 		}
 		s.flush()
+		if s.conn.overrun && !s.closing {
+			s.fail(fmt.Sprintf("ERR the pipeline is too long, and its other commands were not run; read the replies after at most %d MiB of commands", maxPipelineBytes>>20))
+			s.closing = true
+			s.flush()
+		}
 	}
 }
 
 func (s *session) patience(held int) time.Duration {
-	if held > 0 || !s.admitted {
+	if !s.admitted { // or else refused commands would keep the connection for ever
+		return min(time.Until(s.admitBy), s.server.IdleTimeout)
+	}
+	if held > 0 {
 		return min(gate.ReadTimeout, s.server.IdleTimeout)
 	}
 	return s.server.IdleTimeout
@@ -135,7 +148,8 @@ func (s *session) flush() {
 }
 
 func (s *session) close() {
-	if half, ok := s.conn.(interface{ CloseWrite() error }); ok && half.CloseWrite() == nil {
+	s.conn.forget()
+	if half, ok := s.conn.Conn.(interface{ CloseWrite() error }); ok && half.CloseWrite() == nil {
 		_ = s.conn.SetReadDeadline(time.Now().Add(lingerTime))
 		_, _ = io.Copy(io.Discard, s.conn)
 	}
