@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -16,10 +17,14 @@ var errReported = errors.New("already reported")
 func main() {
 	if err := rootCommand().ExecuteContext(context.Background()); err != nil {
 		if !errors.Is(err, errReported) {
-			fmt.Fprintln(os.Stderr, "sfnode:", withoutPasswords(err.Error(), os.Args))
+			report(os.Stderr, err)
 		}
 		os.Exit(1)
 	}
+}
+
+func report(stderr io.Writer, err error) {
+	_, _ = fmt.Fprintln(stderr, "sfnode:", withoutPasswords(err.Error(), os.Args))
 }
 
 func rootCommand() *cobra.Command {

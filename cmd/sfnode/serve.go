@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/daemon"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 )
 
 func serveCommand() *cobra.Command {
@@ -26,7 +27,10 @@ func serveCommand() *cobra.Command {
 		Example: "  sfnode serve\n  sfnode serve --zk zk1:2181,zk2:2181,zk3:2181 --listen :8080",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			log, err := newLogger(command.ErrOrStderr(), logLevel, logFormat)
+			signal.Ignore(syscall.SIGPIPE) // a log whose reader has left would kill the daemon, with its worker ID held
+			stderr := logwriter.New(command.ErrOrStderr())
+			defer stderr.Close()
+			log, err := newLogger(stderr, logLevel, logFormat)
 			if err != nil {
 				return err
 			}
@@ -37,11 +41,15 @@ func serveCommand() *cobra.Command {
 			defer stop()
 			// A later signal kills at once, but not the echo of a supervisor that also signals the process group.
 			context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
-			if err = daemon.Run(ctx, config, command.OutOrStdout(), log); err != nil && logFormat == "json" && log.IsError() {
+			switch err := daemon.Run(ctx, config, daemon.Output{Stdout: command.OutOrStdout(), Stderr: stderr, Log: log}); {
+			case err == nil:
+				return nil
+			case logFormat == "json" && log.IsError():
 				log.Error("exiting", "error", err)
-				return errReported
+			default:
+				report(stderr, err)
 			}
-			return err
+			return errReported
 		},
 	}
 	flags := command.Flags()

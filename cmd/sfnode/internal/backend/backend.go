@@ -27,9 +27,11 @@ type Parts struct{ Leases, Segments, Sequences, Leaf bool }
 // Backend holds one client for each store. ZooKeeper has two sessions: one for
 // Leases, so that no caller can delay a heartbeat, and one for all the rest.
 type Backend struct {
-	Leases    lease.Store
-	Segments  *service.Segments
-	Sequences *service.Sequences
+	Leases lease.Store
+	// SharedLeases is the same store, on the session that the heartbeat does not use.
+	SharedLeases lease.Store
+	Segments     *service.Segments
+	Sequences    *service.Sequences
 	// Leaf is nil without a leaf.properties.
 	Leaf *leaf.Guard
 	// Directory is empty unless some part is kept on this host.
@@ -97,21 +99,31 @@ func (b *Backend) openURL(flag, url string) (storeurl.Stores, error) {
 }
 
 func (b *Backend) openLeases() (err error) {
-	if b.config.IsLocal() {
+	switch {
+	case b.config.ZooKeeper.Given():
+		if b.Leases, err = b.openCoordinator(b.log); err == nil {
+			b.SharedLeases, err = b.openCoordinator(b.zooKeeper.Logger)
+		}
+		return err
+	case b.config.IsLocal():
 		b.Leases, err = file.Open(b.Directory)
-		return err
-	}
-	if b.config.StoreURL != "" {
-		stores, err := b.openURL("--store", b.config.StoreURL)
+	default:
+		var stores storeurl.Stores
+		stores, err = b.openURL("--store", b.config.StoreURL)
 		b.Leases = stores.Leases
-		return err
 	}
-	z := b.zooKeeper
-	ensemble, err := coordinator.Open(z.Addresses, coordinator.Config{Auth: z.Auth, TLS: z.TLS, SessionTimeout: z.SessionTimeout, Logger: b.log})
-	if err == nil {
-		b.Leases, b.closers = ensemble, append(b.closers, ensemble.Close)
-	}
+	b.SharedLeases = b.Leases
 	return err
+}
+
+// openCoordinator has a session of its own, unless log is the shared one.
+func (b *Backend) openCoordinator(log hclog.Logger) (lease.Store, error) {
+	z := b.zooKeeper
+	ensemble, err := coordinator.Open(z.Addresses, coordinator.Config{Auth: z.Auth, TLS: z.TLS, SessionTimeout: z.SessionTimeout, Logger: log})
+	if err == nil {
+		b.closers = append(b.closers, ensemble.Close)
+	}
+	return ensemble, err
 }
 
 func (b *Backend) openSegments() error {

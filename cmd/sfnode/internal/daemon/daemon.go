@@ -6,18 +6,27 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/hashicorp/go-hclog"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
-	"github.com/sfnode/sfnode/segment"
+	"github.com/sfnode/sfnode/internal/failure"
 )
 
+// Output is where a daemon writes.
+type Output struct {
+	Stdout io.Writer
+	// Log writes to Stderr.
+	Log    hclog.Logger
+	Stderr *logwriter.Writer
+}
+
 // Run serves until ctx ends, and then drains and releases the worker ID.
-func Run(ctx context.Context, config Config, stdout io.Writer, log hclog.Logger) (err error) {
+func Run(ctx context.Context, config Config, output Output) (err error) {
+	log := output.Log
 	if err := config.validate(); err != nil {
 		return err
 	}
@@ -46,40 +55,44 @@ func Run(ctx context.Context, config Config, stdout io.Writer, log hclog.Logger)
 	if stores.Sequences != nil {
 		sources.Sequences = stores.Sequences
 	}
-	if config.AuditLog == "-" {
-		sources.Audit = stdout
-	} else if config.AuditLog != "" {
-		file, err := os.OpenFile(config.AuditLog, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o640)
-		if err != nil {
-			return fmt.Errorf("--audit-log: %w", err)
+	if config.AuditLog != "" {
+		audit := output.Stdout
+		if config.AuditLog != "-" {
+			file, err := logwriter.OpenFile(config.AuditLog)
+			if err != nil {
+				return fmt.Errorf("--audit-log: %w", err)
+			}
+			defer file.Close()
+			audit = file
 		}
-		defer file.Close()
-		sources.Audit = file
+		sources.Audit = logwriter.New(audit)
+		defer sources.Audit.Close()
 	}
 	if stores.Directory != "" {
 		log.Warn("no --zk given: IDs are unique on this host only, among the processes that share this state", "state", hclog.Quote(stores.Directory))
 	}
 
+	issuer := service.New(sources)
+	issuer.Metrics().MustRegister(service.CountDropped("sfnode_log_dropped_lines_total", "Lines that could not be written to standard error.", output.Stderr))
 	tasks, ctx := errgroup.WithContext(ctx)
-	listeners.serve(ctx, tasks, service.New(sources), config.Version, log)
+	listeners.serve(ctx, tasks, issuer, config.Version, log)
+	tasks.Go(func() error { issuer.Watch(ctx); return nil })
 	if stores.Segments != nil && (member == nil || len(config.Backend.SegmentURLs) > 0) { // or else joining tells of the store
-		tasks.Go(func() error { return checkSegments(ctx, stores.Segments, log) })
+		for _, probe := range stores.Segments.Probes() {
+			tasks.Go(func() error { return refusalOf(ctx, probe) })
+		}
 	}
 	if member != nil {
-		tasks.Go(func() error { return member.run(ctx) })
+		tasks.Go(func() error { return member.run(ctx, issuer.Joined) })
 		defer member.leave() // after the drain, and before the store is closed
 	}
 	return tasks.Wait()
 }
 
-// checkSegments shows a wrong address or password at the start, and not at the first request.
-func checkSegments(ctx context.Context, segments service.Counters, log hclog.Logger) error {
-	_, err := segments.List(ctx)
-	if errors.Is(err, segment.ErrRefused) {
+// refusalOf ends the daemon for a wrong password at the start, and not at the first request.
+func refusalOf(ctx context.Context, probe service.Probe) error {
+	if err := probe.Ask(ctx); errors.Is(err, failure.Refused) {
 		return err
-	}
-	if err != nil && ctx.Err() == nil {
-		log.Warn("cannot read the segment counters; requests for them will try again", "error", err)
 	}
 	return nil
 }

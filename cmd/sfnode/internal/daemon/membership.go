@@ -29,7 +29,7 @@ type membership struct {
 func newMembership(config Config, stores *backend.Backend, address string, log hclog.Logger) (m *membership, err error) {
 	n := config.Node
 	m = &membership{
-		source: service.Snowflake{Store: stores.Leases, Cluster: config.Backend.Cluster, Name: n.Name, Log: log},
+		source: service.Snowflake{Store: stores.Leases, Shared: stores.SharedLeases, Cluster: config.Backend.Cluster, Name: n.Name, Log: log},
 		stores: stores,
 		fixed:  []node.Option{node.WithAddress(address), node.WithOutageBudget(n.OutageBudget), node.WithMaxClockSkew(n.MaxClockSkew)},
 	}
@@ -84,12 +84,13 @@ func (m *membership) options(ctx context.Context) ([]node.Option, error) {
 }
 
 // run joins, and then watches Leaf until ctx ends. An error ends the daemon.
-func (m *membership) run(ctx context.Context) error {
-	if err := m.source.Join(ctx); err != nil || m.stores.Leaf == nil || ctx.Err() != nil {
+func (m *membership) run(ctx context.Context, onJoin func()) error {
+	if err := m.source.Join(ctx); err != nil || ctx.Err() != nil {
 		return err
 	}
+	onJoin()
 	joined, err := m.source.Node()
-	if err != nil {
+	if err != nil || m.stores.Leaf == nil {
 		return err
 	}
 	if err := m.stores.Leaf.Watch(ctx, m.workers, joined.WorkerID); err != nil {

@@ -18,6 +18,8 @@ const (
 	// linger lets a refused client read why, before closing resets the connection.
 	linger       = 200 * time.Millisecond
 	maxLingering = 64
+	// socketBytes caps each direction's buffer in the kernel, which would grow to megabytes for a slow reader.
+	socketBytes = 64 << 10
 )
 
 // Token is the secret that callers must show. The zero Token admits everyone.
@@ -82,6 +84,7 @@ func (l *listener) Accept() (net.Conn, error) {
 			return nil, err
 		}
 		if l.limit.open.Add(1) <= l.limit.most {
+			_, _ = conn.SetWriteBuffer(socketBytes), conn.SetReadBuffer(socketBytes)
 			return &countedConn{TCPConn: conn, release: sync.OnceFunc(func() { l.limit.open.Add(-1) })}, nil
 		}
 		l.limit.open.Add(-1)

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"errors"
 	"io"
 	"net/http"
 
@@ -14,15 +15,32 @@ func live(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (a api) ready(w http.ResponseWriter, r *http.Request) {
-	if err := a.service.Ready(r.Context()); err != nil {
-		writeErrorAs(w, http.StatusServiceUnavailable, err)
-		return
+	wanted, given, err := parameter(r, "for")
+	if err == nil && given {
+		err = a.service.ReadyFor(wanted)
+	} else if err == nil {
+		err = a.service.Ready()
 	}
-	live(w, r)
+	switch {
+	case err == nil:
+		live(w, r)
+	case errors.Is(err, service.ErrBadRequest):
+		writeError(w, err)
+	case a.admits(r):
+		writeErrorAs(w, http.StatusServiceUnavailable, err)
+	default:
+		writeErrorAs(w, http.StatusServiceUnavailable, withheld{err})
+	}
 }
 
-func (a api) status(w http.ResponseWriter, r *http.Request) {
-	writeJSON(w, http.StatusOK, a.service.Status(r.Context()))
+// withheld keeps an error's code, and hides its text, which may name a store.
+type withheld struct{ cause error }
+
+func (w withheld) Unwrap() error { return w.cause }
+func (withheld) Error() string   { return "not ready; send the token, or read the log, to see why" }
+
+func (a api) status(w http.ResponseWriter, _ *http.Request) {
+	writeJSON(w, http.StatusOK, a.service.Status())
 }
 
 func (a api) decode(w http.ResponseWriter, r *http.Request) {

@@ -125,10 +125,19 @@ paths:
   /readyz:
     get:
       operationId: getReadiness
-      summary: Fails exactly when /v1/id would
+      summary: Succeeds while IDs can be issued. It never waits for a store.
+      description: If the daemon has a token and the request does not, a refusal gives only its code.
       security: []
+      parameters:
+        - name: for
+          in: query
+          description: >-
+            A kind of ID, or any or all of the kinds that are turned on.
+            The default is snowflake or, with --no-snowflake, segment.
+          schema: {type: string, enum: [snowflake, segment, sequence, any, all]}
       responses:
         "200": {$ref: "#/components/responses/Text"}
+        "400": {$ref: "#/components/responses/BadRequest"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /metrics:
     get:
@@ -248,7 +257,7 @@ components:
       content:
         application/json: {schema: {$ref: "#/components/schemas/Problem"}}
     Unauthorized:
-      description: The token is missing or wrong.
+      description: The token is missing or wrong. The connection is closed.
       content:
         application/json: {schema: {$ref: "#/components/schemas/Problem"}}
     NotFound:

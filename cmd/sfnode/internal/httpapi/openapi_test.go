@@ -44,12 +44,12 @@ func TestRepliesAndDescriptionAgree(t *testing.T) {
 	document, rig, closed := description(t), servicetest.New(t, nil), servicetest.New(t, nil)
 	require.NoError(t, closed.Segments.Close())
 	// The protocol treats both families of counters alike, so segments stand in for ZooKeeper's sequences.
-	from := func(source *service.Snowflake, counters service.SegmentCounters) http.Handler {
-		return NewHandler(service.New(service.Config{Snowflake: source, Segments: counters, Sequences: counters}), gate.Token{})
+	from := func(source *service.Snowflake, counters service.Counters) http.Handler {
+		return NewHandler(servicetest.Watched(t, service.Config{Snowflake: source, Segments: counters, Sequences: counters}), gate.Token{})
 	}
 	states := []http.Handler{
-		from(rig.Snowflake, service.Segments{Source: rig.Segments}),
-		from(servicetest.Unjoined(t, t.TempDir(), "late"), service.Segments{Source: closed.Segments}),
+		from(rig.Snowflake, rig.Counters),
+		from(servicetest.Unjoined(t, t.TempDir(), "late"), closed.Counters),
 		from(nil, nil),
 		NewHandler(rig.Service, gate.NewToken("secret")),
 	}
@@ -57,7 +57,7 @@ func TestRepliesAndDescriptionAgree(t *testing.T) {
 	for path, item := range document.Paths.Map() {
 		seen := map[string]bool{}
 		for _, value := range []string{"orders", "1050118621198921728"} {
-			for _, query := range []string{"", "?count=3", "?count=0", "?version=4", "?snowflakeId=1050118621198921728"} {
+			for _, query := range []string{"", "?count=3", "?count=0", "?version=4", "?for=all", "?for=typo", "?snowflakeId=1050118621198921728"} {
 				for _, handler := range states {
 					request := httptest.NewRequest(http.MethodGet, variable.ReplaceAllString(path, value)+query, nil)
 					reply := httptest.NewRecorder()

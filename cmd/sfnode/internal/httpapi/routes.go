@@ -71,8 +71,12 @@ func NewHandler(issuer *service.Service, token gate.Token) http.Handler {
 
 func (a api) guard(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		admitted := a.admits(r)
+		if !admitted { // or else callers with no token could hold every connection
+			w.Header().Set("Connection", "close")
+		}
 		switch {
-		case !route.open && !a.admits(r):
+		case !route.open && !admitted:
 			a.service.Unauthorized()
 			w.Header()["Www-Authenticate"] = []string{`Bearer realm="sfnode"`, `Basic realm="sfnode"`}
 			writeJSON(w, http.StatusUnauthorized, problem{Code: "unauthorized", Error: "the token is missing or wrong; send Authorization: Bearer TOKEN"})

@@ -2,13 +2,12 @@ package service
 
 import (
 	"encoding/json"
-	"io"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
-	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 	"github.com/sfnode/sfnode/internal/cluster"
 )
 
@@ -29,16 +28,16 @@ type auditRun struct {
 	Stride int64 `json:"stride,string"`
 }
 
-// auditLog writes each line before the reply is sent. A full disk is reported,
-// and does not stop issuing.
+// auditLog writes each line before the reply is sent, while the log keeps up.
+// A lost line is reported, and does not stop issuing.
 type auditLog struct {
-	log      hclog.Logger
-	failures prometheus.Counter
-
-	mu      sync.Mutex
-	out     io.Writer
-	failing bool
+	log hclog.Logger
+	out *logwriter.Writer
+	// reportedAt is a Unix time. A log that loses every other line must not flood the other.
+	reportedAt atomic.Int64
 }
+
+const auditReportSeconds = 60
 
 func (a *auditLog) record(request Request, count int, batch Batch) {
 	line := auditLine{
@@ -51,14 +50,9 @@ func (a *auditLog) record(request Request, count int, batch Batch) {
 		}
 		line.IDs = append(line.IDs, auditRun{First: r.first, Last: r.last(), Stride: r.stride})
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	err := json.NewEncoder(a.out).Encode(line)
-	if err != nil {
-		a.failures.Inc()
-		if !a.failing {
+	if err := json.NewEncoder(a.out).Encode(line); err != nil {
+		if last, now := a.reportedAt.Load(), time.Now().Unix(); now-last >= auditReportSeconds && a.reportedAt.CompareAndSwap(last, now) {
 			a.log.Error("cannot write the audit log; IDs are issued unrecorded", "error", err)
 		}
 	}
-	a.failing = err != nil
 }

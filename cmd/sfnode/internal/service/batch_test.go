@@ -57,31 +57,13 @@ func TestLargeBatchesQueueAndSmallOnesPass(t *testing.T) {
 	})
 }
 
-// silentCounters has a store that never answers, and so many IDs in memory.
-type silentCounters struct {
-	Counters
-	buffered int64
-}
-
-func (silentCounters) Fill(ctx context.Context, _ string, _ []int64) error {
-	<-ctx.Done()
-	return ctx.Err()
-}
-
-func (silentCounters) Reach(ctx context.Context) error {
-	<-ctx.Done()
-	return ctx.Err()
-}
-
-func (s silentCounters) InUse() []Counter { return []Counter{{InUse: true, Buffered: s.buffered}} }
-
 func TestASilentStoreHoldsUpOnlyItsOwnModeAndNotForEver(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		issuer, began := New(Config{Segments: silentCounters{}}), time.Now()
+		issuer, began := New(Config{Segments: &fakeCounters{silent: true}}), time.Now()
 		failures := make(chan error)
 		for range maxLargeBatches {
 			go func() {
-				_, err := issuer.Many(t.Context(), Request{Mode: ModeSegment}, MaxCount)
+				_, err := issuer.Many(t.Context(), Request{Mode: ModeSegment, Name: "orders"}, MaxCount)
 				failures <- err
 			}()
 		}
@@ -92,30 +74,5 @@ func TestASilentStoreHoldsUpOnlyItsOwnModeAndNotForEver(t *testing.T) {
 			require.ErrorIs(t, <-failures, ErrOverloaded)
 		}
 		require.Equal(t, maxLargeFill, time.Since(began))
-	})
-}
-
-func TestReadinessDoesNotWaitForTheStoreWhileIDsAreBuffered(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		began := time.Now()
-		require.NoError(t, New(Config{Segments: silentCounters{buffered: 1}}).Ready(t.Context()))
-		require.Zero(t, time.Since(began))
-		require.Error(t, New(Config{Segments: silentCounters{}}).Ready(t.Context()))
-	})
-}
-
-func TestAReadingIsSharedAndOutlivesAFailure(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var cache cached[int]
-		reads, age := 0, func(int) time.Duration { return time.Second }
-		count := func(context.Context) (int, error) { reads++; return reads, nil }
-		hang := func(ctx context.Context) (int, error) { <-ctx.Done(); return 0, ctx.Err() }
-
-		require.Equal(t, 1, cache.get(t.Context(), count, age).Value)
-		require.Equal(t, 1, cache.get(t.Context(), count, age).Value)
-		time.Sleep(time.Second)
-		require.Equal(t, Reading[int]{Value: 1, Err: context.DeadlineExceeded}, cache.get(t.Context(), hang, age))
-		time.Sleep(time.Second)
-		require.Equal(t, Reading[int]{Value: 2}, cache.get(t.Context(), count, age))
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode"
 
 	"github.com/prometheus/client_golang/prometheus"
 )
@@ -60,7 +61,17 @@ func (s *Service) Client(name string) *Client {
 		if c.byName == nil {
 			c.byName = map[string]*Client{}
 		}
-		c.byName[name] = &Client{name: name, label: name, vector: c.issued}
+		c.byName[name] = &Client{name: name, label: printable(name), vector: c.issued}
 	}
 	return c.byName[name]
+}
+
+// printable keeps a name from driving the terminal of whoever reads /metrics.
+func printable(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return '?'
+	}, name)
 }

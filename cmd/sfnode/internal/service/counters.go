@@ -4,19 +4,20 @@ import "context"
 
 // Counters is a family of named counters: the segment counters, or the sequences.
 type Counters interface {
-	Next(ctx context.Context, name string) (int64, error)
-	Fill(ctx context.Context, name string, ids []int64) error
-	// List reads the counters from their store.
+	// Open looks name up in the store.
+	Open(ctx context.Context, name string) (Issuer, error)
+	// List reads every counter from the store, which may take minutes.
 	List(ctx context.Context) ([]Counter, error)
-	// InUse returns the counters that this daemon has open, with no I/O.
+	// InUse returns the counters that have state in this daemon, with no I/O.
 	InUse() []Counter
+	// Probes has one element for each store.
+	Probes() []Probe
 }
 
-// SegmentCounters may be kept in several stores, of which one is enough to issue.
-type SegmentCounters interface {
-	Counters
-	// Reach returns nil if any store answers.
-	Reach(ctx context.Context) error
+// Issuer gives the IDs of one counter.
+type Issuer interface {
+	Next(ctx context.Context) (int64, error)
+	Fill(ctx context.Context, ids []int64) error
 }
 
 // Counter is a segment counter or a sequence, as operators see it.

@@ -1,19 +1,19 @@
 package service
 
 import (
-	"context"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 )
 
 type metrics struct {
-	registry      *prometheus.Registry
-	issued        *prometheus.CounterVec
-	errors        *prometheus.CounterVec
-	latency       [modeCount]prometheus.Observer
-	auditFailures prometheus.Counter
-	unauthorized  prometheus.Counter
+	registry     *prometheus.Registry
+	issued       *prometheus.CounterVec
+	errors       *prometheus.CounterVec
+	latency      [modeCount]prometheus.Observer
+	abandoned    *prometheus.CounterVec
+	unauthorized prometheus.Counter
 }
 
 // Metrics returns the registry that /metrics serves.
@@ -28,9 +28,9 @@ func newMetrics(s *Service) *metrics {
 		errors: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "sfnode_errors_total", Help: "Requests for IDs that failed, by mode and cause.",
 		}, []string{"mode", "cause"}),
-		auditFailures: prometheus.NewCounter(prometheus.CounterOpts{
-			Name: "sfnode_audit_failures_total", Help: "Lines that could not be written to the audit log.",
-		}),
+		abandoned: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "sfnode_abandoned_requests_total", Help: "Requests for IDs whose caller hung up before they were issued.",
+		}, []string{"mode"}),
 		unauthorized: prometheus.NewCounter(prometheus.CounterOpts{
 			Name: "sfnode_unauthorized_total", Help: "Requests and commands refused for a missing or wrong token.",
 		}),
@@ -43,90 +43,21 @@ func newMetrics(s *Service) *metrics {
 		m.latency[mode] = latency.WithLabelValues(mode.String())
 		// A series must exist before its first rise for rate() to see that.
 		m.errors.WithLabelValues(mode.String(), causeUnavailable)
+		m.abandoned.WithLabelValues(mode.String())
 	}
 	m.issued.WithLabelValues(ModeSnowflake.String(), "unknown")
-	m.registry.MustRegister(m.issued, m.errors, latency, m.auditFailures, m.unauthorized, newGauges(s),
+	m.registry.MustRegister(m.issued, m.errors, latency, m.abandoned, m.unauthorized, newGauges(s),
+		CountDropped("sfnode_audit_failures_total", "Lines that could not be written to the audit log.", s.config.Audit),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 
-// gauges are read at the time of the scrape.
-type gauges struct {
-	service *Service
-	all     []*prometheus.Desc
-
-	build, ready, storeUp, worker, reservation, clockOffset, layoutLeft, workers *prometheus.Desc
-	segmentBuffered, segmentUp, segmentRemaining, sequenceRemaining              *prometheus.Desc
-}
-
-func newGauges(s *Service) *gauges {
-	g := &gauges{service: s}
-	describe := func(name, help string, labels ...string) *prometheus.Desc {
-		g.all = append(g.all, prometheus.NewDesc("sfnode_"+name, help, labels, nil))
-		return g.all[len(g.all)-1]
-	}
-	g.build = describe("build_info", "Always 1; the label has the version.", "version")
-	g.ready = describe("ready", "1 while /readyz succeeds.")
-	g.storeUp = describe("store_up", "1 if the last heartbeat reached the store.")
-	g.worker = describe("worker_id", "This node's worker ID.")
-	g.reservation = describe("reservation_left_seconds", "How long this node can issue without its store.")
-	g.clockOffset = describe("clock_offset_seconds", "The time in IDs less the wall clock.")
-	g.layoutLeft = describe("layout_left_seconds", "Time until the layout runs out.")
-	g.workers = describe("worker_ids", "The cluster's worker IDs: live, reserved and free.", "state")
-	g.segmentBuffered = describe("segment_buffered_ids", "IDs of a segment counter that are ready in memory.", "name")
-	g.segmentUp = describe("segment_store_up", "1 if the store answers, and the last fetch of a segment counter succeeded.", "name")
-	g.segmentRemaining = describe("segment_remaining_ids", "IDs left before a segment counter overflows.", "name")
-	g.sequenceRemaining = describe("sequence_remaining_ids", "IDs left below a sequence's ceiling.", "name")
-	return g
-}
-
-func (g *gauges) Describe(out chan<- *prometheus.Desc) {
-	for _, description := range g.all {
-		out <- description
-	}
-}
-
-func (g *gauges) Collect(out chan<- prometheus.Metric) {
-	set := func(description *prometheus.Desc, value float64, labels ...string) {
-		// The one possible error is a name in the store that is not UTF-8, which no request can reach.
-		if metric, err := prometheus.NewConstMetric(description, prometheus.GaugeValue, value, labels...); err == nil {
-			out <- metric
+// CountDropped returns a counter of the lines that log, which may be nil, has lost.
+func CountDropped(name, help string, log *logwriter.Writer) prometheus.Collector {
+	return prometheus.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 {
+		if log == nil {
+			return 0
 		}
-	}
-	s, ctx := g.service, context.Background()
-	survey := s.Survey(ctx)
-	set(g.build, 1, s.config.Version)
-	set(g.ready, oneIf(s.Ready(ctx) == nil))
-	if joined, err := s.config.Snowflake.Node(); err == nil {
-		status := joined.Status()
-		set(g.storeUp, oneIf(status.StoreErr == nil))
-		set(g.worker, float64(status.WorkerID))
-		set(g.reservation, max(status.ReservedUntil.Sub(status.Time).Seconds(), 0))
-		set(g.clockOffset, status.ClockOffset.Seconds())
-		set(g.layoutLeft, float64(status.Layout.End().Unix()-status.Time.Unix()))
-	} else if !survey.Cluster.Off {
-		set(g.storeUp, oneIf(survey.Cluster.Err == nil))
-	}
-	if report := survey.Cluster.Value; survey.Cluster.Err == nil && !survey.Cluster.Off {
-		set(g.workers, float64(report.Live), "live")
-		set(g.workers, float64(report.Reserved), "reserved")
-		set(g.workers, float64(report.Free), "free")
-	}
-	for _, counter := range survey.Segments.Value {
-		if counter.InUse {
-			set(g.segmentBuffered, float64(counter.Buffered), counter.Name)
-			set(g.segmentUp, oneIf(counter.Err == nil && survey.Segments.Err == nil), counter.Name)
-			set(g.segmentRemaining, float64(counter.Remaining), counter.Name)
-		}
-	}
-	for _, counter := range survey.Sequences.Value {
-		set(g.sequenceRemaining, float64(counter.Remaining), counter.Name)
-	}
-}
-
-func oneIf(condition bool) float64 {
-	if condition {
-		return 1
-	}
-	return 0
+		return float64(log.Dropped())
+	})
 }

@@ -2,60 +2,33 @@ package service
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math"
 
 	"github.com/sfnode/sfnode/segment"
 )
 
-// Segments is a segment.Source as SegmentCounters.
+// Segments is a segment.Source as Counters.
 type Segments struct {
 	Source *segment.Source
-	// Stores are those of Source. They are needed only if there are several.
+	// Stores are those of Source.
 	Stores []segment.Store
 }
 
-// Reach asks all stores at once, so that a silent one hides no other.
-func (s Segments) Reach(ctx context.Context) error {
-	if len(s.Stores) < 2 {
-		_, err := s.Source.List(ctx)
-		return err
+// Probes reads one counter from each store.
+func (s Segments) Probes() []Probe {
+	probes := make([]Probe, len(s.Stores))
+	for i, store := range s.Stores {
+		probes[i] = Probe{Address: store.String(), read: func(ctx context.Context) error {
+			_, err := store.Read(ctx, probeName)
+			return err
+		}}
 	}
-	answers := make(chan error, len(s.Stores))
-	for _, store := range s.Stores {
-		go func() {
-			_, err := store.List(ctx)
-			answers <- err
-		}()
-	}
-	var failures []error
-	for range s.Stores {
-		err := <-answers
-		if err == nil {
-			return nil
-		}
-		failures = append(failures, err)
-	}
-	return fmt.Errorf("%w: %w", segment.ErrUnavailable, errors.Join(failures...))
+	return probes
 }
 
-// Next returns one ID of the counter called name.
-func (s Segments) Next(ctx context.Context, name string) (int64, error) {
-	counter, err := s.Source.Counter(ctx, name)
-	if err != nil {
-		return 0, err
-	}
-	return counter.Next(ctx)
-}
-
-// Fill fills ids from the counter called name.
-func (s Segments) Fill(ctx context.Context, name string, ids []int64) error {
-	counter, err := s.Source.Counter(ctx, name)
-	if err != nil {
-		return err
-	}
-	return counter.Fill(ctx, ids)
+// Open returns the counter called name.
+func (s Segments) Open(ctx context.Context, name string) (Issuer, error) {
+	return s.Source.Counter(ctx, name)
 }
 
 // List reads the stores.

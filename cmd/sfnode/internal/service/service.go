@@ -4,13 +4,16 @@ package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/hashicorp/go-hclog"
+
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
+	"github.com/sfnode/sfnode/internal/cluster"
 )
 
 // MaxCount is the most IDs that one request may ask for.
@@ -45,10 +48,10 @@ type Request struct {
 // Config holds what a Service issues from. A nil source turns its mode off.
 type Config struct {
 	Snowflake *Snowflake
-	Segments  SegmentCounters
+	Segments  Counters
 	Sequences Counters
 	// Audit, if set, gets a line for each request that was given IDs.
-	Audit   io.Writer
+	Audit   *logwriter.Writer
 	Version string
 	Log     hclog.Logger
 }
@@ -60,21 +63,29 @@ type Service struct {
 	clients clients
 	audit   *auditLog
 	// large is by mode, so that a store that is down holds up only its own kind of ID.
-	large   [modeCount]largeBatches
-	surveys surveys
-	started time.Time
+	large    [modeCount]largeBatches
+	catalogs [modeCount]*catalog
+	report   *background[cluster.Report]
+	started  time.Time
 }
 
-// New does no I/O.
+// New does no I/O. Counters are not ready before [Service.Watch] runs.
 func New(config Config) *Service {
 	s := &Service{config: config, started: time.Now()}
 	for mode := range modeCount {
 		s.large[mode] = newLargeBatches()
 	}
+	if s.config.Log == nil {
+		s.config.Log = hclog.NewNullLogger()
+	}
+	s.catalogs[ModeSegment], s.catalogs[ModeSequence] = newCatalog(ModeSegment, config.Segments), newCatalog(ModeSequence, config.Sequences)
+	s.report = newBackground(config.Snowflake.report, func(report cluster.Report) time.Duration {
+		return time.Duration(len(report.Workers)) * restPerMember
+	})
 	s.metrics = newMetrics(s)
 	s.clients.issued = s.metrics.issued
 	if config.Audit != nil {
-		s.audit = &auditLog{out: config.Audit, log: config.Log, failures: s.metrics.auditFailures}
+		s.audit = &auditLog{out: config.Audit, log: s.config.Log}
 	}
 	return s
 }
@@ -84,7 +95,7 @@ func (s *Service) One(ctx context.Context, request Request) (int64, error) {
 	began := time.Since(s.started) // reads the monotonic clock alone
 	id, err := s.next(ctx, request)
 	if err != nil {
-		return 0, s.Failed(request.Mode, err)
+		return 0, s.notIssued(ctx, request.Mode, err)
 	}
 	s.issued(request, 1, began)
 	if s.audit != nil {
@@ -100,7 +111,7 @@ func (s *Service) Many(ctx context.Context, request Request, count int) (Batch, 
 		return s.fill(ctx, request, ids)
 	})
 	if err != nil {
-		return nil, s.Failed(request.Mode, err)
+		return nil, s.notIssued(ctx, request.Mode, err)
 	}
 	s.issued(request, count, began)
 	if s.audit != nil {
@@ -127,59 +138,47 @@ func (s *Service) UUIDs(request Request, count int, generate func() (uuid.UUID, 
 	return nil
 }
 
-// Ready returns why Snowflake IDs cannot be issued now or, with those turned
-// off, why no segment ID can.
-func (s *Service) Ready(ctx context.Context) error {
-	if s.config.Snowflake != nil {
-		return s.config.Snowflake.ready()
-	}
-	if s.config.Segments == nil {
-		return disabled(ModeSegment)
-	}
-	// The buffers come first: a probe would give up while a silent store was asked.
-	for _, counter := range s.config.Segments.InUse() {
-		if counter.Buffered > 0 {
-			return nil
-		}
-	}
-	return s.reachSegments(ctx)
-}
-
 func (s *Service) next(ctx context.Context, request Request) (int64, error) {
 	if request.Mode == ModeSnowflake {
 		return s.config.Snowflake.next()
 	}
-	counters, err := s.counters(request.Mode)
+	counters, err := s.catalog(request.Mode)
 	if err != nil {
 		return 0, err
 	}
-	return counters.Next(ctx, request.Name)
+	return counters.next(ctx, request.Name)
 }
 
 func (s *Service) fill(ctx context.Context, request Request, ids []int64) error {
 	if request.Mode == ModeSnowflake {
 		return s.config.Snowflake.fill(ctx, ids)
 	}
-	counters, err := s.counters(request.Mode)
+	counters, err := s.catalog(request.Mode)
 	if err != nil {
 		return err
 	}
-	return counters.Fill(ctx, request.Name, ids)
+	return counters.fill(ctx, request.Name, ids)
 }
 
-func (s *Service) counters(mode Mode) (Counters, error) {
-	switch {
-	case mode == ModeSegment && s.config.Segments != nil:
-		return s.config.Segments, nil
-	case mode == ModeSequence && s.config.Sequences != nil:
-		return s.config.Sequences, nil
+func (s *Service) catalog(mode Mode) (*catalog, error) {
+	if s.catalogs[mode] == nil {
+		return nil, disabled(mode)
 	}
-	return nil, disabled(mode)
+	return s.catalogs[mode], nil
 }
 
 func (s *Service) issued(request Request, count int, began time.Duration) {
 	request.Client.issued(request.Mode).Add(float64(count))
 	s.metrics.latency[request.Mode].Observe((time.Since(s.started) - began).Seconds())
+}
+
+// notIssued counts a caller who hung up apart from the errors, which feed an alert.
+func (s *Service) notIssued(ctx context.Context, mode Mode, err error) error {
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		s.metrics.abandoned.WithLabelValues(mode.String()).Inc()
+		return err
+	}
+	return s.Failed(mode, err)
 }
 
 // Failed counts err and returns it. Protocols call it for a request that they turn down themselves.

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/stretchr/testify/require"
@@ -121,10 +122,12 @@ func TestADamagedCounterIsShownWhileItsBufferLasts(t *testing.T) {
 	require.NoError(t, err)
 	defer source.Close()
 	require.NoError(t, source.Create(t.Context(), "orders", 1, segment.DefaultStep))
-	issuer := service.New(service.Config{Segments: service.Segments{Source: source}})
+	issuer := servicetest.Watched(t, service.Config{Segments: service.Segments{Source: source}})
 	_, err = issuer.One(t.Context(), service.Request{Mode: service.ModeSegment, Name: "orders", Client: issuer.Client("")})
 	require.NoError(t, err)
-	require.Contains(t, scrape(t, issuer), `sfnode_segment_store_up{name="orders"} 0`)
+	require.Eventually(t, func() bool {
+		return strings.Contains(scrape(t, issuer), `sfnode_segment_store_up{name="orders"} 0`)
+	}, time.Minute, 10*time.Millisecond)
 }
 
 func TestOneSnowflakeIDAllocatesNothing(t *testing.T) {

@@ -25,15 +25,19 @@ const (
 
 // Snowflake is a node that may still be joining. A nil one is turned off.
 type Snowflake struct {
-	Store   lease.Store
+	Store lease.Store
+	// Shared is the same store, for reports, on a connection that the heartbeat does not use.
+	Shared  lease.Store
 	Cluster string
 	Name    string
 	// Options returns the node's other options. It is called for every try, and may do I/O.
 	Options func(context.Context) ([]node.Option, error)
 	Log     hclog.Logger
 
-	node    atomic.Pointer[node.Node]
-	joinErr atomic.Pointer[error]
+	node atomic.Pointer[node.Node]
+	// admission is set before node.
+	admission *admission
+	joinErr   atomic.Pointer[error]
 	// predecessor is the first record seen to hold the pinned worker ID.
 	predecessor *lease.Record
 }
@@ -70,6 +74,7 @@ func (s *Snowflake) tryJoin(ctx context.Context, timeout time.Duration) error {
 	}
 	joined, err := node.New(ctx, s.Store, append(options, node.WithCluster(s.Cluster), node.WithName(s.Name), node.WithLogger(s.Log))...)
 	if err == nil {
+		s.admission = newAdmission(joined.Status().Layout)
 		s.node.Store(joined)
 	}
 	return err
@@ -127,16 +132,23 @@ func (s *Snowflake) next() (int64, error) {
 	return int64(id), err
 }
 
-// fill works in chunks to stop for a caller who has gone, which matters with slow layouts.
 func (s *Snowflake) fill(ctx context.Context, ids []int64) error {
 	joined, err := s.Node()
 	if err != nil {
 		return err
 	}
+	return s.admission.run(ctx, len(ids), func() error { return fillInChunks(ctx, joined, ids) })
+}
+
+// fillInChunks stops for a caller who has gone, which matters with slow layouts.
+func fillInChunks(ctx context.Context, joined *node.Node, ids []int64) error {
 	var buffer [256]snowflake.ID
 	for len(ids) > 0 {
 		chunk := buffer[:min(len(ids), len(buffer))]
-		if err := errors.Join(ctx.Err(), joined.Fill(chunk)); err != nil {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := joined.Fill(chunk); err != nil {
 			return err
 		}
 		for i, id := range chunk {
@@ -148,7 +160,7 @@ func (s *Snowflake) fill(ctx context.Context, ids []int64) error {
 }
 
 func (s *Snowflake) report(ctx context.Context) (cluster.Report, error) {
-	opened, err := cluster.Open(ctx, s.Store, s.Cluster, cluster.Expectation{NoCreate: true})
+	opened, err := cluster.Open(ctx, s.Shared, s.Cluster, cluster.Expectation{NoCreate: true})
 	if err != nil {
 		return cluster.Report{}, err
 	}

@@ -1,8 +1,6 @@
 package service
 
 import (
-	"context"
-
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/snowflake"
 )
@@ -36,10 +34,10 @@ type NodeStatus struct {
 	StoreError string `json:"store_error,omitempty"`
 }
 
-// Status does no I/O, unless Snowflake IDs are turned off.
-func (s *Service) Status(ctx context.Context) Status {
+// Status does no I/O.
+func (s *Service) Status() Status {
 	status := Status{Ready: true, Version: s.config.Version}
-	if err := s.Ready(ctx); err != nil {
+	if err := s.Ready(); err != nil {
 		status.Ready, status.Error = false, err.Error()
 	}
 	if source := s.config.Snowflake; source != nil {

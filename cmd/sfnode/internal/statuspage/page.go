@@ -49,7 +49,7 @@ func Handler(issuer *service.Service) http.HandlerFunc {
 		"style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleHash[:]) + "'"
 	return func(w http.ResponseWriter, r *http.Request) {
 		shown := view{Style: template.CSS(style), Survey: issuer.Survey(r.Context()), Decoder: decode(issuer, r.URL.Query())}
-		shown.Status = issuer.Status(r.Context())
+		shown.Status = issuer.Status()
 		shown.Map = mapWorkers(shown.Survey.Cluster.Value, shown.NodeStatus)
 		var text bytes.Buffer
 		if err := page.Execute(&text, shown); err != nil {

@@ -4,11 +4,13 @@ package servicetest
 import (
 	"context"
 	"io"
+	"sync"
 	"testing"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 	"github.com/sfnode/sfnode/node"
 	"github.com/sfnode/sfnode/segment"
@@ -20,6 +22,7 @@ type Rig struct {
 	*service.Service
 	Snowflake *service.Snowflake
 	Segments  *segment.Source
+	Counters  service.Counters
 }
 
 // New returns a Rig that is closed when the test ends. audit may be nil.
@@ -34,8 +37,21 @@ func New(t testing.TB, audit io.Writer, options ...node.Option) Rig {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, segments.Close()) })
 	require.NoError(t, segments.Create(t.Context(), "orders", 1, segment.DefaultStep))
-	config := service.Config{Snowflake: source, Segments: service.Segments{Source: segments}, Audit: audit, Version: "v0-test", Log: source.Log}
-	return Rig{Service: service.New(config), Snowflake: source, Segments: segments}
+	config := service.Config{Snowflake: source, Segments: service.Segments{Source: segments, Stores: []segment.Store{counters}}, Version: "v0-test"}
+	if audit != nil {
+		config.Audit = logwriter.New(audit)
+		t.Cleanup(config.Audit.Close)
+	}
+	return Rig{Service: Watched(t, config), Snowflake: source, Segments: segments, Counters: config.Segments}
+}
+
+// Watched returns a service that watches its stores until the test ends.
+func Watched(t testing.TB, config service.Config) *service.Service {
+	issuer := service.New(config)
+	var watcher sync.WaitGroup
+	watcher.Go(func() { issuer.Watch(t.Context()) })
+	t.Cleanup(watcher.Wait)
+	return issuer
 }
 
 // Unjoined returns a node of the cluster in directory, on which Join is yet to be called.
@@ -44,7 +60,7 @@ func Unjoined(t testing.TB, directory, name string, options ...node.Option) *ser
 	store, err := file.Open(directory)
 	require.NoError(t, err)
 	source := &service.Snowflake{
-		Store: store, Cluster: "default", Name: name, Log: hclog.NewNullLogger(),
+		Store: store, Shared: store, Cluster: "default", Name: name, Log: hclog.NewNullLogger(),
 		Options: func(context.Context) ([]node.Option, error) { return options, nil },
 	}
 	t.Cleanup(func() { require.NoError(t, source.Close()) })

@@ -1,0 +1,166 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/segment"
+)
+
+// fakeCounters has a store that takes a millisecond for each counter, or never answers.
+type fakeCounters struct {
+	silent        bool
+	stored, inUse []Counter
+	lookups       atomic.Int64
+	lists, walks  atomic.Int64
+}
+
+func (f *fakeCounters) wait(ctx context.Context, counters int) error {
+	if f.silent {
+		<-ctx.Done()
+	}
+	failure.Sleep(ctx, time.Duration(counters)*time.Millisecond)
+	return ctx.Err()
+}
+
+func (f *fakeCounters) Open(ctx context.Context, name string) (Issuer, error) {
+	f.lookups.Add(1)
+	if err := f.wait(ctx, 1); err != nil || strings.HasPrefix(name, "typo") {
+		return nil, cmp.Or(err, segment.ErrNotFound)
+	}
+	return f, nil
+}
+
+func (f *fakeCounters) List(ctx context.Context) ([]Counter, error) {
+	f.lists.Add(1)
+	return slices.Clone(f.stored), f.wait(ctx, len(f.stored))
+}
+
+func (f *fakeCounters) InUse() []Counter {
+	f.walks.Add(1)
+	return slices.Clone(f.inUse)
+}
+
+func (f *fakeCounters) Probes() []Probe {
+	return []Probe{{Address: "fake", read: func(ctx context.Context) error { return f.wait(ctx, 1) }}}
+}
+
+func (*fakeCounters) Next(context.Context) (int64, error) { return 1, nil }
+func (*fakeCounters) Fill(context.Context, []int64) error { return nil }
+
+func watched(t *testing.T, config Config) *Service {
+	s := New(config)
+	go s.Watch(t.Context())
+	return s
+}
+
+// series returns the labels of each series of a metric.
+func series(t *testing.T, s *Service, name string) (labels []string) {
+	t.Helper()
+	families, err := s.Metrics().Gather()
+	require.NoError(t, err)
+	for _, family := range families {
+		for _, metric := range family.GetMetric() {
+			if family.GetName() == name {
+				labels = append(labels, metric.GetLabel()[0].GetValue())
+			}
+		}
+	}
+	return labels
+}
+
+func TestProbesAndScrapesCostTheSameAt30000Counters(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		many := &fakeCounters{}
+		for i := range 30_000 {
+			many.stored = append(many.stored, Counter{Name: fmt.Sprint("c", i), Remaining: int64(1e9 - i), InUse: true})
+		}
+		many.inUse = slices.Clone(many.stored)
+		many.inUse[7].Err = segment.ErrRewound
+		s := watched(t, Config{Segments: many, Sequences: many})
+		time.Sleep(10 * time.Millisecond)
+		require.NoError(t, s.ReadyFor("all"), "the listing has 30 s to go")
+
+		time.Sleep(time.Minute)
+		began, walks := time.Now(), many.walks.Load()
+		for _, name := range []string{"sfnode_segment_remaining_ids", "sfnode_sequence_remaining_ids"} {
+			names := series(t, s, name)
+			require.Len(t, names, maxSeries)
+			require.Contains(t, names, "c29999", "the nearest to its end")
+		}
+		require.Contains(t, series(t, s, "sfnode_segment_store_up"), "c7", "the failing one")
+		require.Zero(t, time.Since(began))
+		require.Equal(t, walks, many.walks.Load())
+		time.Sleep(4 * time.Minute)
+		require.EqualValues(t, 2, many.lists.Load(), "a long listing earns the store a long rest")
+	})
+}
+
+func TestASilentStoreIsUnreadyAtOnceUnlessIDsAreBuffered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for buffered := range int64(2) {
+			s := watched(t, Config{Segments: &fakeCounters{silent: true, inUse: []Counter{{Name: "orders", Buffered: buffered}}}})
+			began := time.Now()
+			require.Equal(t, buffered > 0, s.Ready() == nil)
+			require.ElementsMatch(t, []string{"fake", "orders"}, series(t, s, "sfnode_segment_store_up"))
+			require.Zero(t, time.Since(began))
+			require.Error(t, s.Survey(t.Context()).Segments.Err)
+			require.Equal(t, surveyWait, time.Since(began))
+		}
+	})
+}
+
+func TestUnknownNamesAreRationedAndHurtNoOtherName(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := &fakeCounters{stored: []Counter{{Name: "Listed"}}}
+		s := watched(t, Config{Segments: store})
+		ask := func(name string) error {
+			_, err := s.One(t.Context(), Request{Mode: ModeSegment, Name: name, Client: s.Client("")})
+			return err
+		}
+		require.NoError(t, ask("in use, and not listed yet"))
+		began := time.Now()
+		for i := 0; time.Since(began) < 5*time.Second; i++ {
+			require.Equal(t, CauseNotFound, Cause(ask(fmt.Sprint("typo", i))))
+			require.NoError(t, ask("in use, and not listed yet"))
+			time.Sleep(100 * time.Microsecond)
+		}
+		require.InDelta(t, 6*missesPerSecond, store.lookups.Load(), 10)
+		for ask("typo") != nil && s.catalogs[ModeSegment].mayLookUp("new") == nil {
+			continue
+		}
+		require.NoError(t, ask("listed"))
+		require.Error(t, ask("new"))
+		time.Sleep(time.Second / missesPerSecond)
+		require.NoError(t, ask("new"))
+	})
+}
+
+func TestAReadingOutlivesAFailureAndIsMadeOnlyOnDemand(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		reads := 0
+		b := newBackground(func(context.Context) (int, error) {
+			if reads++; reads == 2 {
+				return 0, io.EOF
+			}
+			return reads, nil
+		}, func(int) time.Duration { return 0 })
+		go b.run(t.Context())
+		for _, want := range []Reading[int]{{Value: 1}, {Value: 1, Err: io.EOF}, {Value: 3}} {
+			require.Equal(t, want, b.await(t.Context()))
+			require.Equal(t, want, b.await(t.Context()))
+			time.Sleep(time.Hour)
+		}
+	})
+}

@@ -1,0 +1,125 @@
+package service
+
+import (
+	"crypto/rand"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/node"
+)
+
+// gauges are read at the time of the scrape, from memory alone.
+type gauges struct {
+	service *Service
+	// process tells two daemons from one that is scraped twice.
+	process string
+}
+
+func newGauges(s *Service) gauges { return gauges{service: s, process: rand.Text()[:8]} }
+
+// Describe names nothing, since sfnode_segment_store_up has two sets of labels.
+func (gauges) Describe(chan<- *prometheus.Desc) {}
+
+type scrape chan<- prometheus.Metric
+
+// set takes labels as name, value, name, value. A name that ends in _total is a counter.
+func (out scrape) set(name, help string, value float64, labels ...string) {
+	kind, fixed := prometheus.GaugeValue, prometheus.Labels{}
+	if strings.HasSuffix(name, "_total") {
+		kind = prometheus.CounterValue
+	}
+	for pair := range slices.Chunk(labels, 2) {
+		fixed[pair[0]] = pair[1]
+	}
+	// The one possible error is a name in the store that is not UTF-8, which no request can reach.
+	if metric, err := prometheus.NewConstMetric(prometheus.NewDesc("sfnode_"+name, help, nil, fixed), kind, value); err == nil {
+		out <- metric
+	}
+}
+
+func (g gauges) Collect(metrics chan<- prometheus.Metric) {
+	s, out := g.service, scrape(metrics)
+	out.set("build_info", "Always 1; the label has the version.", 1, "version", s.config.Version)
+	out.set("ready", "1 while /readyz succeeds.", oneIf(s.Ready() == nil))
+	for _, mode := range storedModes {
+		if s.isOn(mode) {
+			out.set("mode_ready", "1 while this kind of ID can be issued.", oneIf(s.ready(mode) == nil), "mode", mode.String())
+		}
+	}
+	if s.isOn(ModeSnowflake) {
+		g.collectNode(out)
+		collectCluster(out, s.report.latest())
+	}
+	if s.isOn(ModeSegment) {
+		collectSegments(out, s.catalogs[ModeSegment])
+	}
+	if s.isOn(ModeSequence) {
+		collectSequences(out, s.catalogs[ModeSequence])
+	}
+}
+
+func (g gauges) collectNode(out scrape) {
+	var status node.Status
+	joined, joinErr := g.service.config.Snowflake.Node()
+	if joinErr == nil {
+		status = joined.Status()
+	} else if Cause(joinErr) == causeUnavailable {
+		status.StoreErr = joinErr
+	}
+	out.set("store_up", "1 if the last heartbeat reached the store.", oneIf(status.StoreErr == nil))
+	if joinErr != nil {
+		return
+	}
+	out.set("worker_id", "This node's worker ID.", float64(status.WorkerID))
+	out.set("reservation_left_seconds", "How long this node can issue without its store.", max(status.ReservedUntil.Sub(status.Time).Seconds(), 0))
+	out.set("clock_offset_seconds", "The time in IDs less the wall clock.", status.ClockOffset.Seconds())
+	out.set("layout_left_seconds", "Time until the layout runs out.", float64(status.Layout.End().Unix()-status.Time.Unix()))
+	if status.ReservedUntil.After(status.Time) { // or else the worker ID may be another's by right
+		status.Layout.DatacenterBits = 0 // only a way of reading the worker ID
+		out.set("worker_info", "1 while this process may issue with this worker ID and layout.", 1,
+			"worker", strconv.Itoa(status.WorkerID), "layout", status.Layout.String(), "process", g.process)
+	}
+}
+
+func collectCluster(out scrape, report Reading[cluster.Report]) {
+	if report.Err != nil {
+		return
+	}
+	for state, count := range map[string]int{"live": report.Value.Live, "reserved": report.Value.Reserved, "free": report.Value.Free} {
+		out.set("worker_ids", "The cluster's worker IDs: live, reserved and free.", float64(count), "state", state)
+	}
+}
+
+func collectSegments(out scrape, c *catalog) {
+	const upHelp = "With store: 1 if that store answers. With name: 1 if all do, and the counter's last fetch succeeded."
+	for i, store := range c.stores {
+		out.set("segment_store_up", upHelp, oneIf(store.err() == nil), "store", strconv.Itoa(i+1), "address", printable(store.Address))
+	}
+	inUse, allAnswer := c.inUse(), c.firstFailure() == nil
+	if len(inUse) > 0 {
+		c.listed.latest() // shows damage, and how far other nodes have counted
+	}
+	for _, counter := range inUse {
+		out.set("segment_store_up", upHelp, oneIf(counter.Err == nil && allAnswer), "name", counter.Name)
+		out.set("segment_buffered_ids", "IDs of a segment counter that are ready in memory.", float64(counter.Buffered), "name", counter.Name)
+		out.set("segment_remaining_ids", "IDs left before a segment counter overflows.", float64(counter.Remaining), "name", counter.Name)
+	}
+}
+
+func collectSequences(out scrape, c *catalog) {
+	out.set("sequence_store_up", "1 if ZooKeeper answers for the sequences.", oneIf(c.firstFailure() == nil))
+	for _, counter := range c.listed.latest().Value.urgent {
+		out.set("sequence_remaining_ids", "IDs left below a sequence's ceiling.", float64(counter.Remaining), "name", counter.Name)
+	}
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,82 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+)
+
+// maxSeries bounds the counters of each family that have metrics of their own.
+const maxSeries = 1000
+
+// listing is all that a store held, prepared so that a scrape need not go through it.
+type listing struct {
+	// all is sorted by name.
+	all    []Counter
+	urgent []Counter
+	// folded has the names in lower case, as a database may take any spelling.
+	folded map[string]bool
+}
+
+func (c *catalog) list(ctx context.Context) (listing, error) {
+	all, err := c.List(ctx)
+	slices.SortFunc(all, byName)
+	folded := make(map[string]bool, len(all))
+	for _, counter := range all {
+		folded[strings.ToLower(counter.Name)] = true
+	}
+	return listing{all: all, urgent: mostUrgent(slices.Clone(all)), folded: folded}, err
+}
+
+func byName(a, b Counter) int { return cmp.Compare(a.Name, b.Name) }
+
+// mostUrgent keeps those that an alert would name: the failing, and then those nearest their end.
+func mostUrgent(counters []Counter) []Counter {
+	slices.SortFunc(counters, func(a, b Counter) int {
+		return cmp.Or(cmp.Compare(oneIf(a.Err == nil), oneIf(b.Err == nil)), cmp.Compare(a.Remaining, b.Remaining), byName(a, b))
+	})
+	return counters[:min(len(counters), maxSeries)]
+}
+
+// inUse returns up to maxSeries counters, at a cost that does not grow past that.
+func (c *catalog) inUse() []Counter {
+	if urgent := c.urgent.Load(); urgent != nil {
+		return *urgent
+	}
+	return mostUrgent(c.listed.current().Value.overlay(c.InUse()))
+}
+
+// chooseUrgent does the work of inUse ahead of time, where there is much of it.
+func (c *catalog) chooseUrgent() {
+	if inUse := c.InUse(); len(inUse) > maxSeries {
+		c.urgent.Store(new(mostUrgent(c.listed.current().Value.overlay(inUse))))
+	} else {
+		c.urgent.Store(nil)
+	}
+}
+
+// overlay adds what the store said to the counters in use.
+func (l listing) overlay(inUse []Counter) []Counter {
+	for i, counter := range inUse {
+		if at, listed := slices.BinarySearchFunc(l.all, counter, byName); listed {
+			if stored := l.all[at]; stored.Next > counter.Next {
+				inUse[i].Next, inUse[i].Remaining = stored.Next, stored.Remaining
+			}
+			inUse[i].Err = cmp.Or(counter.Err, l.all[at].Err)
+		}
+	}
+	return inUse
+}
+
+// survey returns every counter by name, for the status page.
+func (c *catalog) survey(ctx context.Context) Reading[[]Counter] {
+	if c == nil {
+		return Reading[[]Counter]{Off: true}
+	}
+	listed := c.listed.await(ctx)
+	counters := append(listed.Value.overlay(c.InUse()), listed.Value.all...)
+	slices.SortStableFunc(counters, byName)
+	counters = slices.CompactFunc(counters, func(a, b Counter) bool { return a.Name == b.Name })
+	return Reading[[]Counter]{Value: counters, Err: cmp.Or(listed.Err, c.firstFailure())}
+}
