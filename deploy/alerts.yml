@@ -2,6 +2,23 @@
 groups:
   - name: sfnode
     rules:
+      - alert: SfnodeStoreLostData
+        # The second half is for a loss that came before the first scrape.
+        expr: >-
+          increase(sfnode_store_losses_total[1h]) > 0
+          or (sfnode_store_losses_total > 0 unless sfnode_store_losses_total offset 1h)
+        labels: {severity: critical}
+        annotations:
+          summary: The store has lost data. The node's log gives the span in which IDs may have been repeated.
+
+      - alert: SfnodeWorkerIDShared
+        # The inner count keeps a daemon that is scraped twice from counting as two.
+        expr: count by (worker, layout) (count by (worker, layout, process) (sfnode_worker_info)) > 1
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: Two daemons have the same worker ID and layout, so they can issue the same IDs.
+
       - alert: SfnodeStoreUnreachable
         expr: sfnode_store_up == 0
         for: 15s
@@ -50,7 +67,14 @@ groups:
         for: 15s
         labels: {severity: warning}
         annotations:
-          summary: A segment counter cannot fetch from a store, and may be living on its buffer.
+          summary: A store of segment counters does not answer, or a counter cannot fetch from it. Only buffered IDs may be left.
+
+      - alert: SfnodeSequenceStoreFailing
+        expr: sfnode_sequence_store_up == 0
+        for: 15s
+        labels: {severity: warning}
+        annotations:
+          summary: ZooKeeper does not answer, so no sequence can issue.
 
       - alert: SfnodeSegmentEnding
         expr: sfnode_segment_remaining_ids < 1e15
@@ -86,3 +110,9 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: IDs are being issued that the audit log does not record.
+
+      - alert: SfnodeLogDropping
+        expr: increase(sfnode_log_dropped_lines_total[5m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Nothing reads the daemon's standard error fast enough, so log lines are lost.

@@ -1,4 +1,9 @@
 # See docs/deploying.md. Set the image and SFNODE_ZK before applying this.
+#
+# The pods never create the cluster, so that a mistyped address cannot start a second one. Create it once, first:
+#
+#   kubectl run sfnode-init --rm -i --restart=Never --image=registry.example/sfnode:v1.2.3 -- \
+#     cluster init --zk zk-0.zk:2181,zk-1.zk:2181,zk-2.zk:2181
 apiVersion: apps/v1
 kind: StatefulSet # a pod keeps its name, under which the node records its last timestamp
 metadata:
@@ -14,7 +19,7 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: sfnode}
     spec:
-      # 5 s of preStop, 0.5 for last requests, 10 to drain, 5 to release the worker ID.
+      # 5 s of preStop, 0.5 for last requests, 10 to drain, 5 to release the worker ID, 2 for logs.
       terminationGracePeriodSeconds: 30
       automountServiceAccountToken: false
       enableServiceLinks: false # they would set SFNODE_ variables
@@ -36,6 +41,8 @@ spec:
           env:
             - name: SFNODE_ZK
               value: zk-0.zk:2181,zk-1.zk:2181,zk-2.zk:2181
+            - name: SFNODE_NO_CREATE
+              value: "true"
             - name: SFNODE_LISTEN
               value: ":8080"
             - name: SFNODE_NAME
@@ -43,8 +50,15 @@ spec:
                 fieldRef: {fieldPath: metadata.name}
           ports:
             - {name: http, containerPort: 8080}
+          # Every kind of ID must work once, so that a wrong address stops a rollout at its first pod.
+          startupProbe:
+            httpGet: {path: "/readyz?for=all", port: http}
+            periodSeconds: 2
+            timeoutSeconds: 2
+            failureThreshold: 450 # 15 minutes, which outlasts a fence
+          # After that, a pod that has lost one store still serves the callers of another.
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: "/readyz?for=any", port: http}
             periodSeconds: 2
             timeoutSeconds: 2
             failureThreshold: 2

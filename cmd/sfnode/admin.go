@@ -32,6 +32,9 @@ func administer(command *cobra.Command, config *backend.Config, parts backend.Pa
 	if err != nil {
 		return err
 	}
+	if stores.Directory != "" && config.DataDir == "" {
+		log.Warn("no --zk, --store or --data-dir given: using this host's own state", "directory", hclog.Quote(stores.Directory))
+	}
 	ctx, cancel := context.WithTimeout(command.Context(), adminTimeout)
 	defer cancel()
 	return errors.Join(action(ctx, stores), stores.Close())

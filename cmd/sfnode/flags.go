@@ -41,6 +41,11 @@ func addSegmentStoreFlag(flags *pflag.FlagSet, c *backend.Config) {
 	refuseEmpty(flags, "segment-store")
 }
 
+// addNoCreateFlag is for every command that would create the cluster on the way to something else.
+func addNoCreateFlag(flags *pflag.FlagSet, c *backend.Config) {
+	flags.BoolVar(&c.NoCreate, "no-create", false, "refuse if the cluster does not exist; a node that is already running still puts back a lost one, fenced")
+}
+
 func addClusterSettingsFlags(flags *pflag.FlagSet, s *backend.ClusterSettings) {
 	flags.StringVar(&s.Layout, "layout", "", layoutHelp()+"\n(default: the cluster's, or twitter)")
 	flags.StringVar(&s.Workers, "workers", "", "worker IDs to use, as `FIRST-LAST` (default: the cluster's, or all)")
@@ -51,7 +56,8 @@ func addNodeFlags(flags *pflag.FlagSet, n *daemon.Node) {
 	flags.StringVar(&n.Name, "name", "", "this node's `name`, which it should keep across restarts (default: the host name)")
 	flags.StringVar(&n.WorkerID, "worker-id", "", "pin the worker `ID`: a number, DATACENTER:MACHINE, ordinal, ip[:INTERFACE] or mac[:INTERFACE]")
 	flags.StringVar(&n.ClockRollback, "clock-rollback", "absorb", "what to do when the clock steps back: absorb, or refuse until it has caught up")
-	flags.BoolVar(&n.NoCreate, "no-create", false, "refuse to start if the cluster does not exist")
+	flags.DurationVar(&n.MinReservation, "min-reservation", cluster.DefaultMinReservation,
+		"how long a node that has just started keeps issuing without its store; each crash ties up a worker ID for that long")
 	flags.DurationVar(&n.OutageBudget, "outage-budget", cluster.DefaultOutageBudget, "how long a settled node keeps issuing without its store")
 	flags.DurationVar(&n.MaxClockSkew, "max-clock-skew", cluster.DefaultMaxClockSkew, "refuse a clock this far from the store's; 0 turns the check off")
 	refuseEmpty(flags, "worker-id")

@@ -27,12 +27,9 @@ func createSegmentCommand(config *backend.Config) *cobra.Command {
 		Short: "Create a counter; one that exists is never changed",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			belowCluster := config.ZooKeeper.Given() && len(config.SegmentURLs) == 0
-			return administer(command, config, backend.Parts{Segments: true, Leases: belowCluster}, func(ctx context.Context, stores *backend.Backend) error {
-				if belowCluster {
-					if err := announcer(command)(stores.CreateClusterFor(ctx, args[0], settings)); err != nil {
-						return err
-					}
+			return administer(command, config, config.PartsToCreate(backend.Parts{Segments: true}), func(ctx context.Context, stores *backend.Backend) error {
+				if err := announcer(command)(stores.CreateClusterFor(ctx, args[0], settings)); err != nil {
+					return err
 				}
 				if err := stores.Segments.Source.Create(ctx, args[0], int64(start), int64(step)); err != nil {
 					return err
@@ -45,6 +42,7 @@ func createSegmentCommand(config *backend.Config) *cobra.Command {
 			})
 		},
 	}
+	addNoCreateFlag(command.Flags(), config)
 	addClusterSettingsFlags(command.Flags(), &settings)
 	command.Flags().Var(&start, "start", "the first ID")
 	command.Flags().Var(&step, "step", "the fewest IDs that a node takes at a time")

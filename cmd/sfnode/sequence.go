@@ -24,7 +24,7 @@ func createSequenceCommand(config *backend.Config) *cobra.Command {
 		Short: "Create a sequence that starts at 1; one that exists is never changed",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return administer(command, config, backend.Parts{Sequences: true, Leases: true}, func(ctx context.Context, stores *backend.Backend) error {
+			return administer(command, config, config.PartsToCreate(backend.Parts{Sequences: true}), func(ctx context.Context, stores *backend.Backend) error {
 				if err := announcer(command)(stores.CreateClusterFor(ctx, args[0], settings)); err != nil {
 					return err
 				}
@@ -35,6 +35,7 @@ func createSequenceCommand(config *backend.Config) *cobra.Command {
 			})
 		},
 	}
+	addNoCreateFlag(command.Flags(), config)
 	addClusterSettingsFlags(command.Flags(), &settings)
 	return command
 }

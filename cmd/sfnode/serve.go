@@ -55,6 +55,7 @@ func serveCommand() *cobra.Command {
 	flags := command.Flags()
 	addBackendFlags(flags, &config.Backend)
 	addSegmentStoreFlag(flags, &config.Backend)
+	addNoCreateFlag(flags, &config.Backend)
 	addNodeFlags(flags, &config.Node)
 	addNetworkFlags(flags, &config.Network)
 	flags.BoolVar(&config.Backend.SegmentStrict, "segment-strict", false, "buffer no segment IDs: one write to the store for each request, in order across all nodes")

@@ -44,7 +44,7 @@ func TestClusterStatusShowsWhoHoldsWhat(t *testing.T) {
 
 	table := sh.ok("cluster", "status")
 	require.Contains(t, table, "4-7: 1 live, 0 reserved, 3 free")
-	require.Regexp(t, `\n4 +live +"api\\t\\x1b\[2J 1" +127\.0\.0\.1:\d+ +20\d\d-`, table)
+	require.Regexp(t, `\n[4-7] +live +"api\\t\\x1b\[2J 1" +127\.0\.0\.1:\d+ +20\d\d-`, table)
 	require.NotContains(t, table+d.Output(), "\x1b")
 }
 

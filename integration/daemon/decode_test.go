@@ -1,6 +1,14 @@
 package daemon_test
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -62,7 +70,36 @@ func TestDecodeDoesNotFloodTheTerminal(t *testing.T) {
 	result := newShell(t).decode(strings.Repeat("word\n", 1000))
 	require.Contains(t, result.Stderr, "1000 of 1000")
 	require.Equal(t, 21, strings.Count(result.Stderr, "\n"))
-	require.Contains(t, newShell(t).decode(strings.Repeat("1", 17<<20)).Stderr, "line 1 is longer than 16 MiB")
+	require.Regexp(t, `\Asfnode: line 1: "1{40}" is not an ID.*\nsfnode: 1 of 1 `, newShell(t).decode(strings.Repeat("1", 1<<20)).Stderr)
+}
+
+type lineCounter int
+
+func (c *lineCounter) Write(text []byte) (int, error) {
+	*c += lineCounter(bytes.Count(text, []byte("\n")))
+	return len(text), nil
+}
+
+func TestDecodeStreamsAMillionIDsOnOneLine(t *testing.T) {
+	t.Parallel()
+	var lines lineCounter
+	cmd := newShell(t).command("decode")
+	cmd.Stdout = &lines
+	input, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	_, err = io.WriteString(input, strings.Repeat("1050118621198921728,", 1_000_000))
+	require.NoError(t, err)
+	if runtime.GOOS == "linux" {
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+		require.NoError(t, err)
+		peakKiB, err := strconv.Atoi(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(string(status))[1])
+		require.NoError(t, err)
+		t.Logf("peak memory: %d MiB", peakKiB>>10)
+		require.Less(t, peakKiB, 64<<10)
+	}
+	require.NoError(t, errors.Join(input.Close(), cmd.Wait()))
+	require.EqualValues(t, 1_000_000, lines)
 }
 
 func TestVersionHelpAndCompletion(t *testing.T) {

@@ -137,12 +137,12 @@ func TestLeafsJDBCSettingsLeadToItsTable(t *testing.T) {
 	d.await("/cache", http.StatusOK, "refunds")
 
 	const storeUp = `sfnode_segment_store_up{name="orders"}`
-	require.EqualValues(t, 1, d.metric(storeUp))
+	d.awaitMetric(storeUp, 1)
 	sh.fails("Access denied", "serve", "--segment-store", "mysql://sfnode:wrong@"+server.Addr()+"/sfnode")
 
 	require.NoError(t, server.Kill(t.Context()))
 	d.await("/db", http.StatusOK, "could not be read")
-	require.Zero(t, d.metric(storeUp), "the alert must not wait for the buffer to run low")
+	d.awaitMetric(storeUp, 0) // the alert must not wait for the buffer to run low
 	d.body("/readyz")
 	require.Equal(t, "4003", d.body("/api/segment/get/orders"))
 	require.NotContains(t, d.body("/")+d.Output(), password)

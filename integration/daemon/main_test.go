@@ -1,4 +1,4 @@
-// Package cli_test runs the sfnode binary as its users do.
+// Package daemon_test runs the sfnode binary as its users do.
 package daemon_test
 
 import (
@@ -188,6 +188,12 @@ func (d daemon) metric(series string) float64 {
 	value, err := strconv.ParseFloat(text, 64)
 	require.NoError(d.t, err)
 	return value
+}
+
+// awaitMetric is for series that the daemon reads from its stores in the background.
+func (d daemon) awaitMetric(series string, want float64) {
+	d.t.Helper()
+	d.await("/metrics", http.StatusOK, "\n"+series+" "+strconv.FormatFloat(want, 'g', -1, 64)+"\n")
 }
 
 func (d daemon) await(path string, wantStatus int, phrase string) {

@@ -33,11 +33,13 @@ func TestMetricsPassPromtoolAndHoldAllThatAlertsName(t *testing.T) {
 	sh.ok("sequence", "create", "invoices")
 	d := sh.serve("--workers", "0-1023")
 	d.body("/v1/segment/a%22b%5C?count=5", "X-Sfnode-Client", "x\"} 1 \\\xff")
+	d.body("/v1/id", "X-Sfnode-Client", "a\tb\u009b2J\u202e")
 	d.get("/v1/sequence/typo")
 	d.get("/v1/ids?count=0")
 
 	for series, want := range map[string]float64{
 		`sfnode_ids_issued_total{client="x\"} 1 \\?",mode="segment"}`: 5,
+		`sfnode_ids_issued_total{client="a?b?2J?",mode="snowflake"}`:  1,
 		`sfnode_errors_total{cause="not_found",mode="sequence"}`:      1,
 		`sfnode_errors_total{cause="bad_request",mode="snowflake"}`:   1,
 		`sfnode_issue_duration_seconds_count{mode="segment"}`:         1,
@@ -45,7 +47,7 @@ func TestMetricsPassPromtoolAndHoldAllThatAlertsName(t *testing.T) {
 		`sfnode_sequence_remaining_ids{name="invoices"}`:              1<<31 - 2,
 		`sfnode_worker_ids{state="free"}`:                             1023,
 	} {
-		require.Equal(t, want, d.metric(series), series)
+		d.awaitMetric(series, want)
 	}
 	metrics := d.body("/metrics")
 	for _, selector := range captures(t, alertRules, `\b(sfnode_\w+)`) {

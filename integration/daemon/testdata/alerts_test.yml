@@ -78,3 +78,36 @@ tests:
     promql_expr_test:
       - {expr: 'count(ALERTS{alertname="SfnodeAuditFailing",alertstate="firing"})', eval_time: 10m}
       - {expr: 'count(ALERTS{alertname="SfnodeAuditFailing",alertstate="firing"})', eval_time: 40m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'sfnode_store_losses_total', values: 0x20 1x20}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertname="SfnodeStoreLostData",alertstate="firing"})', eval_time: 10m}
+      - {expr: 'count(ALERTS{alertname="SfnodeStoreLostData",alertstate="firing"})', eval_time: 40m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'sfnode_store_losses_total', values: _x20 1x20}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertname="SfnodeStoreLostData",alertstate="firing"})', eval_time: 10m}
+      - {expr: 'count(ALERTS{alertname="SfnodeStoreLostData",alertstate="firing"})', eval_time: 40m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'sfnode_worker_info{job="a",process="A",worker="7",layout="one"}', values: 1x41}
+      - {series: 'sfnode_worker_info{job="b",process="A",worker="7",layout="one"}', values: 1x41}
+      - {series: 'sfnode_worker_info{job="a",process="B",worker="7",layout="other"}', values: 1x41}
+      - {series: 'sfnode_worker_info{job="c",process="C",worker="7",layout="one"}', values: _x20 1x20}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertname="SfnodeWorkerIDShared",alertstate="firing"})', eval_time: 10m}
+      - {expr: 'count(ALERTS{alertname="SfnodeWorkerIDShared",alertstate="firing"})', eval_time: 40m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'sfnode_sequence_store_up', values: 1x20 0x20}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertname="SfnodeSequenceStoreFailing",alertstate="firing"})', eval_time: 10m}
+      - {expr: 'count(ALERTS{alertname="SfnodeSequenceStoreFailing",alertstate="firing"})', eval_time: 40m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'sfnode_log_dropped_lines_total', values: 0x20 0+1x20}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertname="SfnodeLogDropping",alertstate="firing"})', eval_time: 10m}
+      - {expr: 'count(ALERTS{alertname="SfnodeLogDropping",alertstate="firing"})', eval_time: 40m, exp_samples: [{value: 1}]}

@@ -94,6 +94,23 @@ func rules() []rule {
 	}}
 }
 
+func TestInternalHoldsOnlyWhatThePublicPackagesNeed(t *testing.T) {
+	g := readGraph(t)
+	// The tests of the stores open them as the command does, and the other two are for tests alone.
+	roots := []string{"./internal/storeurl", "./internal/memstore", "./internal/simulation"}
+	for pkg := range g.code {
+		if !within(pkg, "./internal", "./cmd", "./integration", "./examples") {
+			roots = append(roots, pkg)
+		}
+	}
+	needed := g.built(roots...)
+	for pkg := range g.code {
+		if within(pkg, "./internal") && !slices.Contains(needed, pkg) {
+			t.Errorf("no public package needs %s; move it to cmd/sfnode/internal", pkg)
+		}
+	}
+}
+
 func (r rule) violations(g graph) []string {
 	packages := maps.Clone(g.code)
 	maps.Copy(packages, g.tests)

@@ -20,9 +20,9 @@ import (
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
-// longestShutdown is the time for last requests, to drain, and to release the worker ID.
+// longestShutdown is the time for last requests, to drain, to release the worker ID, and for stuck logs.
 // A test in package gate holds the first two to it.
-const longestShutdown = 10500*time.Millisecond + 5*time.Second
+const longestShutdown = 10500*time.Millisecond + 5*time.Second + 2*time.Second
 
 func TestEveryVariableThatWeShipIsAFlagOfServe(t *testing.T) {
 	help := fixture.Run(t, fixture.Sfnode(t, "serve", "--help")).Stdout
@@ -39,12 +39,19 @@ func TestEveryVariableThatWeShipIsAFlagOfServe(t *testing.T) {
 	}
 }
 
-// checkServes runs the daemon as a deployment would, but for its addresses.
-func checkServes(t *testing.T, args, variables []string, probes ...string) {
+// checkServes runs the daemon as the deployment in file would, but for its addresses.
+func checkServes(t *testing.T, file string, args, variables []string, probes ...string) {
 	t.Helper()
-	cmd := fixture.Sfnode(t, args...)
-	cmd.Env = append(append(cmd.Env, variables...), "SFNODE_ZK="+fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr(), "SFNODE_LISTEN=127.0.0.1:0")
-	daemon := fixture.Daemon(t, cmd)
+	variables = append(variables, "SFNODE_ZK="+fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr(), "SFNODE_LISTEN=127.0.0.1:0")
+	command := func(args ...string) *exec.Cmd {
+		cmd := fixture.Sfnode(t, args...)
+		cmd.Env = append(cmd.Env, variables...)
+		return cmd
+	}
+	require.Contains(t, fixture.Run(t, command(args...)).Stderr, "the cluster does not exist")
+	require.Contains(t, readFile(t, root, file), " cluster init --zk ")
+	require.Zero(t, fixture.Run(t, command("cluster", "init")).ExitCode)
+	daemon := fixture.Daemon(t, command(args...))
 	for _, path := range append(probes, "/v1/id") {
 		fixture.Await(t, daemon, path)
 	}
@@ -66,7 +73,7 @@ func TestTheUnitsCommandServes(t *testing.T) {
 	timeout, err := time.ParseDuration(unitSetting(t, "TimeoutStopSec") + "s")
 	require.NoError(t, err)
 	require.Greater(t, timeout, longestShutdown)
-	checkServes(t, strings.Fields(unitSetting(t, "ExecStart"))[1:], nil)
+	checkServes(t, "deploy/sfnode.service", strings.Fields(unitSetting(t, "ExecStart"))[1:], strings.Fields(unitSetting(t, "Environment")))
 }
 
 func TestSystemdAcceptsTheUnit(t *testing.T) {
@@ -95,6 +102,7 @@ type pod struct {
 			Name   string
 			Number string `yaml:"containerPort"`
 		}
+		Startup   probe `yaml:"startupProbe"`
 		Readiness probe `yaml:"readinessProbe"`
 		Liveness  probe `yaml:"livenessProbe"`
 		Lifecycle struct {
@@ -142,9 +150,9 @@ func TestThePodServesAndAnswersItsProbes(t *testing.T) {
 	}
 	port := container.Ports[0]
 	require.Equal(t, net.JoinHostPort("", port.Number), listen, "probes come from outside the pod")
-	for path, probe := range map[string]probe{"/readyz": container.Readiness, "/healthz": container.Liveness} {
+	for path, probe := range map[string]probe{"/readyz?for=all": container.Startup, "/readyz?for=any": container.Readiness, "/healthz": container.Liveness} {
 		require.Equal(t, path, probe.HTTPGet.Path)
 		require.Equal(t, port.Name, probe.HTTPGet.Port)
 	}
-	checkServes(t, container.Args, variables, container.Readiness.HTTPGet.Path, container.Liveness.HTTPGet.Path)
+	checkServes(t, "deploy/kubernetes.yaml", container.Args, variables, container.Startup.HTTPGet.Path, container.Readiness.HTTPGet.Path, container.Liveness.HTTPGet.Path)
 }

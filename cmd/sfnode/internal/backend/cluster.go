@@ -31,6 +31,7 @@ func (s ClusterSettings) Parse() (expected cluster.Expectation, err error) {
 
 // Cluster opens the cluster, and creates it if expected allows.
 func (b *Backend) Cluster(ctx context.Context, expected cluster.Expectation) (*cluster.Cluster, error) {
+	expected.Log = b.log
 	return cluster.Open(ctx, b.Leases, b.config.Cluster, expected)
 }
 
@@ -81,15 +82,26 @@ func (b *Backend) Fence(ctx context.Context, settings ClusterSettings, budget, s
 	return opened, notBefore, err
 }
 
-// CreateClusterFor creates the cluster if it is absent, since the znode of the
-// counter called name lies below the cluster's. It returns nil if there was one.
+// PartsToCreate returns parts, and what [Backend.CreateClusterFor] needs for a counter among them.
+func (c Config) PartsToCreate(parts Parts) Parts {
+	withCluster := parts.Sequences || len(c.SegmentURLs) == 0
+	parts.Leases = withCluster && (c.NoCreate || c.ZooKeeper.Given())
+	return parts
+}
+
+// CreateClusterFor comes before the counter called name is created. In ZooKeeper
+// that lies below the cluster, so an absent cluster is created, and returned. With
+// NoCreate it is an error in every store, which may have been wiped or mistyped.
 func (b *Backend) CreateClusterFor(ctx context.Context, name string, settings ClusterSettings) (*cluster.Cluster, error) {
+	if b.Leases == nil {
+		return nil, nil
+	}
 	expected, err := settings.Parse()
 	if err := errors.Join(err, segment.CheckName(name)); err != nil {
 		return nil, err
 	}
 	_, err = b.Cluster(ctx, cluster.Expectation{NoCreate: true})
-	if errors.Is(err, cluster.ErrAbsent) && b.config.LeafConfig == "" { // beside Leaf, serve and cluster init vet the range
+	if errors.Is(err, cluster.ErrAbsent) && !b.config.NoCreate && b.config.LeafConfig == "" { // beside Leaf, serve and cluster init vet the range
 		return b.Cluster(ctx, expected)
 	}
 	return nil, err

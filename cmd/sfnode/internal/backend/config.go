@@ -16,7 +16,9 @@ import (
 
 // Config says which cluster a command works on, and where all that it needs is kept.
 type Config struct {
-	Cluster   string
+	Cluster string
+	// NoCreate leaves creating the cluster to Init and Fence.
+	NoCreate  bool
 	ZooKeeper ZooKeeper
 	// StoreURL replaces ZooKeeper. With neither, the state is in DataDir.
 	StoreURL, DataDir string

@@ -23,10 +23,9 @@ type Config struct {
 
 // Node says how the daemon joins its cluster.
 type Node struct {
-	Settings                      backend.ClusterSettings
-	Name, WorkerID, ClockRollback string
-	NoCreate                      bool
-	OutageBudget, MaxClockSkew    time.Duration
+	Settings                                   backend.ClusterSettings
+	Name, WorkerID, ClockRollback              string
+	OutageBudget, MinReservation, MaxClockSkew time.Duration
 }
 
 // Network says how callers reach the daemon.

@@ -31,13 +31,16 @@ func newMembership(config Config, stores *backend.Backend, address string, log h
 	m = &membership{
 		source: service.Snowflake{Store: stores.Leases, Shared: stores.SharedLeases, Cluster: config.Backend.Cluster, Name: n.Name, Log: log},
 		stores: stores,
-		fixed:  []node.Option{node.WithAddress(address), node.WithOutageBudget(n.OutageBudget), node.WithMaxClockSkew(n.MaxClockSkew)},
+		fixed: []node.Option{
+			node.WithAddress(address), node.WithMaxClockSkew(n.MaxClockSkew),
+			node.WithOutageBudget(n.OutageBudget), node.WithMinReservation(n.MinReservation),
+		},
 	}
 	m.source.Options = m.options
 	if m.expected, err = n.Settings.Parse(); err != nil {
 		return nil, err
 	}
-	if m.expected.NoCreate = n.NoCreate; n.NoCreate {
+	if m.expected.NoCreate = config.Backend.NoCreate; m.expected.NoCreate {
 		m.fixed = append(m.fixed, node.WithNoCreate())
 	}
 	if n.ClockRollback == "refuse" {

@@ -323,4 +323,5 @@ components:
         layout_end: {type: string}
         reserved_until: {type: string, format: date-time}
         reservation_left_ms: {type: integer, format: int64}
+        store_losses: {type: integer, description: How often this node has proved that its store lost data.}
         store_error: {type: string, description: Why the last heartbeat failed.}

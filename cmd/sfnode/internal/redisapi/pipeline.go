@@ -1,6 +1,7 @@
 package redisapi
 
 import (
+	"bytes"
 	"net"
 	"sync/atomic"
 	"time"
@@ -105,9 +106,9 @@ func (p *pipeline) awaitRoom() {
 	}
 }
 
-func (p *pipeline) account(bytes int) {
-	p.aheadBytes += bytes
-	p.allBytes.Add(int64(bytes))
+func (p *pipeline) account(change int) {
+	p.aheadBytes += change
+	p.allBytes.Add(int64(change))
 }
 
 func (p *pipeline) forget() {

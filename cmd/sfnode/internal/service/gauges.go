@@ -71,6 +71,7 @@ func (g gauges) collectNode(out scrape) {
 		status.StoreErr = joinErr
 	}
 	out.set("store_up", "1 if the last heartbeat reached the store.", oneIf(status.StoreErr == nil))
+	out.set("store_losses_total", "Times that this node proved that its store lost data.", float64(status.StoreLosses))
 	if joinErr != nil {
 		return
 	}

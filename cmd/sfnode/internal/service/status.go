@@ -30,6 +30,8 @@ type NodeStatus struct {
 	LayoutEnd            string `json:"layout_end"`
 	ReservedUntil        string `json:"reserved_until"`
 	ReservationLeftMilli int64  `json:"reservation_left_ms"`
+	// StoreLosses counts the times that the store was proved to have lost data.
+	StoreLosses int `json:"store_losses"`
 	// StoreError is why the last heartbeat failed.
 	StoreError string `json:"store_error,omitempty"`
 }
@@ -49,7 +51,7 @@ func (s *Service) Status() Status {
 	}
 	now := joined.Status()
 	status.NodeStatus = &NodeStatus{
-		Name: now.Name, Worker: now.WorkerID,
+		Name: now.Name, Worker: now.WorkerID, StoreLosses: now.StoreLosses,
 		Time: cluster.FormatMilli(now.Time.UnixMilli()), UnixMilli: now.Time.UnixMilli(), ClockOffsetMilli: now.ClockOffset.Milliseconds(),
 		Layout: now.Layout.String(), LayoutEnd: cluster.FormatMilli(now.Layout.End().UnixMilli()),
 		ReservedUntil: cluster.FormatMilli(now.ReservedUntil.UnixMilli()), ReservationLeftMilli: max(now.ReservedUntil.Sub(now.Time).Milliseconds(), 0),
