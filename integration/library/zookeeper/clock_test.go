@@ -3,12 +3,13 @@ package zookeeper_test
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
 
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/internal/cluster"
@@ -87,9 +88,7 @@ func TestANodeAnHourOffIsRefusedAndLeavesNoTimestamp(t *testing.T) {
 	z.refuse(node.ErrClockSkew, []string{"more than 10s apart"}, node.WithName("old"), node.WithClock(clockOffBy(time.Hour)))
 	z.refuse(node.ErrClockSkew, nil, node.WithName("new"), node.WithClock(clockOffBy(time.Hour)))
 	z.refuse(node.ErrClockSkew, nil, node.WithName("new"), node.WithClock(clockOffBy(-time.Hour)))
-	if after := z.dump(); !maps.Equal(after, before) {
-		t.Errorf("the tree went from %q to %q", before, after)
-	}
+	assert.Equal(t, before, z.dump())
 	next(t, z.join(node.WithName("new"), node.WithClock(clockOffBy(time.Hour)), node.WithMaxClockSkew(2*time.Hour)))
 }
 
@@ -121,9 +120,7 @@ func TestAClockSteppedBackUnderLoadCostsNothing(t *testing.T) {
 		ids = append(ids, slices.Concat(drawn...)...)
 	}
 	requireDistinct(t, ids, 2*callers*calls)
-	if offset := n.Status().ClockOffset.Round(time.Minute); offset != 2*time.Hour {
-		t.Errorf("the reported offset is %v, want 2h", offset)
-	}
+	assert.Equal(t, 2*time.Hour, n.Status().ClockOffset.Round(time.Minute))
 }
 
 func TestAForwardStepThatTheEnsembleDoesNotSharePoisonsNoRecord(t *testing.T) {
@@ -138,8 +135,6 @@ func TestAForwardStepThatTheEnsembleDoesNotSharePoisonsNoRecord(t *testing.T) {
 		if strings.HasPrefix(data, "{") {
 			fixture.Must(t, json.Unmarshal([]byte(data), &times))
 		}
-		if max(times.Timestamp, times.Until) > time.Now().Add(time.Minute).UnixMilli() {
-			t.Errorf("%s holds %s", path, data)
-		}
+		assert.LessOrEqual(t, max(times.Timestamp, times.Until), time.Now().Add(time.Minute).UnixMilli(), "%s holds %s", path, data)
 	}
 }

@@ -3,8 +3,10 @@ package zookeeper_test
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/lease"
@@ -31,9 +33,8 @@ func TestHoldReplacesTheSeatOfAnEarlierSession(t *testing.T) {
 	proxy.DropConnections()
 	fixture.Eventually(t, func() error { return store.Hold(t.Context(), "c", member, 7) })
 	seats, err := store.Seats(t.Context(), "c")
-	if want := []lease.Seat{{Token: "A", Number: 7}}; err != nil || !slices.Equal(seats, want) {
-		t.Fatalf("got %v, %v; want %v", seats, err, want)
-	}
+	require.NoError(t, err)
+	require.Equal(t, []lease.Seat{{Token: "A", Number: 7}}, seats)
 
 	fixture.Must(t, store.Close())
 	observer := z.store()
@@ -50,18 +51,17 @@ func TestJoinWithNoOptions(t *testing.T) {
 	n, err := node.Join([]string{z.server})
 	fixture.Must(t, err)
 	parts, err := snowflake.Twitter().Decode(next(t, n))
-	if status := n.Status(); err != nil || parts.Worker != n.WorkerID() || status.Cluster != "default" || status.Err != nil {
-		t.Errorf("got %v, %v, with status %+v", parts, err, status)
-	}
+	require.NoError(t, errors.Join(err, n.Status().Err))
+	assert.Equal(t, n.WorkerID(), parts.Worker)
+	assert.Equal(t, "default", n.Status().Cluster)
 	fixture.Must(t, errors.Join(n.Close(), n.Close()))
 
 	ids := []snowflake.ID{1, 2}
-	if id, err := n.Next(); id != 0 || !errors.Is(err, node.ErrClosed) {
-		t.Errorf("Next after Close = %d, %v", id, err)
-	}
-	if err := n.Fill(ids); ids[0] != 0 || ids[1] != 0 || !errors.Is(err, node.ErrClosed) {
-		t.Errorf("Fill after Close = %d, %v", ids, err)
-	}
+	id, err := n.Next()
+	assert.Zero(t, id)
+	assert.ErrorIs(t, err, node.ErrClosed)
+	assert.ErrorIs(t, n.Fill(ids), node.ErrClosed)
+	assert.Equal(t, []snowflake.ID{0, 0}, ids)
 }
 
 // AllocsPerRun rounds down, which leaves out the heartbeat's few allocations.
@@ -71,10 +71,8 @@ func TestNextAndFillDoNotAllocate(t *testing.T) {
 	allocations := testing.AllocsPerRun(20_000, func() {
 		_, nextErr := n.Next()
 		if fillErr := n.Fill(ids); nextErr != nil || fillErr != nil {
-			t.Fatal(nextErr, fillErr)
+			require.NoError(t, errors.Join(nextErr, fillErr))
 		}
 	})
-	if allocations != 0 {
-		t.Errorf("%v allocations a call", allocations)
-	}
+	assert.Zero(t, allocations)
 }

@@ -2,11 +2,12 @@ package zookeeper_test
 
 import (
 	"os"
-	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/go-zookeeper/zk"
 
@@ -56,9 +57,8 @@ func checkFormat1(t *testing.T, z tree) {
 			{ID: 8, State: cluster.Live, Name: "api 2", ReservedUntil: "2026-01-01T00:02:10.000Z", LeftMilli: 70_000},
 		},
 	}
-	if err != nil || !reflect.DeepEqual(report, want) {
-		t.Errorf("got %+v, %v; want %+v", report, err, want)
-	}
+	require.NoError(t, err)
+	assert.Equal(t, want, report)
 
 	as := func(name string, unixMilli int64) []node.Option {
 		return []node.Option{node.WithCluster(format1Cluster), node.WithName(name), node.WithClock(stoppedClock(unixMilli)), node.WithMaxClockSkew(0)}
@@ -66,9 +66,9 @@ func checkFormat1(t *testing.T, z tree) {
 	z.refuse(node.ErrFenced, []string{"2025-12-31T23:50:00.000Z"}, as("new", 1767224000000)...)
 	z.refuse(node.ErrClockBehind, []string{"2026-01-01T00:01:00.000Z"}, as("api 1", format1Milli-3000)...)
 	parts, err := layoutOf(t, format1Layout).Decode(next(t, z.join(as("new", format1Milli)...)))
-	if err != nil || parts.Worker != 6 || parts.Time.UnixMilli() != format1Milli {
-		t.Errorf("a new node issued %v, %v", parts, err)
-	}
+	require.NoError(t, err)
+	assert.Equal(t, 6, parts.Worker)
+	assert.EqualValues(t, format1Milli, parts.Time.UnixMilli())
 	z.refuse(node.ErrClusterFull, nil, as("newer", format1Milli)...)
 }
 
@@ -86,11 +86,7 @@ func TestNodesStillWriteFormat1(t *testing.T) {
 	written := z.dump()
 	for path, data := range written {
 		data = regexp.MustCompile(`,"alive":\d+`).ReplaceAllString(data, "") // readers ignore a field that they do not know
-		if line := strings.TrimSpace(path + " " + data); !slices.Contains(shapes, varying.ReplaceAllString(line, "#")) {
-			t.Errorf("the fixture has nothing like %s", line)
-		}
+		assert.Contains(t, shapes, varying.ReplaceAllString(strings.TrimSpace(path+" "+data), "#"))
 	}
-	if len(written) != 8 {
-		t.Errorf("want 8 znodes, got %q", written)
-	}
+	assert.Len(t, written, 8)
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/internal/cluster"
@@ -71,9 +73,7 @@ func TestANodeWhoseSuccessorTheStoreHasLostDoesNotRenew(t *testing.T) {
 			fixture.Must(t, formerLink.Heal())
 			fixture.Eventually(t, func() error {
 				status := former.Status()
-				if status.ReservedUntil.After(successorBegan) {
-					t.Fatalf("it has reserved until %v, and its successor was issuing at %v", status.ReservedUntil, successorBegan)
-				}
+				require.False(t, status.ReservedUntil.After(successorBegan), "it has reserved until %v, and its successor was issuing at %v", status.ReservedUntil, successorBegan)
 				if errors.Is(status.Err, node.ErrFenced) {
 					return nil
 				}
@@ -95,7 +95,7 @@ func TestAFenceSparesARenewingNodeWhoseWallClockIsWrong(t *testing.T) {
 
 func TestNewRefusesTheOptionsThatItWouldIgnore(t *testing.T) {
 	t.Parallel()
-	if _, err := node.New(t.Context(), newTree(t).store(), node.WithZKAuth("digest:app:secret")); !errors.Is(err, node.ErrRefused) {
-		t.Fatalf("got %v, want ErrRefused", err)
-	}
+	_, err := node.New(t.Context(), newTree(t).store(), node.WithZKAuth("digest:app:secret"))
+	require.ErrorIs(t, err, node.ErrRefused)
+	require.ErrorIs(t, err, node.ErrInvalid)
 }

@@ -7,10 +7,11 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/coordinator"
 	"github.com/sfnode/sfnode/integration/testbed"
@@ -58,10 +59,11 @@ func (z tree) refuse(want error, phrases []string, options ...node.Option) {
 	z.t.Helper()
 	n, err := z.tryJoin(options...)
 	if err == nil {
-		z.t.Fatalf("joined, want %q (Close: %v)", want, n.Close())
+		require.Failf(z.t, "joined", "want %q (Close: %v)", want, n.Close())
 	}
-	if !errors.Is(err, want) || slices.ContainsFunc(phrases, func(phrase string) bool { return !strings.Contains(err.Error(), phrase) }) {
-		z.t.Fatalf("got %q, want %q with %q", err, want, phrases)
+	require.ErrorIs(z.t, err, want)
+	for _, phrase := range phrases {
+		require.ErrorContains(z.t, err, phrase)
 	}
 }
 
@@ -106,9 +108,8 @@ func next(t *testing.T, n *node.Node) snowflake.ID {
 func requireDistinct(t *testing.T, ids []snowflake.ID, atLeast int) {
 	t.Helper()
 	slices.Sort(ids)
-	if distinct := len(slices.Compact(ids)); distinct != len(ids) || distinct < atLeast {
-		t.Fatalf("%d distinct IDs among %d, want all distinct and at least %d", distinct, len(ids), atLeast)
-	}
+	require.Equal(t, len(ids), len(slices.Compact(ids)), "distinct IDs")
+	require.GreaterOrEqual(t, len(ids), atLeast)
 }
 
 // inParallel calls work with 0 to count-1 from width goroutines that start together.

@@ -3,11 +3,13 @@ package zookeeper_test
 import (
 	"encoding/json"
 	"errors"
-	"maps"
 	"path"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/internal/cluster"
@@ -31,9 +33,9 @@ func TestTheStoredLayoutAndRangeRule(t *testing.T) {
 	z.refuse(node.ErrRefused, []string{"5000-5010", "5000-5009"}, node.WithWorkers(5000, 5010))
 
 	parts, err := sonyflake.Decode(next(t, z.join()))
-	if err != nil || parts.Worker != 5000+(first.WorkerID()-5000+1)%10 || time.Since(parts.Time).Abs() > fixture.Patience {
-		t.Errorf("a node with no settings issued %v, %v", parts, err)
-	}
+	require.NoError(t, err)
+	assert.Equal(t, 5000+(first.WorkerID()-5000+1)%10, parts.Worker)
+	assert.WithinDuration(t, time.Now(), parts.Time, fixture.Patience)
 }
 
 func TestARefusedFirstNodeCreatesNothing(t *testing.T) {
@@ -44,9 +46,7 @@ func TestARefusedFirstNodeCreatesNothing(t *testing.T) {
 	z.refuse(node.ErrRefused, []string{"0-1023"}, node.WithWorkers(0, 1024))
 	z.refuse(node.ErrRefused, []string{"256 bytes"}, node.WithName(strings.Repeat("n", 256)))
 	z.refuse(node.ErrRefused, []string{"cluster name"}, node.WithCluster(""))
-	if znodes := z.dump(); len(znodes) != 0 {
-		t.Errorf("created %q", znodes)
-	}
+	assert.Empty(t, z.dump())
 	z.join()
 	next(t, z.join(node.WithNoCreate()))
 }
@@ -71,9 +71,7 @@ func TestANewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 	fixture.Must(t, z.store().Swap(t.Context(), "default", 0, []byte(`{"format":2,"layout":{"bits":[41,10,12]}}`)))
 	before := z.dump()
 	z.refuse(node.ErrRefused, []string{"format 2", "upgrade"})
-	if after := z.dump(); !maps.Equal(after, before) {
-		t.Errorf("the tree went from %q to %q", before, after)
-	}
+	assert.Equal(t, before, z.dump())
 }
 
 func TestAnyTextIsAName(t *testing.T) {
@@ -97,9 +95,7 @@ func TestAnyTextIsAName(t *testing.T) {
 		}
 	}
 	for _, name := range names {
-		if !found[name] {
-			t.Errorf("%q has no cluster of its own", name)
-		}
+		assert.True(t, found[name], "%q has no cluster of its own", name)
 		behind := stoppedClock(time.Now().Add(-time.Hour).UnixMilli())
 		z.refuse(node.ErrClockBehind, nil, node.WithCluster(name), node.WithName(name), node.WithClock(behind))
 	}

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/stretchr/testify/assert"
 
 	"github.com/sfnode/sfnode/integration/testbed"
@@ -39,9 +41,7 @@ func (z tree) joinMany(width, count int, name func(i int) string) []*node.Node {
 		fixture.Must(z.t, err)
 		workers[parts.Worker] = true
 	}
-	if len(workers) != count {
-		z.t.Fatalf("%d nodes have %d worker IDs", count, len(workers))
-	}
+	require.Len(z.t, workers, count)
 	return nodes
 }
 
@@ -71,18 +71,15 @@ func TestAFullClusterAdmitsANodeWhenAnotherCloses(t *testing.T) {
 	nodes := z.joinMany(32, 1024, numbered)
 	took := time.Since(began)
 	t.Logf("1024 nodes joined in %v", took.Round(time.Millisecond))
-	if took > 3*time.Minute {
-		t.Errorf("joining took %v", took)
-	}
+	assert.Less(t, took, 3*time.Minute)
 
 	z.refuse(node.ErrClusterFull, []string{"1024", "frees up"}, node.WithName("late"))
 	leaver := nodes[500]
 	last := next(t, leaver)
 	fixture.Must(t, leaver.Close())
 	late := z.join(node.WithName("late"))
-	if first := next(t, late); late.WorkerID() != leaver.WorkerID() || first <= last {
-		t.Errorf("worker %d left after ID %d, and worker %d came with ID %d", leaver.WorkerID(), last, late.WorkerID(), first)
-	}
+	assert.Equal(t, leaver.WorkerID(), late.WorkerID())
+	assert.Greater(t, next(t, late), last)
 }
 
 func TestChurnWrapsTheSequenceAndNeverCollides(t *testing.T) {
@@ -116,9 +113,7 @@ func TestChurnWrapsTheSequenceAndNeverCollides(t *testing.T) {
 			reused++
 		}
 	}
-	if reused < 1000 {
-		t.Errorf("%d worker IDs were used more than once, want nearly all", reused)
-	}
+	assert.GreaterOrEqual(t, reused, 1000, "worker IDs used more than once")
 }
 
 func TestJoiningWorksAtTheCeilingOfTheMembersCounter(t *testing.T) {
@@ -132,9 +127,7 @@ func TestJoiningWorksAtTheCeilingOfTheMembersCounter(t *testing.T) {
 	}})
 	near := tree{t, server.Addr(), "/near"}
 	near.join(node.WithWorkerID(0)) // a sign of life, so that the next node does not scatter
-	if got := near.join().WorkerID(); got != (math.MaxInt32-2)%1024 {
-		t.Fatalf("the first worker ID is %d, so the counter was not near its ceiling", got)
-	}
+	require.Equal(t, (math.MaxInt32-2)%1024, near.join().WorkerID(), "the counter must be near its ceiling")
 	near.joinMany(16, 16, numbered)
 
 	at := tree{t, server.Addr(), "/at"}
