@@ -35,7 +35,9 @@ func Join(zkAddrs []string, options ...Option) (*Node, error) {
 }
 
 // JoinContext is [Join] under a context, whose deadline replaces the 10 s. The
-// context bounds the joining only, not the life of the node.
+// context bounds the joining only, not the life of the node. The wait for a
+// running node is cut to half of the time given, which weakens the protection
+// against lost data: give at least 2 s, and 8 s on a store other than ZooKeeper.
 func JoinContext(ctx context.Context, zkAddrs []string, options ...Option) (*Node, error) {
 	config, err := newConfig(options)
 	if err != nil {
@@ -76,6 +78,7 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 	}
 	defer config.log.Flush()
 	d := newDriver(store, config)
+	d.maxListen = cluster.WithinDeadline(ctx, millis(d.state.Patience()))
 	if config.maxClockSkew != 0 && d.cluster.LacksClock() {
 		d.log.Warn("the store tells no time, so this node's clock is not checked; a store that wraps another needs the method Unwrap, "+
 			"and a largest clock skew of 0 turns the check and this warning off", "max_clock_skew", config.maxClockSkew)

@@ -27,6 +27,9 @@ type driver struct {
 	// previous is the node's name record, as read before it joined.
 	previous cluster.NameRecord
 
+	// maxListen is how long a caller's deadline lets a joining node listen. It is
+	// fixed at the start: a store that comes back late must not shorten the wait.
+	maxListen time.Duration
 	startedAt time.Duration // on the monotonic clock
 	nextPrune time.Duration // as uptime
 	// cause is why the node is not renewing or joining, or nil.

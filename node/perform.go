@@ -45,7 +45,11 @@ func (d *driver) perform(ctx context.Context) (seen protocol.Observation, err er
 			seen.Outcome = protocol.Absent
 		}
 	case protocol.Listening:
-		cluster.Listen(ctx, action.Length)
+		wait := millis(action.Length)
+		if !d.state.Joined {
+			wait = min(wait, d.maxListen)
+		}
+		failure.Sleep(ctx, wait)
 	case protocol.Claiming:
 		err = d.claim(ctx, &seen)
 	case protocol.Renewing:

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/internal/pathname"
 	"github.com/sfnode/sfnode/lease"
 )
@@ -42,10 +43,11 @@ func Open(ctx context.Context, store lease.Store, name string, expected Expectat
 		return nil, fmt.Errorf("%w: %w", lease.ErrRefused, err)
 	}
 	c := At(store, name)
+	patience := WithinDeadline(ctx, time.Duration(c.Protocol(DefaultMinReservation, DefaultOutageBudget, 0).Patience())*time.Millisecond)
 	err := c.Read(ctx, expected)
 	if errors.Is(err, ErrAbsent) && !expected.NoCreate {
-		if timing := c.Protocol(DefaultMinReservation, DefaultOutageBudget, 0); timing.Roster && expected.NotBefore == 0 {
-			Listen(ctx, timing.Patience())
+		if c.extras.roster != nil && expected.NotBefore == 0 {
+			failure.Sleep(ctx, patience)
 		}
 		if err = c.Create(ctx, expected); err == nil || errors.Is(err, lease.ErrConflict) {
 			err = c.Read(ctx, expected)

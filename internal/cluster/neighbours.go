@@ -32,7 +32,7 @@ func (c *Cluster) overlaps(ctx context.Context, workers Range) (found []string, 
 	if c.extras.neighbour == nil {
 		return nil, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, withinDeadline(ctx, maxNeighbourSearch))
+	ctx, cancel := context.WithTimeout(ctx, WithinDeadline(ctx, maxNeighbourSearch))
 	defer cancel()
 	err = c.extras.neighbour.Neighbours(ctx, func(location string, first, last int) {
 		if location != c.Location() && first <= workers.Last && workers.First <= last {

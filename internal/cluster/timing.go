@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/internal/protocol"
 )
 
@@ -38,13 +37,9 @@ func (c *Cluster) Protocol(minReservation, outageBudget, maxClockSkew time.Durat
 	}
 }
 
-// Listen waits for patienceMilli. A short deadline shortens the wait, and does not fail the join.
-func Listen(ctx context.Context, patienceMilli int64) {
-	failure.Sleep(ctx, withinDeadline(ctx, time.Duration(patienceMilli)*time.Millisecond))
-}
-
-// withinDeadline cuts wait to half the time that ctx has left.
-func withinDeadline(ctx context.Context, wait time.Duration) time.Duration {
+// WithinDeadline cuts wait to half the time that ctx has left, so that a short
+// deadline shortens a wait and does not fail the call.
+func WithinDeadline(ctx context.Context, wait time.Duration) time.Duration {
 	if deadline, bounded := ctx.Deadline(); bounded {
 		return min(wait, time.Until(deadline)/2)
 	}

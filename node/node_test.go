@@ -1,0 +1,153 @@
+package node_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/sfnode/sfnode/internal/memstore"
+	"github.com/sfnode/sfnode/lease"
+	"github.com/sfnode/sfnode/node"
+	"github.com/sfnode/sfnode/snowflake"
+)
+
+// The time of a synctest bubble starts in 2000, before Twitter's epoch.
+var early = node.WithLayout(snowflake.Layout{Unit: time.Millisecond, TimeBits: 41, WorkerBits: 10, SequenceBits: 12})
+
+// failing is a store that can be switched off.
+type failing struct {
+	lease.Store
+	off atomic.Bool
+}
+
+func (f *failing) Get(ctx context.Context, key string) (lease.Entry, error) {
+	if f.off.Load() {
+		return lease.Entry{}, errors.New("switched off")
+	}
+	return f.Store.Get(ctx, key)
+}
+
+func join(t *testing.T, store lease.Store, options ...node.Option) *node.Node {
+	t.Helper()
+	n, err := node.New(t.Context(), store, append(options, early)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = n.Close() })
+	return n
+}
+
+func TestAYoungNodeOutlastsItsStoreByTheMinimumReservation(t *testing.T) {
+	for least, option := range map[time.Duration]node.Option{30 * time.Second: nil, 5 * time.Minute: node.WithMinReservation(5 * time.Minute)} {
+		synctest.Test(t, func(t *testing.T) {
+			store := &failing{Store: memstore.New()}
+			n := join(t, store, option)
+			store.off.Store(true)
+			time.Sleep(least - time.Millisecond)
+			if _, err := n.Next(); err != nil {
+				t.Errorf("just before %v: %v", least, err)
+			}
+			time.Sleep(time.Millisecond)
+			if _, err := n.Next(); !errors.Is(err, node.ErrUnavailable) {
+				t.Errorf("at %v: got %v, want ErrUnavailable", least, err)
+			}
+		})
+	}
+}
+
+func TestAMinimumReservationAboveTheBudgetIsRefusedWithBoth(t *testing.T) {
+	_, err := node.New(t.Context(), memstore.New(), node.WithMinReservation(time.Hour), node.WithOutageBudget(time.Minute))
+	if !errors.Is(err, node.ErrInvalid) || !strings.Contains(err.Error(), "1h0m0s") || !strings.Contains(err.Error(), "1m0s") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// listing is a store with a roster, on which a newcomer listens for running nodes.
+type listing struct{ *failing }
+
+func (listing) Hold(context.Context, string, lease.Member, int) error { return nil }
+func (listing) Leave(context.Context, string, string) error           { return nil }
+func (listing) Seats(context.Context, string) ([]lease.Seat, error)   { return nil, nil }
+
+func TestOnlyAShortDeadlineShortensTheWaitAndNotALateStore(t *testing.T) {
+	for _, test := range []struct {
+		deadline, outage, took time.Duration
+		err                    error
+	}{
+		{deadline: 10 * time.Second, took: 4 * time.Second},
+		{deadline: time.Second, took: time.Second / 2},
+		{deadline: 10 * time.Second, outage: 8900 * time.Millisecond, took: 10 * time.Second, err: node.ErrUnavailable},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			store := &failing{Store: memstore.New()}
+			store.off.Store(test.outage > 0)
+			time.AfterFunc(test.outage, func() { store.off.Store(false) })
+			ctx, cancel := context.WithTimeout(t.Context(), test.deadline)
+			defer cancel()
+			began := time.Now()
+			n, err := node.New(ctx, listing{store}, early)
+			if took := time.Since(began); !errors.Is(err, test.err) || took != test.took {
+				t.Errorf("%+v: took %v, with error %v", test, took, err)
+			}
+			if err == nil {
+				_ = n.Close()
+			}
+		})
+	}
+}
+
+type blockedWriter chan struct{}
+
+func (b blockedWriter) Write(line []byte) (int, error) {
+	<-b
+	return len(line), nil
+}
+
+func TestALoggerThatBlocksHoldsUpNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		blocked := make(blockedWriter)
+		defer close(blocked)
+		store := &failing{Store: memstore.New()}
+		n := join(t, store, node.WithLogger(hclog.New(&hclog.LoggerOptions{Output: blocked})))
+		for range 200 { // two lines each, which overfills the queue
+			store.off.Store(true)
+			time.Sleep(time.Minute)
+			store.off.Store(false)
+			time.Sleep(5 * time.Second)
+			if _, err := n.Next(); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := n.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func TestQuietTwinsSeldomIssueTheSameID(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const calls = 4000
+		first, second := join(t, memstore.New(), node.WithWorkerID(0)), join(t, memstore.New(), node.WithWorkerID(0))
+		same := 0
+		for range calls {
+			time.Sleep(time.Millisecond)
+			a, errA := first.Next()
+			b, errB := second.Next()
+			if err := errors.Join(errA, errB); err != nil {
+				t.Fatal(err)
+			}
+			if a == b {
+				same++
+			}
+		}
+		if same > calls/100 { // one in 1024 is expected
+			t.Errorf("%d of %d IDs were the same", same, calls)
+		}
+	})
+}
