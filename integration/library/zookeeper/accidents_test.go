@@ -1,0 +1,215 @@
+package zookeeper_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+	"github.com/hashicorp/go-hclog"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sfnode/sfnode/integration/testbed/fixture"
+	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/lease"
+	"github.com/sfnode/sfnode/node"
+)
+
+// logBook is a node's log.
+type logBook struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (b *logBook) Write(line []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(line)
+}
+
+func (b *logBook) option() node.Option {
+	return node.WithLogger(hclog.New(&hclog.LoggerOptions{Output: b}))
+}
+
+// await returns the first line that has phrase.
+func (b *logBook) await(t *testing.T, phrase string) (found string) {
+	t.Helper()
+	fixture.Eventually(t, func() error {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		for found = range strings.Lines(b.text.String()) {
+			if strings.Contains(found, phrase) {
+				return nil
+			}
+		}
+		return fmt.Errorf("no %q in:\n%s", phrase, &b.text)
+	})
+	return found
+}
+
+// wipe deletes the tree in one step, since a running node would mend it between two.
+func (z tree) wipe() {
+	z.t.Helper()
+	conn := fixture.Conn(z.t, z.server)
+	fixture.Eventually(z.t, func() error {
+		var deletes []any
+		for _, path := range slices.Backward(slices.Sorted(maps.Keys(z.dump()))) {
+			deletes = append(deletes, &zk.DeleteRequest{Path: z.root + path, Version: -1})
+		}
+		_, err := conn.Multi(deletes...)
+		return err
+	})
+}
+
+func (z tree) awaitFence() (settings cluster.Settings) {
+	z.t.Helper()
+	stored := cluster.At(z.store(), "default")
+	fixture.Eventually(z.t, func() error {
+		if err := stored.Read(z.t.Context(), cluster.Expectation{}); err != nil || stored.Settings.NotBefore == 0 {
+			return errors.Join(errors.New("no fence"), err)
+		}
+		return nil
+	})
+	return stored.Settings
+}
+
+func TestASurvivorPutsItsClusterBackFencedByItsOwnSettings(t *testing.T) {
+	t.Parallel()
+	z, log := newTree(t), &logBook{}
+	fixture.Must(t, z.join(node.WithWorkers(512, 1023)).Close())
+	n := z.join(log.option(), node.WithName("api"), node.WithNoCreate(), node.WithOutageBudget(time.Hour), node.WithMaxClockSkew(2*time.Hour))
+	worker, before := n.WorkerID(), n.Status().ReservedUntil
+	z.wipe()
+
+	settings := z.awaitFence()
+	assert.Equal(t, cluster.Range{First: 512, Last: 1023}, settings.Workers)
+	assert.WithinDuration(t, time.Now().Add(3*time.Hour), time.UnixMilli(settings.NotBefore), 2*fixture.Patience)
+	z.refuse(node.ErrFenced, nil, node.WithName("newcomer"))
+	assert.Regexp(t, fmt.Sprintf(`ERROR.* worker=%d from=20\S+Z until=20\S+Z`, worker), log.await(t, "the store lost data"))
+
+	z.awaitRecord("api", 0)
+	status := n.Status()
+	assert.Equal(t, 1, status.StoreLosses)
+	assert.Equal(t, worker, status.WorkerID)
+	assert.True(t, status.ReservedUntil.After(before), "it has renewed")
+	next(t, n)
+}
+
+// cutOffAndWipe returns a node that does not know yet that its store was wiped, and what lets it find out.
+func (z tree) cutOffAndWipe(log *logBook) (n *node.Node, heal func() error) {
+	z.t.Helper()
+	proxy := fixture.Proxy(z.t, z.server)
+	n = tree{z.t, proxy.Addr(), z.root}.join(log.option(), node.WithName("former"), node.WithWorkers(7, 7), node.WithMinReservation(10*time.Minute))
+	proxy.Cut()
+	z.wipe()
+	return n, proxy.Heal
+}
+
+func TestAWorkerIDTakenBeforeItsReservationEndedIsALoss(t *testing.T) {
+	t.Parallel()
+	z, log := newTree(t), &logBook{}
+	former, heal := z.cutOffAndWipe(log)
+	z.join(node.WithName("newcomer"), node.WithWorkers(7, 7))
+	fixture.Must(t, heal())
+
+	assert.Regexp(t, `ERROR.* worker=7 from=20\S+Z until=20\S+Z`, log.await(t, "before its reservation had ended"))
+	z.awaitFence()
+	_, err := former.Next()
+	require.ErrorIs(t, err, node.ErrUnavailable)
+	assert.Equal(t, 1, former.Status().StoreLosses)
+}
+
+func TestANodeStopsWhenItsClusterWasCreatedAnewWithOtherSettings(t *testing.T) {
+	t.Parallel()
+	z, log := newTree(t), &logBook{}
+	former, heal := z.cutOffAndWipe(log)
+	z.join(node.WithName("newcomer"))
+	fixture.Must(t, heal())
+
+	log.await(t, "giving up the worker ID")
+	fixture.Eventually(t, func() error {
+		if _, err := former.Next(); !errors.Is(err, node.ErrRefused) || !strings.Contains(err.Error(), "7-7") {
+			return fmt.Errorf("got %w", err)
+		}
+		return nil
+	})
+	assert.Equal(t, 1, former.Status().StoreLosses)
+}
+
+func TestNewClustersStartAtRandomWorkerIDs(t *testing.T) {
+	t.Parallel()
+	const clusters = 8
+	z, workers := newTree(t), make([]int, clusters)
+	inParallel(t, clusters, clusters, func(i int) error {
+		n, err := z.tryJoin(node.WithCluster(numbered(i)))
+		if err != nil {
+			return err
+		}
+		workers[i] = n.WorkerID()
+		return n.Close()
+	})
+	slices.Sort(workers)
+	assert.GreaterOrEqual(t, len(slices.Compact(slices.Clone(workers))), clusters/2, "got %v", workers)
+}
+
+func TestCreatingAClusterNamesTheOthersThatShareItsWorkerIDs(t *testing.T) {
+	t.Parallel()
+	z, log := newTree(t), &logBook{}
+	chroot := func(name string) tree { return tree{t, z.server, z.root + name} }
+	server := fixture.ZooKeeper(t, shared.Config) // of its own, so that the search sees no other test
+	z.server = server.Addr()
+	chroot("/ids").join(node.WithWorkers(0, 511))
+	chroot("/ids").join(node.WithCluster("west"), node.WithWorkers(512, 1023))
+	conn := fixture.Conn(t, z.server)
+	for _, path := range []string{"/snowflake", "/snowflake/app", "/snowflake/app/forever", "/snowflake/app/forever/a", "/snowflake/app/forever/b"} {
+		_, err := conn.Create(path, nil, zk.FlagPersistent, zk.WorldACL(zk.PermAll))
+		fixture.Must(t, err)
+	}
+	fixture.Must(t, conn.Delete("/snowflake/app/forever/b", -1))
+
+	chroot("/idz").join(log.option(), node.WithWorkers(1, 100))
+	warning := log.await(t, "created a new cluster")
+	assert.Contains(t, warning, "[WARN]")
+	assert.Contains(t, warning, `overlaps="/snowflake/app/forever (0-1), `+z.root+`/ids/sfnode/default (0-511)"`)
+}
+
+func TestAShortDeadlineShortensTheWaitForLife(t *testing.T) {
+	t.Parallel()
+	z := newTree(t)
+	fixture.Eventually(t, func() error { // a busy machine may need more than one try
+		ctx, cancel := context.WithTimeout(t.Context(), 900*time.Millisecond)
+		defer cancel()
+		n, err := node.JoinContext(ctx, z.addrs(), node.WithCluster(time.Now().String()))
+		if err != nil {
+			return err
+		}
+		return n.Close()
+	})
+}
+
+type (
+	hiding   struct{ lease.Store }
+	exposing struct{ lease.Store }
+)
+
+func (e exposing) Unwrap() lease.Store { return e.Store }
+
+func TestAWrappedStoreKeepsItsClockCheckOrSaysThatItHasNone(t *testing.T) {
+	t.Parallel()
+	z, log := newTree(t), &logBook{}
+	_, err := node.New(t.Context(), exposing{exposing{z.store()}}, node.WithClock(clockOffBy(10*365*24*time.Hour)))
+	require.ErrorIs(t, err, node.ErrClockSkew)
+
+	n, err := node.New(t.Context(), hiding{z.store()}, log.option())
+	require.NoError(t, err)
+	assert.Contains(t, log.await(t, "clock is not checked"), "Unwrap")
+	require.NoError(t, n.Close())
+}
