@@ -43,8 +43,8 @@ var causes = [...]struct {
 	{"fenced", []error{node.ErrFenced}},
 	{"clock_behind", []error{node.ErrClockBehind}},
 	{"clock_skew", []error{node.ErrClockSkew}},
-	{causeUnavailable, []error{failure.Unavailable, node.ErrUnavailable}},
-	{"shutting_down", []error{failure.Closed, node.ErrClosed}},
+	{causeUnavailable, []error{failure.Unavailable}},
+	{"shutting_down", []error{failure.Closed}},
 	{"refused", []error{failure.Refused, segment.ErrMismatch, snowflake.ErrOutOfRange}},
 }
 
@@ -61,8 +61,7 @@ func Cause(err error) string {
 // Retryable reports whether trying again later may help. Package snowflake
 // imports nothing of ours, so its errors are not in the common list.
 func Retryable(err error) bool {
-	final := errors.Is(err, snowflake.ErrExhausted) || errors.Is(err, snowflake.ErrOutOfRange) ||
-		errors.Is(err, node.ErrClockBehind) || errors.Is(err, node.ErrClockSkew)
+	final := errors.Is(err, snowflake.ErrExhausted) || errors.Is(err, snowflake.ErrOutOfRange)
 	return errors.Is(err, node.ErrUnavailable) || !final && failure.Retryable(err)
 }
 

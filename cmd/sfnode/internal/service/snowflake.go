@@ -17,10 +17,11 @@ import (
 )
 
 const (
-	// The first try is short, so that its failure soon shows in the log and on /readyz.
-	firstJoinTimeout = 2 * time.Second
-	lastJoinTimeout  = 16 * time.Second
-	rejoinPause      = time.Second
+	// The first wait for the store is short, so that its failure soon shows in the log and on /readyz.
+	firstReachTimeout = 2 * time.Second
+	lastReachTimeout  = 16 * time.Second
+	joinTimeout       = 30 * time.Second
+	rejoinPause       = time.Second
 )
 
 // Snowflake is a node that may still be joining. A nil one is turned off.
@@ -46,7 +47,7 @@ type Snowflake struct {
 // nil once joined or when ctx ends, and otherwise the refusal.
 func (s *Snowflake) Join(ctx context.Context) error {
 	var logged string
-	for timeout := firstJoinTimeout; ; timeout = min(2*timeout, lastJoinTimeout) {
+	for timeout := firstReachTimeout; ; timeout = min(2*timeout, lastReachTimeout) {
 		err := s.tryJoin(ctx, timeout)
 		if err == nil || ctx.Err() != nil {
 			return nil
@@ -65,9 +66,27 @@ func (s *Snowflake) Join(ctx context.Context) error {
 	}
 }
 
-func (s *Snowflake) tryJoin(ctx context.Context, timeout time.Duration) error {
+// reach returns nil once the store gives any answer. What that means is for the node to say.
+func (s *Snowflake) reach(ctx context.Context, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	return failure.Retry(ctx, node.ErrUnavailable, func(ctx context.Context) error {
+		if _, _, err := cluster.Preview(ctx, s.Store, s.Cluster, cluster.Expectation{}); failure.IsOutage(err) {
+			return err
+		}
+		return nil
+	})
+}
+
+func (s *Snowflake) tryJoin(ctx context.Context, reachTimeout time.Duration) error {
+	if err := s.reach(ctx, reachTimeout); err != nil {
+		return err
+	}
+	// A near deadline would shorten the node's wait for the survivors of a loss of
+	// data. So the deadline is far, and a try that takes too long is cancelled.
+	ctx, cancel := context.WithTimeout(ctx, time.Hour)
+	defer cancel()
+	defer time.AfterFunc(joinTimeout, cancel).Stop()
 	options, err := s.Options(ctx)
 	if err != nil {
 		return err

@@ -1,0 +1,70 @@
+package service
+
+import (
+	"context"
+	"io"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sfnode/sfnode/internal/memstore"
+	"github.com/sfnode/sfnode/lease"
+	"github.com/sfnode/sfnode/node"
+)
+
+// lateStore is away until upAt, and notes its first write.
+type lateStore struct {
+	lease.Store
+	upAt    time.Time
+	wroteAt atomic.Pointer[time.Time]
+}
+
+func (l *lateStore) Get(ctx context.Context, key string) (lease.Entry, error) {
+	if time.Now().Before(l.upAt) {
+		return lease.Entry{}, io.EOF
+	}
+	return l.Store.Get(ctx, key)
+}
+
+func (l *lateStore) Swap(ctx context.Context, key string, version lease.Version, value []byte) error {
+	l.wroteAt.CompareAndSwap(nil, new(time.Now()))
+	return l.Store.Swap(ctx, key, version, value)
+}
+
+// Only a store with a roster has survivors to wait for.
+func (*lateStore) Hold(context.Context, string, lease.Member, int) error { return nil }
+func (*lateStore) Leave(context.Context, string, string) error           { return nil }
+func (*lateStore) Seats(context.Context, string) ([]lease.Seat, error)   { return nil, nil }
+
+func TestTheDaemonNeverShortensTheWaitForSurvivors(t *testing.T) {
+	// quietFor is how long a join leaves an empty store alone, once that is back.
+	quietFor := func(away time.Duration, join func(context.Context, lease.Store) io.Closer) (quiet time.Duration) {
+		synctest.Test(t, func(t *testing.T) {
+			time.Sleep(26 * 365 * 24 * time.Hour) // the bubble starts before the epoch of the layout
+			store := &lateStore{Store: memstore.New(), upAt: time.Now().Add(away)}
+			require.NoError(t, join(t.Context(), store).Close())
+			quiet = store.wroteAt.Load().Sub(store.upAt)
+		})
+		return quiet
+	}
+	whole := quietFor(0, func(ctx context.Context, store lease.Store) io.Closer {
+		joined, err := node.New(ctx, store)
+		require.NoError(t, err)
+		return joined
+	})
+	require.Positive(t, whole)
+	for away := time.Duration(0); away < 40*time.Second; away += 300 * time.Millisecond {
+		require.GreaterOrEqual(t, quietFor(away, func(ctx context.Context, store lease.Store) io.Closer {
+			source := &Snowflake{
+				Store: store, Cluster: "default", Name: "late", Log: hclog.NewNullLogger(),
+				Options: func(context.Context) ([]node.Option, error) { return nil, nil },
+			}
+			require.NoError(t, source.Join(ctx))
+			return source
+		}), whole, "after %v", away)
+	}
+}
