@@ -52,7 +52,7 @@ func never() bool { return false }
 
 // step adds the clocks to what was seen, and moves the machine on.
 func (d *driver) step(seen protocol.Observation, err error) {
-	if d.state.Joined {
+	if d.state.Member() {
 		d.rollback.followWall() // so that an idle node, too, starts waiting out a rollback
 		seen.WallLead = d.clock.wallLead().Milliseconds()
 	}

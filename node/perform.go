@@ -100,7 +100,7 @@ func (d *driver) read(ctx context.Context, seen *protocol.Observation) error {
 	}
 	settings := d.cluster.Settings
 	seen.NotBefore, seen.Tick = settings.NotBefore, settings.Layout.Unit.Milliseconds()
-	if d.state.Joined || d.state.Held() {
+	if d.state.Member() {
 		return nil
 	}
 	d.clock.anchor(d.config.clock) // the wall clock may have been corrected while the store was away

@@ -64,7 +64,7 @@ type Observation struct {
 	// Now is ID time, and Uptime the monotonic time since the node started.
 	Now    int64 `json:"now"`
 	Uptime int64 `json:"uptime,omitzero"`
-	// WallLead is how far the wall clock is ahead of ID time. It is 0 until the node has joined.
+	// WallLead is how far the wall clock is ahead of ID time. It is 0 until the node is a member.
 	WallLead int64 `json:"wallLead,omitzero"`
 
 	// NotBefore comes from Reading, Confirming and Fencing.

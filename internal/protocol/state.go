@@ -108,3 +108,6 @@ type Round struct {
 
 // Held reports whether the node has a worker ID.
 func (s State) Held() bool { return s.Reserved != Span{} }
+
+// Member reports whether the node is past its first claim.
+func (s State) Member() bool { return s.Joined || s.Held() }

@@ -83,26 +83,22 @@ func (m *machine) afterReading() Action {
 		return m.meetNoCluster()
 	}
 	m.Tick, m.NotBefore = m.seen.Tick, m.seen.NotBefore
-	if !m.Joined && !m.Held() {
+	if !m.Member() {
 		if m.seen.Recorded-m.seen.Now > maxRestartWait {
 			return m.refuse(ClockBehind)
 		}
 		m.Floor = m.seen.Recorded + 1
 	}
-	switch {
-	case m.FenceOwed:
-		return m.fence()
-	case !m.Held(), m.Shaken, m.lapsed(), m.NotBefore > m.UsableUntil, m.seen.WallLead >= MinStep:
-		return Action{Phase: Timing}
-	default:
-		return m.renew()
+	if m.Held() && !m.Shaken && !m.FenceOwed && !m.lapsed() && m.NotBefore <= m.UsableUntil && m.seen.WallLead < MinStep {
+		return m.renew() // nothing calls for a second opinion on the time
 	}
+	return Action{Phase: Timing}
 }
 
 // meetNoCluster lets a member put the cluster back before a newcomer creates another.
 func (m *machine) meetNoCluster() Action {
 	switch {
-	case m.Joined || m.Held():
+	case m.Member():
 		return Action{Phase: Creating, Span: Span{Until: max(m.NotBefore, m.latest()+m.fenceLength())}}
 	case m.Roster && !m.Round.Listened:
 		return m.listen()
@@ -123,14 +119,14 @@ func (m *machine) meetOtherCluster() Action {
 }
 
 func (m *machine) afterCreating() Action {
-	if m.seen.Outcome == Done && (m.Joined || m.Held()) {
+	if m.seen.Outcome == Done && m.Member() {
 		m.proveLoss()
 	}
 	return Action{Phase: Reading}
 }
 
 func (m *machine) afterTiming() Action {
-	if !m.Joined && !m.storeAgrees(0) {
+	if !m.Member() && !m.storeAgrees(0) {
 		return m.refuse(ClockSkew)
 	}
 	// ID time follows the wall clock only if the store's agrees, so that one wrong host spoils no record.
@@ -144,6 +140,8 @@ func (m *machine) afterTiming() Action {
 		m.Round.Lead = max(0, m.seen.StoreTime-m.seen.Now)
 	}
 	switch {
+	case m.FenceOwed:
+		return m.fence()
 	case m.Held() && m.fencedOut():
 		return Action{Phase: Stopping, Reason: Fenced}
 	case m.Held():

@@ -117,7 +117,7 @@ func walk(seed uint64, visit func(before State, l line)) {
 		}
 		now, uptime = now+passed, uptime+passed
 		seen := Observation{Outcome: outcomeOf(action.Phase, state, random), Now: now, Uptime: uptime}
-		if state.Joined {
+		if state.Member() {
 			seen.WallLead = rarely(-500, MinStep-1, MinStep, 5000, 60_000)
 		}
 		switch phase := action.Phase; {
@@ -128,7 +128,7 @@ func walk(seed uint64, visit func(before State, l line)) {
 		case phase == Reading, phase == Confirming:
 			fence = max(fence, rarely(now, now+1, state.UsableUntil, state.UsableUntil+1, now+20_000))
 			seen.NotBefore, seen.Tick = fence, tick
-			if !state.Joined && !state.Held() {
+			if !state.Member() {
 				seen.Recorded = rarely(now-5000, now+maxRestartWait, now+maxRestartWait+1)
 			}
 		case phase == Timing:
@@ -158,7 +158,7 @@ func outcomeOf(phase Phase, state State, random *rand.Rand) Outcome {
 		Timing: {Failed, Refused}, Looking: {Failed}, Claiming: {Failed, Refused}, Fencing: {Failed, Refused}, Releasing: {Failed, Refused},
 		Renewing: {Repaired, Repaired, Taken, Taken, Failed, Refused}, Resting: {Woken},
 	}[phase]
-	if (phase == Reading || phase == Confirming) && (state.Joined || state.Held()) {
+	if (phase == Reading || phase == Confirming) && state.Member() {
 		odd = append(odd, Different)
 	}
 	switch {

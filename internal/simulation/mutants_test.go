@@ -110,8 +110,8 @@ var mutants = []mutant{
 	},
 	{
 		"Fence/IsSetOnAStaleRead", "no false loss", step,
-		"if m.seen.Outcome == Done && (m.Joined || m.Held()) {",
-		"if m.Joined || m.Held() {",
+		"if m.seen.Outcome == Done && m.Member() {",
+		"if m.Member() {",
 	},
 	{
 		"Fence/IsSetOnATakeover", "no false loss", step,
