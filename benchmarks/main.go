@@ -38,6 +38,8 @@ var groups = []group{
 	{"ensemble", measureEnsemble},
 	{"counters", measureCounters},
 	{"connections", measureConnections},
+	{"overload", measureOverload},
+	{"probes", measureProbes},
 }
 
 type settings struct {

@@ -58,7 +58,8 @@ func (l *lab) serve(ctx context.Context, program string, args ...string) (*serve
 	}
 	cmd := exec.Command(program, append(args, "--listen", addr)...)
 	cmd.Env = append(testbed.Environ(), l.variables...)
-	s := &server{url: "http://" + addr, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: callers}, Timeout: patience}}
+	s := &server{url: "http://" + addr}
+	s.keepAlive(callers)
 	began := time.Now()
 	if s.process, err = testbed.StartProcess(cmd); err != nil {
 		return nil, err
@@ -78,6 +79,10 @@ func (l *lab) serve(ctx context.Context, program string, args ...string) (*serve
 	s.startUp = time.Since(began)
 	s.proc, err = procfs.NewProc(cmd.Process.Pid)
 	return s, err
+}
+
+func (s *server) keepAlive(connections int) {
+	s.client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}, Timeout: patience}
 }
 
 func (s *server) stop() {
