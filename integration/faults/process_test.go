@@ -61,6 +61,7 @@ func killLoop(s *scene) {
 	s.awaitMembers(1)
 }
 
+// treeDeleted leaves a worker ID free, so the newcomer is refused by the fence alone.
 func treeDeleted(s *scene) {
 	s.open(3)
 	members := []*fleet.Daemon{s.start("node-1"), s.start("node-2")}
@@ -68,15 +69,15 @@ func treeDeleted(s *scene) {
 	requireUndisturbed := s.watch(members...)
 
 	s.deleteTree()
+	newcomer := s.start("newcomer")
 	for _, d := range members {
-		s.awaitOutput(d, `\[ERROR\].*the store lost this node's reservation`)
+		s.awaitOutput(d, `\[ERROR\].*the store lost data`)
 		require.Equal(s, d.Name, s.record(d.Stats().Worker).Name)
 	}
+	s.awaitRefusal(newcomer, "fenced")
 	s.awaitPinnedMembers(members...)
-	// The sequence counter is back at 0, so the newcomer is offered worker IDs that are in use.
-	s.join("newcomer")
-	require.Equal(s, []int{0, 1, 2}, s.fleet.Report().Workers)
 	requireUndisturbed()
+	require.Zero(s, newcomer.Stats().IDs)
 }
 
 // uncoordinatedDaemonsAreCaught shows that the other scenarios can fail: two

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/go-zookeeper/zk"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/node"
@@ -17,7 +19,7 @@ import (
 func walk(t *testing.T, conn *zk.Conn, root string) []string {
 	t.Helper()
 	children, _, err := conn.Children(root)
-	fixture.Must(t, err)
+	require.NoError(t, err)
 	paths := []string{root}
 	for _, child := range children {
 		paths = append(paths, walk(t, conn, path.Join(root, child))...)
@@ -31,9 +33,9 @@ func TestAMissingChrootIsCreatedAndKeepsClustersApart(t *testing.T) {
 	conn := fixture.Conn(t, server.Addr())
 	for _, chroot := range []string{root + "/apps/a", root + "/apps/b"} {
 		join(t, server.Addr()+chroot)
-		if exists, _, err := conn.Exists(chroot + "/sfnode/default/workers/0"); err != nil || !exists {
-			t.Errorf("no worker 0 under %s: %v", chroot, err)
-		}
+		workers, _, err := conn.Children(chroot + "/sfnode/default/workers")
+		require.NoError(t, err)
+		assert.Len(t, workers, 1, chroot)
 	}
 }
 
@@ -41,10 +43,10 @@ func TestAChrootNeedsNoRightOnItsParents(t *testing.T) {
 	t.Parallel()
 	server, root := shared.Server(t), newChroot()
 	admin := fixture.Conn(t, server.Addr())
-	fixture.Must(t, admin.AddAuth("digest", []byte("admin:admin")))
+	require.NoError(t, admin.AddAuth("digest", []byte("admin:admin")))
 	_, parentErr := admin.Create(root, nil, zk.FlagPersistent, zk.AuthACL(zk.PermAll))
 	_, chrootErr := admin.Create(root+"/ids", nil, zk.FlagPersistent, zk.DigestACL(zk.PermAll, "app", secretMark))
-	fixture.Must(t, errors.Join(parentErr, chrootErr))
+	require.NoError(t, errors.Join(parentErr, chrootErr))
 
 	app := node.WithZKAuth("digest:app:" + secretMark)
 	join(t, server.Addr()+root+"/ids", app)
@@ -56,7 +58,7 @@ func TestAStrangerCanChangeNothingThatANodeCreated(t *testing.T) {
 	server, root := shared.Server(t), newChroot()
 	join(t, server.Addr()+root+"/ids", node.WithZKAuth(credentials))
 	stranger := fixture.Conn(t, server.Addr())
-	fixture.Must(t, stranger.AddAuth("digest", []byte("stranger:password")))
+	require.NoError(t, stranger.AddAuth("digest", []byte("stranger:password")))
 
 	var paths []string
 	fixture.Eventually(t, func() error {
@@ -67,7 +69,7 @@ func TestAStrangerCanChangeNothingThatANodeCreated(t *testing.T) {
 	})
 	for _, znode := range paths {
 		data, _, err := stranger.Get(znode)
-		fixture.Must(t, err)
+		require.NoError(t, err)
 		fmt.Fprintf(secretWatch{t}, "%s %s", znode, data)
 
 		attempts := map[string]error{}
@@ -78,9 +80,7 @@ func TestAStrangerCanChangeNothingThatANodeCreated(t *testing.T) {
 			attempts["delete"] = stranger.Delete(znode, -1)
 		}
 		for attempt, err := range attempts {
-			if !errors.Is(err, zk.ErrNoAuth) {
-				t.Errorf("%s %s: got %v, want ErrNoAuth", attempt, znode, err)
-			}
+			assert.ErrorIs(t, err, zk.ErrNoAuth, "%s %s", attempt, znode)
 		}
 	}
 }
@@ -106,7 +106,5 @@ func TestCredentialsAreSentAgainAfterAReconnection(t *testing.T) {
 	n := join(t, proxy.Addr()+newChroot(), node.WithZKAuth(credentials), node.WithOutageBudget(2*time.Second))
 	proxy.DropConnections()
 	awaitRenewal(t, n)
-	if proxy.Accepted() < 2 {
-		t.Error("the node did not reconnect")
-	}
+	require.GreaterOrEqual(t, proxy.Accepted(), 2, "the node did not reconnect")
 }

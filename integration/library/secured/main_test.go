@@ -5,14 +5,14 @@ package secured_test
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"net"
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/hashicorp/go-hclog"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -29,6 +29,7 @@ const (
 var shared = fixture.SharedZooKeeper{Config: testbed.ZKConfig{TLS: testbed.ServerTLS}}
 
 func TestMain(m *testing.M) {
+	fixture.SideBySide(8)
 	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: dialDNS}
 	os.Exit(shared.Run(m))
 }
@@ -39,9 +40,7 @@ func newChroot() string { return "/" + rand.Text() }
 type secretWatch struct{ t *testing.T }
 
 func (w secretWatch) Write(text []byte) (int, error) {
-	if strings.Contains(string(text), secretMark) {
-		w.t.Errorf("a password shows in %q", text)
-	}
+	assert.NotContains(w.t, string(text), secretMark, "a password shows")
 	return len(text), nil
 }
 
@@ -56,7 +55,7 @@ func tryJoin(ctx context.Context, t *testing.T, address string, options ...node.
 	}
 	t.Cleanup(func() {
 		fmt.Fprintf(watch, "%+v", n.Status())
-		fixture.Must(t, n.Close())
+		require.NoError(t, n.Close())
 	})
 	return n, nil
 }
@@ -64,9 +63,9 @@ func tryJoin(ctx context.Context, t *testing.T, address string, options ...node.
 func join(t *testing.T, address string, options ...node.Option) *node.Node {
 	t.Helper()
 	n, err := tryJoin(fixture.Context(t), t, address, options...)
-	fixture.Must(t, err)
+	require.NoError(t, err)
 	_, err = n.Next()
-	fixture.Must(t, err)
+	require.NoError(t, err)
 	return n
 }
 
@@ -74,9 +73,9 @@ func join(t *testing.T, address string, options ...node.Option) *node.Node {
 func refuse(t *testing.T, cause, address string, options ...node.Option) {
 	t.Helper()
 	_, err := tryJoin(fixture.Context(t), t, address, options...)
-	if !errors.Is(err, node.ErrRefused) || errors.Is(err, node.ErrUnavailable) || !strings.Contains(err.Error(), cause) {
-		t.Errorf("got %v, want a refusal with %q", err, cause)
-	}
+	assert.ErrorIs(t, err, node.ErrRefused)
+	assert.NotErrorIs(t, err, node.ErrUnavailable)
+	assert.ErrorContains(t, err, cause)
 }
 
 // awaitRenewal waits until a heartbeat that starts after the call has got through.

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"golang.org/x/net/dns/dnsmessage"
 
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -80,9 +81,9 @@ func TestANameIsLookedUpAgainWhenItsServerMoves(t *testing.T) {
 	target := shared.Server(t).Addr()
 	oldHome := fixture.Proxy(t, target)
 	_, port, err := net.SplitHostPort(oldHome.Addr())
-	fixture.Must(t, err)
+	require.NoError(t, err)
 	newHome, err := net.Listen("tcp", net.JoinHostPort("127.0.0.2", port))
-	fixture.Must(t, err)
+	require.NoError(t, err)
 	serve(t, newHome, func(client net.Conn) {
 		server, err := net.Dial("tcp", target)
 		if err != nil {

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/node"
@@ -23,9 +25,7 @@ func awaitCause(t *testing.T, cause, address string, options ...node.Option) {
 		ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
 		defer cancel()
 		_, err := tryJoin(ctx, t, address, options...)
-		if err == nil {
-			t.Fatal("joined")
-		}
+		require.Error(t, err, "joined")
 		if !errors.Is(err, node.ErrUnavailable) || !strings.Contains(err.Error(), cause) {
 			return fmt.Errorf("want ErrUnavailable with %q, got: %w", cause, err)
 		}
@@ -55,7 +55,7 @@ func TestMaxClientCnxnsIsNamedAndPasses(t *testing.T) {
 func TestThePortOfAnotherServiceIsRefused(t *testing.T) {
 	t.Parallel()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	fixture.Must(t, err)
+	require.NoError(t, err)
 	serve(t, listener, func(conn net.Conn) {
 		_, _ = io.WriteString(conn, "HTTP/1.1 400 Bad Request\r\n\r\n")
 		_, _ = io.Copy(io.Discard, conn)

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
 	"log"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/sfnode/sfnode/coordinator"
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
+	"github.com/sfnode/sfnode/node"
 )
 
 // The library's own timeouts for this session are 40 s for a call and 400 s for a handshake.
@@ -75,22 +78,26 @@ func TestOneCallTriesEveryServer(t *testing.T) {
 	}
 }
 
-func TestANodeSetsNoWatch(t *testing.T) {
-	conn, cluster := fixture.Conn(t, server(t)), rand.Text()
-	watches := func() (answer string) {
-		fixture.Eventually(t, func() (err error) {
-			answer, err = shared.Server(t).Command(t.Context(), "mntr")
+// The library's race is in setting watches again as it reconnects, so this needs the race detector.
+func TestANodeSetsOneWatchOnEachNewConnection(t *testing.T) {
+	t.Parallel()
+	zooKeeper := fixture.ZooKeeper(t, testbed.ZKConfig{})
+	link := fixture.Proxy(t, zooKeeper.Addr())
+	join(t, link.Addr(), "watched", node.WithOutageBudget(2*time.Second))
+	for range 5 {
+		connections := link.Accepted()
+		link.DropConnections()
+		fixture.Eventually(t, func() error {
+			if link.Accepted() == connections {
+				return errors.New("the node has not reconnected")
+			}
+			answer, err := zooKeeper.Command(t.Context(), "mntr")
+			if err == nil && !strings.Contains(answer, "zk_watch_count\t1\n") {
+				err = errors.New("the server does not hold exactly one watch")
+			}
 			return err
 		})
-		return answer
 	}
-	join(t, server(t), cluster)
-	join(t, server(t), cluster)
-	require.Contains(t, watches(), "zk_watch_count\t0\n")
-
-	_, _, _, err := conn.ChildrenW("/sfnode/" + cluster + "/members")
-	require.NoError(t, err)
-	require.Contains(t, watches(), "zk_watch_count\t1\n")
 }
 
 func TestNothingGoesToTheGlobalLog(t *testing.T) {

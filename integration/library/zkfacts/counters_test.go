@@ -12,7 +12,6 @@ import (
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/lease"
-	"github.com/sfnode/sfnode/node"
 )
 
 func TestWorkerIDsStayDistinctAtTheCountersCeiling(t *testing.T) {
@@ -23,7 +22,6 @@ func TestWorkerIDsStayDistinctAtTheCountersCeiling(t *testing.T) {
 	for range 8 {
 		workers = append(workers, join(t, addr, "ceiling").WorkerID())
 	}
-	require.Equal(t, (math.MaxInt32-1)%8, workers[0], "the last unique suffix is still used")
 	require.ElementsMatch(t, []int{0, 1, 2, 3, 4, 5, 6, 7}, workers)
 
 	conn := fixture.Conn(t, addr)
@@ -37,14 +35,21 @@ func TestWorkerIDsStayDistinctAtTheCountersCeiling(t *testing.T) {
 func TestWorkerIDFollowsTheSuffixAndNotCversion(t *testing.T) {
 	t.Parallel()
 	cluster := rand.Text()
-	for _, want := range []int{0, 1, 2, 3, 0, 1} {
-		n := join(t, server(t), cluster, node.WithWorkers(0, 3))
-		require.Equal(t, want, n.WorkerID())
+	conn, members := fixture.Conn(t, server(t)), "/sfnode/"+cluster+"/members"
+	cversion := func() int32 {
+		_, stat, err := conn.Get(members)
+		require.NoError(t, err)
+		return stat.Cversion
+	}
+	// The first node starts at a random number. Beside a live node, the others just count on.
+	first := join(t, server(t), cluster)
+	before := cversion()
+	for i := 1; i <= 3; i++ {
+		n := join(t, server(t), cluster)
+		require.Equal(t, (first.WorkerID()+i)%1024, n.WorkerID())
 		require.NoError(t, n.Close())
 	}
-	_, stat, err := fixture.Conn(t, server(t)).Get("/sfnode/" + cluster + "/members")
-	require.NoError(t, err)
-	require.EqualValues(t, 12, stat.Cversion, "it counts the six deletes too")
+	require.Equal(t, before+6, cversion(), "it counts the three deletes too")
 }
 
 func TestDataVersionsWrap(t *testing.T) {

@@ -22,7 +22,10 @@ var (
 	shared  fixture.SharedZooKeeper
 )
 
-func TestMain(m *testing.M) { os.Exit(shared.Run(m)) }
+func TestMain(m *testing.M) {
+	fixture.SideBySide(6)
+	os.Exit(shared.Run(m))
+}
 
 // server returns the address of the server that the tests share.
 func server(t *testing.T) string {

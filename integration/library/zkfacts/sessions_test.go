@@ -30,7 +30,7 @@ func TestASessionThatEndsEarlyFreesNoWorkerID(t *testing.T) {
 }
 
 // The server goes back to its seed: a backup from before the node joined, in
-// which the worker ID is free and the counter is 0.
+// which the worker IDs are free.
 func TestANodeRepairsARestoredServerThatTheLibraryCannotRejoin(t *testing.T) {
 	t.Parallel()
 	backup := append(seededCluster("restored", 2), testbed.Znode{Path: "/sfnode/restored/workers/0", Data: []byte(`{"until":1}`)})
@@ -49,7 +49,8 @@ func TestANodeRepairsARestoredServerThatTheLibraryCannotRejoin(t *testing.T) {
 	after := awaitRecordOf(t, fixture.Conn(t, zooKeeper.Addr()), n)
 	require.Equal(t, before.Token, after.Token)
 	require.GreaterOrEqual(t, after.Until, before.Until)
-	require.Equal(t, []int{0, 1}, []int{n.WorkerID(), join(t, zooKeeper.Addr(), "restored").WorkerID()})
+	_, err := tryJoin(t, zooKeeper.Addr(), "restored")
+	require.ErrorIs(t, err, node.ErrFenced)
 
 	fixture.Eventually(t, func() error {
 		if rawLink.Accepted() < tries+2 {

@@ -27,6 +27,11 @@ const (
 	module = "github.com/sfnode/sfnode"
 )
 
+func TestMain(m *testing.M) {
+	fixture.SideBySide(8)
+	os.Exit(m.Run())
+}
+
 // publicTrees are the folders whose packages a user's program may import.
 var publicTrees = []string{"./coordinator/...", "./lease/...", "./node/...", "./segment/...", "./sequencezk/...", "./snowflake/...", "./store/..."}
 
