@@ -1,0 +1,106 @@
+//go:build unix
+
+package accidents
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sfnode/sfnode/integration/faults/fleet"
+	"github.com/sfnode/sfnode/integration/testbed"
+	"github.com/sfnode/sfnode/integration/testbed/fixture"
+	"github.com/sfnode/sfnode/snowflake"
+)
+
+func TestMistyped(t *testing.T) {
+	eachStore(t, func(t *testing.T, on store) {
+		t.Run("WithNoCreate", func(t *testing.T) { mistypedWithNoCreate(newScene(t, on)) })
+		t.Run("WithCreate", func(t *testing.T) { mistypedWithCreate(newScene(t, on)) })
+	})
+}
+
+// typos returns the flags of daemons that each miss the scene's cluster in another way.
+func (s *scene) typos(count int) (typos [][]string) {
+	for i := range count {
+		if s.store.url == nil && i%2 == 1 {
+			typos = append(typos, []string{"--zk", fmt.Sprint(s.store.Addr(), "/typo", i, s.cluster)})
+		} else {
+			typos = append(typos, []string{"--cluster", fmt.Sprint("typo", i, s.cluster)})
+		}
+	}
+	return typos
+}
+
+// mistypedWithNoCreate runs daemons as the deployment files do.
+func mistypedWithNoCreate(s *scene) {
+	s.mustInit(s.cluster, "0-1")
+	var strays []*fleet.Daemon
+	for i, typo := range s.typos(2) {
+		strays = append(strays, s.start(fmt.Sprint("stray-", i), append(typo, "--no-create")...))
+	}
+	s.join("right", "--no-create")
+	for _, d := range strays {
+		code, err := d.Process.Wait(fixture.Context(s))
+		require.NoError(s, err)
+		assert.Equal(s, 1, code)
+		assert.Contains(s, d.Process.Output(), "does not exist")
+		assert.Zero(s, d.Stats().IDs)
+	}
+}
+
+// mistypedWithCreate makes new clusters. Each says so, and starts at a worker ID of its own choice.
+func mistypedWithCreate(s *scene) {
+	s.mustInit(s.cluster, "0-1023")
+	var strays []*fleet.Daemon
+	for i, typo := range s.typos(4) {
+		strays = append(strays, s.start(fmt.Sprint("stray-", i), typo...))
+	}
+	s.awaitIssuing(strays...)
+	for _, d := range strays {
+		assert.Regexp(s, `\[WARN\].*created a new cluster`, d.Process.Output())
+	}
+	// Two of four draws from 1,024 are equal once in 170 runs; under three values come once in 150,000.
+	workers := s.fleet.Report().Workers
+	s.mayRepeat = len(workers) < len(strays)
+	assert.GreaterOrEqual(s, len(workers), 3, "worker IDs %v", workers)
+}
+
+// Two processes that do share a worker ID still seldom repeat an ID while they are quiet.
+func TestQuietTwinsSeldomRepeatAnID(t *testing.T) {
+	t.Parallel()
+	const meetings = 300
+	var twins [2]testbed.Daemon
+	for i := range twins {
+		twins[i] = fixture.Daemon(t, sfnode(t, "serve", "--listen", "127.0.0.1:0", "--data-dir", t.TempDir(), "--worker-id", "7"))
+		fixture.Await(t, twins[i], "/readyz")
+	}
+	ctx := fixture.Context(t)
+	met, repeated := 0, 0
+	for met < meetings {
+		var ids [2]snowflake.ID
+		var both errgroup.Group
+		for i, twin := range twins {
+			both.Go(func() error {
+				text, err := twin.Get(ctx, "/v1/id")
+				return errors.Join(err, ids[i].UnmarshalText([]byte(text)))
+			})
+		}
+		require.NoError(t, both.Wait())
+		const sequenceBits = 12
+		if ids[0]>>sequenceBits == ids[1]>>sequenceBits {
+			met++
+		}
+		if ids[0] == ids[1] {
+			repeated++
+		}
+		time.Sleep(2 * time.Millisecond) // so that each ID is the first of its tick
+	}
+	t.Logf("%d duplicates in %d ticks in which both issued", repeated, met)
+	require.Less(t, repeated, meetings/20, "one in 1,024 is to be expected")
+}
