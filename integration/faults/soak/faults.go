@@ -82,6 +82,8 @@ func serverFaults() []serverFault {
 type round struct {
 	strikes []strike
 	server  *serverFault
+	loss    *lossFault // after the strikes, and never with a server fault
+	pick    int        // chooses the backup for a restore
 	length  time.Duration
 }
 
@@ -98,18 +100,26 @@ func (r round) String() string {
 	if r.server != nil {
 		parts = append(parts, r.server.name)
 	}
+	if r.loss != nil {
+		parts = append(parts, r.loss.name)
+	}
 	return fmt.Sprintf("%s, for %v", strings.Join(parts, ", "), r.length)
 }
 
 // planner draws rounds from a seed alone, so that a seed repeats its faults.
-type planner struct{ random *rand.Rand }
+type planner struct {
+	random *rand.Rand
+	budget time.Duration
+}
 
-func newPlanner(seed uint64) planner { return planner{rand.New(rand.NewPCG(seed, 0))} }
+func newPlanner(seed uint64, budget time.Duration) planner {
+	return planner{rand.New(rand.NewPCG(seed, 0)), budget}
+}
 
 func (p planner) next() round {
 	// From well inside a reservation to well past it.
-	r := round{length: (outageBudget/4 + time.Duration(p.random.Int64N(int64(2*outageBudget)))).Round(time.Millisecond)}
-	onNodes, onServers := nodeFaults(), serverFaults()
+	r := round{length: (p.budget/4 + time.Duration(p.random.Int64N(int64(2*p.budget)))).Round(time.Millisecond)}
+	onNodes, onServers, losses := nodeFaults(), serverFaults(), lossFaults()
 	for _, daemon := range p.random.Perm(daemonCount)[:1+p.random.IntN(2)] {
 		fault := onNodes[p.random.IntN(len(onNodes))]
 		// The first daemon keeps its process, so that a leak would show in its memory.
@@ -118,8 +128,11 @@ func (p planner) next() round {
 		}
 		r.strikes = append(r.strikes, strike{fault, daemon})
 	}
-	if p.random.IntN(5) == 0 {
+	switch p.random.IntN(5) {
+	case 0:
 		r.server = &onServers[p.random.IntN(len(onServers))]
+	case 1:
+		r.loss, r.pick = &losses[p.random.IntN(len(losses))], p.random.Int()
 	}
 	return r
 }
@@ -140,6 +153,11 @@ func (t *trial) play(ctx context.Context, r round) error {
 			return err
 		}
 		t.faults[s.name]++
+	}
+	if r.loss != nil {
+		if err := t.lose(ctx, r); err != nil {
+			return err
+		}
 	}
 	select {
 	case <-ctx.Done():

@@ -27,6 +27,7 @@ type options struct {
 	ids     int64
 	seed    uint64
 	timeout time.Duration
+	budget  time.Duration
 	batch   int
 	binary  string
 	local   bool
@@ -38,12 +39,13 @@ func main() {
 	flags.Int64Var(&o.ids, "ids", 1_000_000_000, "how many IDs to draw, at least")
 	flags.Uint64Var(&o.seed, "seed", uint64(rand.Uint32()), "picks the faults and their lengths; random unless set")
 	flags.DurationVar(&o.timeout, "timeout", time.Hour, "fail if the IDs take longer than this")
+	flags.DurationVar(&o.budget, "budget", 2*time.Second, "the daemons' outage budget, 1s to 30s; a fault lasts 0.25 to 2.25 times that")
 	flags.IntVar(&o.batch, "batch", 20_000, "IDs a request, 1 to 100000; each daemon gets up to 50 requests a second")
 	flags.StringVar(&o.binary, "sfnode", "", "the `binary` to test (default: build it)")
 	flags.BoolVar(&o.local, "local", false, "run ZooKeeper as local processes even if there is Docker")
 	_ = flags.Parse(os.Args[1:]) // exits on an error
-	if flags.NArg() > 0 || o.ids < 1 || o.timeout <= 0 || o.batch < 1 || o.batch > 100_000 {
-		fmt.Fprintln(os.Stderr, "soak: want no arguments, -ids and -timeout above 0, and -batch from 1 to 100000")
+	if flags.NArg() > 0 || o.ids < 1 || o.timeout <= 0 || o.budget < time.Second || o.budget > 30*time.Second || o.batch < 1 || o.batch > 100_000 {
+		fmt.Fprintln(os.Stderr, "soak: want no arguments, -ids and -timeout above 0, -budget from 1s to 30s, and -batch from 1 to 100000")
 		os.Exit(2)
 	}
 

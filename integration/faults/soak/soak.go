@@ -18,7 +18,8 @@ const (
 	daemonCount = 5
 	workerCount = 4
 
-	outageBudget   = 2 * time.Second
+	// A fence lasts for the outage budget and this.
+	maxClockSkew   = time.Second
 	sessionTimeout = 2 * time.Second
 	pace           = 20 * time.Millisecond
 	recoveryLimit  = 2 * time.Minute
@@ -29,6 +30,8 @@ type trial struct {
 	options
 	out      io.Writer
 	ensemble *testbed.Ensemble
+	cluster  string
+	backups  []backup
 	fleet    *fleet.Fleet
 	daemons  []*fleet.Daemon
 	retired  []*fleet.Daemon // stopped for good, at the end
@@ -38,11 +41,16 @@ type trial struct {
 	early, late []footprint
 }
 
-func soak(ctx context.Context, ensemble *testbed.Ensemble, o options, out io.Writer) error {
-	t := &trial{options: o, out: out, ensemble: ensemble, began: time.Now(), faults: map[string]int{}}
+func newTrial(ensemble *testbed.Ensemble, o options, out io.Writer) *trial {
+	t := &trial{options: o, out: out, ensemble: ensemble, cluster: "soak-" + rand.Text(), began: time.Now(), faults: map[string]int{}}
 	t.fleet = fleet.New(fleet.Config{
-		Binary: o.binary, Servers: ensemble.Addrs(), Cluster: "soak-" + rand.Text(), Workers: workerCount, Batch: o.batch, Pace: pace,
+		Binary: o.binary, Servers: ensemble.Addrs(), Cluster: t.cluster, Workers: workerCount, Batch: o.batch, Pace: pace,
 	})
+	return t
+}
+
+func soak(ctx context.Context, ensemble *testbed.Ensemble, o options, out io.Writer) error {
+	t := newTrial(ensemble, o, out)
 	t.printHeading()
 	err := t.run(ctx)
 	t.fleet.Close()
@@ -59,10 +67,10 @@ func soak(ctx context.Context, ensemble *testbed.Ensemble, o options, out io.Wri
 	return errors.Join(err, report.Err(o.ids))
 }
 
-func (t *trial) run(ctx context.Context) error {
+func (t *trial) startDaemons(ctx context.Context) error {
 	for i := range daemonCount {
 		d, err := t.fleet.Add(ctx, fmt.Sprint("node-", i+1),
-			"--outage-budget", outageBudget.String(), "--zk-session-timeout", sessionTimeout.String())
+			"--outage-budget", t.budget.String(), "--max-clock-skew", maxClockSkew.String(), "--zk-session-timeout", sessionTimeout.String())
 		if err != nil {
 			return err
 		}
@@ -71,7 +79,11 @@ func (t *trial) run(ctx context.Context) error {
 		}
 		t.daemons = append(t.daemons, d)
 	}
-	if err := t.awaitTraffic(ctx); err != nil {
+	return t.awaitTraffic(ctx)
+}
+
+func (t *trial) run(ctx context.Context) error {
+	if err := t.startDaemons(ctx); err != nil {
 		return err
 	}
 	if err := t.playRounds(ctx); err != nil {
@@ -83,8 +95,11 @@ func (t *trial) run(ctx context.Context) error {
 
 // playRounds returns nil once there are enough IDs, or the checker has a verdict against them.
 func (t *trial) playRounds(ctx context.Context) error {
-	plan := newPlanner(t.seed)
+	plan := newPlanner(t.seed, t.budget)
 	for number := 1; ; number++ {
+		if err := t.backUp(ctx); err != nil {
+			return err
+		}
 		next := plan.next()
 		fmt.Fprintf(t.out, "%7v %13d IDs  round %d: %v\n", time.Since(t.began).Round(time.Second), t.fleet.Report().IDs, number, next)
 		if err := t.play(ctx, next); err != nil {

@@ -43,13 +43,27 @@ func command(t *testing.T, args ...string) *exec.Cmd {
 func TestVerdicts(t *testing.T) {
 	t.Parallel()
 	ensemble := fixture.Ensemble(t, testbed.ZKConfig{Backend: testbed.Local})
-	tiny := options{ids: 200_000, seed: quickSeed, timeout: time.Hour, batch: 1000, binary: fixture.Sfnode(t).Path}
+	tiny := options{ids: 200_000, seed: quickSeed, timeout: time.Hour, budget: 2 * time.Second, batch: 1000, binary: fixture.Sfnode(t).Path}
 
 	t.Run("a tiny run passes", func(t *testing.T) {
 		var out strings.Builder
 		require.NoError(t, soak(t.Context(), ensemble, tiny, &out))
 		require.Regexp(t, `\d{6,} IDs in .*: 0 duplicates`, out.String())
 		require.Regexp(t, `node-1 .* MiB at age .* MiB at age `, out.String())
+	})
+
+	t.Run("each kind of loss is reported and survived", func(t *testing.T) {
+		trial := newTrial(ensemble, tiny, t.Output())
+		defer trial.fleet.Close()
+		require.NoError(t, trial.startDaemons(t.Context()))
+		require.NoError(t, trial.backUp(t.Context()))
+		time.Sleep(minBackupAge)
+		for _, loss := range lossFaults() {
+			require.NoError(t, trial.play(t.Context(), round{loss: &loss}))
+			require.NoError(t, trial.awaitTraffic(t.Context()))
+		}
+		require.Equal(t, map[string]int{"wipe": 1, "restore": 1, "delete the tree": 1}, trial.faults)
+		require.NoError(t, trial.fleet.Report().Err(1))
 	})
 
 	t.Run("too little traffic fails", func(t *testing.T) {
@@ -94,7 +108,7 @@ func TestInterruptCleansUp(t *testing.T) {
 }
 
 func TestBadFlagsStartNothing(t *testing.T) {
-	for _, args := range [][]string{{"-ids", "0"}, {"-batch", "100001"}, {"-timeout", "0s"}, {"1000"}} {
+	for _, args := range [][]string{{"-ids", "0"}, {"-batch", "100001"}, {"-timeout", "0s"}, {"-budget", "1m"}, {"1000"}} {
 		result := fixture.Run(t, command(t, args...))
 		require.Equal(t, 2, result.ExitCode, args)
 		require.Contains(t, result.Stderr, "soak: want", args)
@@ -104,7 +118,7 @@ func TestBadFlagsStartNothing(t *testing.T) {
 func TestASeedRepeatsItsFaultsAndReachesEveryKind(t *testing.T) {
 	plan := func(seed uint64) string {
 		var rounds strings.Builder
-		planner := newPlanner(seed)
+		planner := newPlanner(seed, time.Second)
 		for range 200 {
 			fmt.Fprintln(&rounds, planner.next())
 		}
@@ -116,6 +130,9 @@ func TestASeedRepeatsItsFaultsAndReachesEveryKind(t *testing.T) {
 	for _, fault := range nodeFaults() {
 		require.Contains(t, first, fault.name+" node-2")
 		require.Equal(t, !fault.endsProcess, strings.Contains(first, fault.name+" node-1"), fault.name)
+	}
+	for _, fault := range lossFaults() {
+		require.Contains(t, first, fault.name)
 	}
 	for _, fault := range serverFaults() {
 		require.Contains(t, first, fault.name)
