@@ -21,6 +21,10 @@ if ((EUID != 0)); then
 	exec sudo bash "$0" "$step"
 fi
 
+# lint.sh waits for this lock before it uses Maven.
+exec 9<"$here/packages.txt"
+flock 9
+
 if [[ $step != packages ]]; then
 	# One dead third-party source must not stop us; the install tells if it matters.
 	apt-get -qq update 2>&1 | tail -n 5 >&2 || true

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs gofmt, go vet and golangci-lint on every Go module here, tests included,
-# and javac -Xlint on the Java client.
+# and scripts/lint-java.sh on the Java code.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD
@@ -34,6 +34,10 @@ while read -r module; do
 	"$linter" run --allow-parallel-runners --config "$root/.golangci.yml" ./... || status=1
 done < <(sources go.mod -not -path '*/testdata/*' -print)
 
+# .ci/run starts this script beside the tests, which may still be installing Maven.
+if command -v flock >/dev/null; then
+	flock "$root/scripts/packages.txt" true
+fi
 bash "$root/scripts/lint-java.sh" || status=1
 
 echo "== lint: $((SECONDS - start)) s"

@@ -31,7 +31,8 @@ if ! $has_apt && ! $has_docker; then
 	exit 1
 fi
 
-packages=(./...)
+# go test starts packages in this order, so the longest come first.
+packages=(./integration/java ./internal/simulation ./integration/faults/... ./...)
 for argument; do
 	case $argument in
 	. | ./* | "$(go list -m)"*) packages=() ;;
@@ -63,13 +64,17 @@ if $has_apt; then
 	wait "$installing"
 	promise packages
 fi
+if timed Maven mvn -B -q -f clients/java validate >/dev/null; then
+	promise maven
+fi
 if wait "$conda"; then
 	promise conda
 fi
 wait
 
-# -count=1, since Go's cache of results knows nothing of the servers.
-timed tests go test -race -count=1 -timeout=20m ${packages[@]+"${packages[@]}"} "$@"
+# -count=1, since Go's cache of results knows nothing of the servers. Most tests
+# wait more than they compute, so two packages share each core.
+timed tests go test -race -count=1 -p "$((2 * $(getconf _NPROCESSORS_ONLN)))" -timeout=20m ${packages[@]+"${packages[@]}"} "$@"
 if ((${#packages[@]})); then
 	go test -C benchmarks -race -count=1 ./... "$@"
 fi
