@@ -31,6 +31,7 @@
 
   <modules>
     <module>client</module>
+    <module>node</module>
   </modules>
 
   <properties>

@@ -1,0 +1,94 @@
+package io.github.sfnode.sfnode.node;
+
+/** What the node must do next. Its phase says which other fields count. */
+final class Action {
+  /** A state of the machine, named by the one action that the node performs in it. */
+  enum Phase {
+    /** Reads the cluster's record and, before the first claim, the node's name record. */
+    READING,
+    /** Writes the cluster's record if it is absent, fenced up to {@code until}. */
+    CREATING,
+    /** Reads the store's clock. */
+    TIMING,
+    /** Searches for a worker record marked alive inside the span. */
+    LOOKING,
+    /** Waits for {@code length}, in which running nodes can set a fence. */
+    LISTENING,
+    /** Takes a worker ID that is free at {@code now}, for the span. */
+    CLAIMING,
+    /** Moves the end of the reservation to {@code until}. */
+    RENEWING,
+    /** Bars claims for {@code length}, from {@code now} or the store's time if that is later. */
+    FENCING,
+    /** Reads the cluster's record again. */
+    CONFIRMING,
+    /** Lets callers use the span, and then moves ID time on by {@code length}. */
+    ISSUING,
+    /** Waits for {@code length}. */
+    RESTING,
+    /** Stops issuing with the present worker ID, for good. */
+    STOPPING,
+    /** Frees the worker ID from {@code from} on. */
+    RELEASING,
+    /** The node has closed, or was refused before it had joined. */
+    ENDED
+  }
+
+  /** Why a node cannot go on. The first two pass on the error of the last action. */
+  enum Reason {
+    STORE_FAILED,
+    STORE_REFUSED,
+    NO_CLUSTER,
+    OTHER_CLUSTER,
+    FENCED,
+    CLOCK_BEHIND,
+    CLOCK_SKEW,
+    WORKER_LOST
+  }
+
+  final Phase phase;
+  long from;
+  long until;
+  long now;
+  long length;
+
+  /** The mark for the record that claiming or renewing writes, or 0 for none. */
+  long alive;
+
+  /** Claiming starts from a random worker ID, as the usual one's record may have been lost. */
+  boolean scatter;
+
+  /** Resting ends early if the session or the worker record goes. */
+  boolean watch;
+
+  /** Why the node is not renewing or joining, or null. */
+  Reason reason;
+
+  /** If the store has lost data, the span in which this node's IDs may have met another's. */
+  Span loss;
+
+  Action(Phase phase) {
+    this.phase = phase;
+  }
+
+  Action span(long from, long until) {
+    this.from = from;
+    this.until = until;
+    return this;
+  }
+
+  Action at(long now) {
+    this.now = now;
+    return this;
+  }
+
+  Action lasting(long length) {
+    this.length = length;
+    return this;
+  }
+
+  Action because(Reason reason) {
+    this.reason = reason;
+    return this;
+  }
+}

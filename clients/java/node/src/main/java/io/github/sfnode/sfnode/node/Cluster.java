@@ -1,0 +1,156 @@
+package io.github.sfnode.sfnode.node;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.github.sfnode.sfnode.SfnodeException;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+
+/** Reads and writes one cluster's records, under /sfnode/CLUSTER. {@link Protocol} decides when. */
+final class Cluster {
+  /** Generous, because many nodes may share one name record. */
+  private static final int MAX_CONFLICTS = 32;
+
+  private static final long NAME_LIFETIME = TimeUnit.DAYS.toMillis(7);
+
+  /** What a node leaves for its next start. */
+  static final class NameRecord {
+    static final NameRecord NONE = new NameRecord(0, 0);
+
+    final long timestamp;
+    final int worker;
+
+    NameRecord(long timestamp, int worker) {
+      this.timestamp = timestamp;
+      this.worker = worker;
+    }
+
+    /** Refuses a record with no time, which would otherwise let any clock pass. */
+    static NameRecord of(Json json) {
+      Options.require(json.number("timestamp", 0) > 0, "it has no valid \"timestamp\"");
+      return new NameRecord(json.number("timestamp", 0), (int) json.number("worker", 0));
+    }
+  }
+
+  final String path;
+  private final Store store;
+
+  Cluster(Store store, String chroot, String name) {
+    this.store = store;
+    path = chroot + "/sfnode/" + escape(name);
+  }
+
+  /** Returns null if the cluster is absent. */
+  Settings read() {
+    return store.get(path).decode(Settings::of, null);
+  }
+
+  /** Returns false if another node was first. */
+  boolean create(Settings settings) {
+    return store.createCluster(path, settings.toJson());
+  }
+
+  long storeTime() {
+    return store.touch(path + "/members");
+  }
+
+  /** Never shortens a fence, and returns the end of the one in force. */
+  long fence(long now, long length) {
+    long wanted = Math.max(now, storeTime()) + length;
+    Settings before =
+        update(
+            path,
+            Settings::of,
+            stored -> {
+              if (stored == null) {
+                throw Errors.UNAVAILABLE.of(path + " has gone, so it cannot be fenced yet");
+              }
+              return wanted > stored.notBefore ? stored.fencedUntil(wanted).toJson() : null;
+            });
+    return Math.max(wanted, before.notBefore);
+  }
+
+  Lease claim(int worker, WorkerRecord wanted, long now) throws Lease.Taken {
+    return Lease.claim(store, workerPath(worker), worker, wanted, now);
+  }
+
+  /** A damaged record is just no sign of life. */
+  boolean markedAlive(int worker, Span fresh) {
+    long alive = lenient(store.get(workerPath(worker)), WorkerRecord::of, new WorkerRecord()).alive;
+    return fresh.from <= alive && alive < fresh.until;
+  }
+
+  String workerPath(int worker) {
+    return path + "/workers/" + worker;
+  }
+
+  NameRecord recall(String name) {
+    return store.get(namePath(name)).decode(NameRecord::of, NameRecord.NONE);
+  }
+
+  /** Raises the name's record, and never lowers it. */
+  void remember(String name, long timestamp, int worker) {
+    Json record = new Json().put("timestamp", timestamp).put("worker", worker);
+    update(
+        namePath(name),
+        NameRecord::of,
+        stored -> stored == null || timestamp > stored.timestamp ? record : null);
+  }
+
+  /** Deletes old name records, in a random order since the deadline may cut it short. */
+  void pruneNames(long now) {
+    List<String> names = store.children(path + "/nodes");
+    Collections.shuffle(names);
+    for (String name : names) {
+      Store.Entry entry = store.get(path + "/nodes/" + name);
+      NameRecord record = lenient(entry, NameRecord::of, null);
+      if (record != null && now - record.timestamp > NAME_LIFETIME) {
+        store.delete(entry);
+      }
+    }
+  }
+
+  String namePath(String name) {
+    return path + "/nodes/" + escape(name);
+  }
+
+  /** Writes what {@code change} makes of the record, unless that is null. Returns the old one. */
+  private <T> T update(String znode, Function<Json, T> decoder, Function<T, Json> change) {
+    for (int attempt = 0; attempt < MAX_CONFLICTS; attempt++) {
+      Store.Entry entry = store.get(znode);
+      T stored = entry.decode(decoder, null);
+      Json changed = change.apply(stored);
+      if (changed == null || store.swap(entry, changed)) {
+        return stored;
+      }
+    }
+    throw Store.contended(znode);
+  }
+
+  private static <T> T lenient(Store.Entry entry, Function<Json, T> decoder, T absentOrDamaged) {
+    try {
+      return entry.decode(decoder, absentOrDamaged);
+    } catch (SfnodeException damaged) {
+      return absentOrDamaged;
+    }
+  }
+
+  /** Turns a name into one part of a path, by percent-encoding. */
+  static String escape(String name) {
+    StringBuilder escaped = new StringBuilder();
+    for (byte b : name.getBytes(UTF_8)) {
+      if ((b > 0 && Character.isLetterOrDigit(b))
+          || b == '-'
+          || b == '_'
+          || (b == '.' && escaped.length() > 0)) {
+        escaped.append((char) b);
+      } else {
+        escaped.append(String.format(Locale.ROOT, "%%%02X", b & 0xff));
+      }
+    }
+    return escaped.toString();
+  }
+}

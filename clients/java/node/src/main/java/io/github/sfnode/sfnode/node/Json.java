@@ -1,0 +1,105 @@
+package io.github.sfnode.sfnode.node;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+
+/**
+ * A JSON object, so that the node needs no library for its small records. As in Go, names match in
+ * any letter case, and null is absent. Bad text or a wrong type is an IllegalArgumentException.
+ */
+final class Json {
+  /** The values as JSON text, which is checked. */
+  private final Map<String, String> fields = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+
+  private final StringJoiner text = new StringJoiner(",", "{", "}");
+
+  static Json parse(byte[] data) {
+    return parse(data == null ? "" : new String(data, UTF_8));
+  }
+
+  static Json parse(String text) {
+    Json object = new Json();
+    new JsonScanner(text).document(object::putText);
+    return object;
+  }
+
+  Json put(String name, long value) {
+    return putText(name, Long.toString(value));
+  }
+
+  Json put(String name, String value) {
+    return putText(name, quote(value));
+  }
+
+  Json put(String name, Json value) {
+    return putText(name, value.toString());
+  }
+
+  /** Leaves out a value of 0, as Go does. */
+  Json putIfSet(String name, long value) {
+    return value == 0 ? this : put(name, value);
+  }
+
+  Json putIfSet(String name, String value) {
+    return value.isEmpty() ? this : put(name, value);
+  }
+
+  private Json putText(String name, String value) {
+    if (!value.equals("null")) {
+      fields.put(name, value);
+      text.add(quote(name) + ":" + value);
+    }
+    return this;
+  }
+
+  boolean has(String name) {
+    return fields.containsKey(name);
+  }
+
+  long number(String name, long absent) {
+    try {
+      return has(name) ? Long.parseLong(fields.get(name)) : absent;
+    } catch (NumberFormatException e) {
+      throw new IllegalArgumentException("its " + quote(name) + " is not a whole number", e);
+    }
+  }
+
+  String string(String name) {
+    String value = fields.getOrDefault(name, "\"\"");
+    if (!value.startsWith("\"")) {
+      throw new IllegalArgumentException("its " + quote(name) + " is not a string");
+    }
+    return new JsonScanner(value).string();
+  }
+
+  Json object(String name) {
+    return parse(fields.getOrDefault(name, "{}"));
+  }
+
+  byte[] bytes() {
+    return toString().getBytes(UTF_8);
+  }
+
+  @Override
+  public String toString() {
+    return text.toString();
+  }
+
+  /** Also keeps a user's text on one line of a log. */
+  static String quote(String value) {
+    StringBuilder quoted = new StringBuilder("\"");
+    for (int i = 0; i < value.length(); i++) {
+      char c = value.charAt(i);
+      if (Character.isISOControl(c) || c == 0x2028 || c == 0x2029) {
+        quoted.append(String.format(Locale.ROOT, "\\u%04x", (int) c));
+      } else {
+        quoted.append(c == '"' || c == '\\' ? "\\" : "").append(c);
+      }
+    }
+    return quoted.append('"').toString();
+  }
+}

@@ -1,0 +1,93 @@
+package io.github.sfnode.sfnode.node;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.github.sfnode.sfnode.Layout;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.List;
+import org.apache.zookeeper.data.ACL;
+
+/** What a builder has collected, checked against each other. The builder may change afterwards. */
+final class Options {
+  final Ensemble ensemble;
+  final List<ACL> acl;
+  final Rules rules = new Rules();
+  final String cluster;
+  final String name;
+  final String address;
+
+  // Each of these three may be null.
+  final Layout layout;
+  final Range workers;
+  final Integer pinned;
+
+  Options(SfnodeNode.Builder given) {
+    ensemble = new Ensemble(given.zookeeper, (int) given.sessionTimeout, given.digest);
+    String usualAcl = given.digest == null ? "world:anyone:cdrwa" : "auth::cdrwa,world:anyone:r";
+    acl = Ensemble.parseAcl(given.acl == null ? usualAcl : given.acl);
+    cluster = given.cluster;
+    name = given.name == null ? hostName() : given.name;
+    address = given.address;
+    layout = given.layout;
+    workers = given.workers;
+    pinned = given.pinned;
+    rules.minReservation = given.minReservation;
+    rules.outageBudget = given.outageBudget;
+    rules.maxSkew = given.maxSkew;
+    rules.noCreate = given.noCreate;
+    // The default is simply cut to a shorter budget.
+    require(
+        rules.minReservation == Rules.DEFAULT_MIN_RESERVATION
+            || rules.minReservation <= rules.outageBudget,
+        "the minimum reservation is "
+            + rules.minReservation
+            + " ms; want at most the outage budget, which is "
+            + rules.outageBudget
+            + " ms");
+  }
+
+  Settings newCluster() {
+    Layout chosen = layout == null ? Layout.parse("twitter") : layout;
+    try {
+      return new Settings(chosen, workers == null ? Range.allOf(chosen) : workers, 0);
+    } catch (IllegalArgumentException e) {
+      throw Errors.REFUSED.of(e.getMessage(), e);
+    }
+  }
+
+  private static String hostName() {
+    try {
+      return InetAddress.getLocalHost().getHostName();
+    } catch (UnknownHostException e) {
+      // Containers often have a host name that does not resolve.
+      String name = System.getenv("HOSTNAME");
+      if (name == null || name.isEmpty()) {
+        throw Errors.REFUSED.of("the host name is unknown, so give the node a name", e);
+      }
+      return name;
+    }
+  }
+
+  static String checkName(String what, String name) {
+    int bytes = name.getBytes(UTF_8).length;
+    require(bytes >= 1 && bytes <= 255, "the " + what + " has " + bytes + " bytes; want 1 to 255");
+    require(UTF_8.newEncoder().canEncode(name), "the " + what + " is not valid Unicode");
+    return name;
+  }
+
+  /** Rounds up, since a skew of 0 would turn its check off. */
+  static long millis(String what, Duration value, Duration least, Duration most) {
+    require(
+        value.compareTo(least) >= 0 && value.compareTo(most) <= 0,
+        "the " + what + " is " + value + "; want " + least + " to " + most);
+    return value.plusNanos(IdClock.NANOS_PER_MILLI - 1).toMillis();
+  }
+
+  static void require(boolean holds, String problem) {
+    if (!holds) {
+      throw new IllegalArgumentException(problem);
+    }
+  }
+}

@@ -1,0 +1,139 @@
+package io.github.sfnode.sfnode.node;
+
+import io.github.sfnode.sfnode.SfnodeException;
+import io.github.sfnode.sfnode.node.Action.Phase;
+import io.github.sfnode.sfnode.node.Action.Reason;
+
+/** Turns the steps of the machine into logs, and into what callers are shown. */
+final class Report {
+  /** Why the node is not renewing or joining, or null. */
+  volatile SfnodeException cause;
+
+  volatile long reservedUntil;
+  volatile int losses;
+
+  private final State state;
+  private final Log log;
+  private final String namePath;
+  private boolean stepDoubted;
+
+  Report(State state, Log log, String namePath) {
+    this.state = state;
+    this.log = log;
+    this.namePath = namePath;
+  }
+
+  /** Takes the action that a step gave, and the error of the one before it, or null. */
+  void step(Action action, SfnodeException error, int worker) {
+    SfnodeException previous = cause;
+    if (action.reason != null) {
+      cause = explain(action.reason, error);
+    } else if (action.phase == Phase.ISSUING || action.phase == Phase.ENDED) {
+      cause = null;
+    }
+    losses = state.losses;
+    if (action.loss != null) {
+      logLoss(action, worker);
+    }
+    if (state.stepDoubted && !stepDoubted) {
+      log.warn(
+          "the wall clock stepped forward, and is not followed until ZooKeeper's agrees: "
+              + skew(state.seen.now + state.seen.wallLead));
+    }
+    stepDoubted = state.stepDoubted;
+    if (reservedUntil != 0 && !state.closing && !Thread.currentThread().isInterrupted()) {
+      logFailure(action, previous, worker);
+    }
+  }
+
+  void unexpected(Throwable thrown) {
+    try {
+      SfnodeException previous = cause;
+      cause = Errors.UNAVAILABLE.of("the heartbeat failed: " + thrown, thrown);
+      if (previous == null) {
+        log.error(cause.getMessage());
+      }
+    } catch (OutOfMemoryError expected) {
+      // Staying alive matters more than the report.
+    }
+  }
+
+  /** What joining or closing ends with: null if the node has closed well. */
+  SfnodeException verdict() {
+    if (state.phase == Phase.ENDED) {
+      return cause;
+    }
+    if (Thread.currentThread().isInterrupted()) {
+      return new SfnodeException(
+          SfnodeException.Reason.INTERRUPTED,
+          null,
+          "interrupted while waiting for ZooKeeper",
+          cause);
+    }
+    return Errors.UNAVAILABLE.of(
+        "gave up waiting for ZooKeeper" + (cause == null ? "" : ": " + cause.getMessage()), cause);
+  }
+
+  private SfnodeException explain(Reason reason, SfnodeException error) {
+    Observation seen = state.seen;
+    switch (reason) {
+      case FENCED:
+        return Errors.FENCED.of(
+            "the cluster is fenced: no node may join before " + Errors.time(state.notBefore));
+      case CLOCK_SKEW:
+        return Errors.CLOCK_SKEW.of(skew(seen.now));
+      case CLOCK_BEHIND:
+        return Errors.CLOCK_BEHIND.of(
+            String.format(
+                "the clock is behind: it reads %s, but this node has already been at %s (%s); correct the clock or wait,"
+                    + " or run `sfnode cluster forget` on that name if the record is what is wrong",
+                Errors.time(seen.now), Errors.time(seen.recorded), namePath));
+      default:
+        return error;
+    }
+  }
+
+  private String skew(long now) {
+    return String.format(
+        "the clock reads %s and ZooKeeper's reads %s, more than %s ms apart; correct whichever is wrong",
+        Errors.time(now), Errors.time(state.seen.storeTime), state.rules.maxSkew);
+  }
+
+  private void logLoss(Action action, int worker) {
+    if (action.loss.isNone()) {
+      log.error("the store lost data: the cluster was gone, and is put back fenced");
+      return;
+    }
+    log.error(
+        String.format(
+            "the store lost data: %s may have issued the same IDs, with worker ID %s from %s until %s",
+            action.reason == Reason.WORKER_LOST
+                ? "another node took this worker ID before its reservation had ended, and"
+                : "it had forgotten this node's reservation; a node that joined before the fence",
+            worker,
+            Errors.time(action.loss.from),
+            Errors.time(action.loss.until)));
+  }
+
+  /** Logs a failure when it begins, gets worse or ends, and not at every try. */
+  private void logFailure(Action action, SfnodeException previous, int worker) {
+    String until = Errors.time(Math.max(state.usableUntil, reservedUntil));
+    if (action.phase == Phase.STOPPING) {
+      log.warn("giving up worker ID " + worker + ", and joining afresh: " + cause.getMessage());
+    } else if (cause == null && previous != null) {
+      log.info("the reservation is being renewed again, and lasts until " + until);
+    } else if (action.reason == Reason.STORE_FAILED) {
+      if (previous == null) {
+        log.warn(
+            "cannot reach the store; issuing goes on until " + until + ": " + cause.getMessage());
+      }
+    } else if (action.reason != null
+        && (previous == null || Errors.UNAVAILABLE.matches(previous))) {
+      log.error(
+          "the reservation, which lasts until "
+              + until
+              + ", cannot be renewed: "
+              + cause.getMessage());
+    }
+  }
+}

@@ -1,0 +1,164 @@
+package io.github.sfnode.sfnode.node;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.github.sfnode.sfnode.SfnodeException;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.WatchedEvent;
+import org.apache.zookeeper.Watcher.Event.KeeperState;
+import org.apache.zookeeper.ZooKeeper;
+
+/**
+ * One ZooKeeper session on one connection to one server. It has a thread of its own, since opening
+ * and closing a client can block on DNS, Kerberos, a frozen server or the logger.
+ */
+final class Session {
+  static final int CONNECT_TIMEOUT = 3000;
+
+  /** SESSIONCLOSEDREQUIRESASLAUTH, which older clients have no name for. */
+  private static final int SASL_REQUIRED = -124;
+
+  final String server;
+  private final Ensemble ensemble;
+  private final Runnable onSettled;
+  private final long startedAt = System.nanoTime();
+  private final CountDownLatch ended = new CountDownLatch(1);
+  private Future<?> life;
+  private volatile boolean begun;
+
+  /** Null until the session is open. */
+  volatile ZooKeeper zk;
+
+  /** Null unless opening has failed. */
+  volatile SfnodeException failure;
+
+  private Session(String server, Ensemble ensemble, Runnable onSettled) {
+    this.server = server;
+    this.ensemble = ensemble;
+    this.onSettled = onSettled;
+  }
+
+  static Session open(
+      String server, Ensemble ensemble, ExecutorService threads, Runnable onSettled) {
+    Session session = new Session(server, ensemble, onSettled);
+    session.life = threads.submit(session::live);
+    return session;
+  }
+
+  boolean opening() {
+    return zk == null && failure == null && (begun || !life.isCancelled());
+  }
+
+  boolean overdue() {
+    return opening() && System.nanoTime() - startedAt > CONNECT_TIMEOUT * IdClock.NANOS_PER_MILLI;
+  }
+
+  boolean alive() {
+    return zk != null && ended.getCount() > 0;
+  }
+
+  /** Returns at once. */
+  void end() {
+    ended.countDown();
+    if (opening()) {
+      life.cancel(true);
+    }
+  }
+
+  private void live() {
+    begun = true;
+    ZooKeeper client = null;
+    try {
+      knock();
+      client = new ZooKeeper(server, ensemble.sessionTimeout, this::onEvent);
+      if (ensemble.digest != null) {
+        client.addAuthInfo("digest", ensemble.digest.getBytes(UTF_8));
+      }
+      greet(client);
+      zk = client;
+      onSettled.run();
+      ended.await();
+    } catch (IOException | KeeperException | InterruptedException | RuntimeException | Error e) {
+      failure = explain(e);
+      onSettled.run();
+    } finally {
+      close(client);
+    }
+  }
+
+  /** Spares the log a client's stack trace, and the KDC a login, at each try during an outage. */
+  private void knock() throws IOException {
+    int colon = server.lastIndexOf(':');
+    int port = Integer.parseInt(server.substring(colon + 1));
+    IOException refusal = null;
+    for (InetAddress address : InetAddress.getAllByName(server.substring(0, colon))) {
+      try (SocketChannel channel = SocketChannel.open()) {
+        channel.socket().connect(new InetSocketAddress(address, port), CONNECT_TIMEOUT);
+        return;
+      } catch (IOException e) {
+        refusal = e;
+      }
+    }
+    throw refusal;
+  }
+
+  /** A request tells how the handshake and SASL ended. No event comes if the first try fails. */
+  private static void greet(ZooKeeper client) throws KeeperException, InterruptedException {
+    try {
+      client.exists("/", false);
+    } catch (KeeperException.NoAuthException expected) {
+      // That is an answer too.
+    }
+  }
+
+  private void onEvent(WatchedEvent event) {
+    if (event.getState() == KeeperState.Disconnected || event.getState() == KeeperState.Expired) {
+      ended.countDown();
+    }
+  }
+
+  private static void close(ZooKeeper client) {
+    try {
+      if (client != null) {
+        client.close();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Adds the likely cause to what the client threw, and ends the session if it is broken. */
+  SfnodeException explain(Throwable thrown) {
+    String at = "ZooKeeper at " + server + " ";
+    if (thrown instanceof KeeperException.NoAuthException
+        || thrown instanceof KeeperException.InvalidACLException) {
+      return Errors.REFUSED.of(
+          at + "denies access; check the credentials and the ACL: " + thrown.getMessage(), thrown);
+    }
+    if (thrown instanceof KeeperException.NoNodeException
+        || thrown instanceof KeeperException.NodeExistsException) {
+      return Errors.UNAVAILABLE.of(at + "changed meanwhile: " + thrown.getMessage(), thrown);
+    }
+    ended.countDown();
+    int code = thrown instanceof KeeperException ? ((KeeperException) thrown).code().intValue() : 0;
+    if (thrown instanceof KeeperException.AuthFailedException || code == SASL_REQUIRED) {
+      return Errors.REFUSED.of(
+          at + "demands SASL, or refused the login; check this JVM's JAAS settings", thrown);
+    }
+    if (thrown instanceof KeeperException.ConnectionLossException && zk == null) {
+      return Errors.UNAVAILABLE.of(
+          at
+              + "closed the connection at once: the ensemble has no quorum, this host has reached"
+              + " maxClientCnxns, or the TLS or SASL settings do not match",
+          thrown);
+    }
+    return Errors.UNAVAILABLE.of(at + "failed: " + thrown, thrown);
+  }
+}

@@ -1,0 +1,393 @@
+package io.github.sfnode.sfnode.node;
+
+import io.github.sfnode.sfnode.Layout;
+import io.github.sfnode.sfnode.SfnodeException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.function.LongSupplier;
+
+/**
+ * One member of a cluster, which issues Snowflake IDs that are unique across it. It is safe for
+ * concurrent use, and its IDs strictly increase. An application needs only one.
+ *
+ * <pre>{@code
+ * try (SfnodeNode node = SfnodeNode.builder("zk1:2181,zk2:2181").cluster("orders").join()) {
+ *   long id = node.nextId();
+ * }
+ * }</pre>
+ *
+ * <p>A node reserves time in ZooKeeper before it stamps IDs with it. So no pause, partition, crash
+ * or wrong clock can cause a duplicate, and the node keeps issuing through an outage for as long as
+ * its reservation lasts.
+ */
+public final class SfnodeNode implements LongSupplier, AutoCloseable {
+  private static final long CLOSE_TIMEOUT = 5000;
+
+  /** Bounds giving back a claim after a failed join. */
+  private static final long TIDY_TIMEOUT = 200;
+
+  /** Added to the sleep of a caller who has filled a tick. Waking is what costs. */
+  private static final long SATURATED_REST = 2;
+
+  private final Options options;
+  private final IdClock clock;
+  private final Log log;
+  private final Driver driver;
+  private final Thread heartbeat;
+  private final Object closing = new Object();
+  private volatile boolean closed;
+
+  private SfnodeNode(Options options, IdClock clock) {
+    this.options = options;
+    this.clock = clock;
+    log = new Log(options.cluster, options.name);
+    driver = new Driver(options, clock, log);
+    heartbeat = Threads.named("heartbeat").newThread(driver::beat);
+  }
+
+  /**
+   * Starts to describe a node.
+   *
+   * @param zookeeper {@code host:port,host:port}, which may end in a {@code /chroot}
+   * @return a builder with the default settings
+   * @throws IllegalArgumentException if the text is no such list
+   */
+  public static Builder builder(String zookeeper) {
+    return new Builder(zookeeper);
+  }
+
+  private void join(Deadline deadline) {
+    try {
+      long from = driver.join(deadline);
+      heartbeat.start();
+      // The name record, or the worker ID's last owner, may be up to 2 s ahead.
+      Driver.pause(Math.max(0, Math.min(from - clock.now(), deadline.left())));
+    } catch (RuntimeException | Error e) {
+      shutDown(TIDY_TIMEOUT);
+      throw e;
+    }
+  }
+
+  /**
+   * Returns a new ID. It does no I/O, takes no lock and allocates nothing. When the layout's rate
+   * is reached it sleeps until just after the next tick, and for 5 s at most.
+   *
+   * @return a positive ID, greater than all that this node has returned before
+   * @throws SfnodeException if no reserved time is left, or the node is closed
+   */
+  public long nextId() {
+    // A caller who was paused after reading the clock is refused for no good reason, so try twice.
+    for (boolean retried = false; ; retried = true) {
+      long now = clock.now();
+      Generator generator = driver.issuing;
+      long slot = generator.next(now);
+      if (slot >= 0) {
+        if (generator.due(slot) > now) {
+          clock.await(generator.due(slot) + SATURATED_REST);
+        }
+        return generator.id(slot);
+      }
+      if (retried) {
+        throw explain(slot);
+      }
+    }
+  }
+
+  /** Is {@link #nextId}. */
+  @Override
+  public long getAsLong() {
+    return nextId();
+  }
+
+  /**
+   * Fills an array with new IDs in increasing order. It waits as {@link #nextId} does, once for
+   * each tick that the IDs span.
+   *
+   * @param ids is all zeros after an exception
+   * @throws SfnodeException as {@link #nextId} does
+   */
+  public void fill(long[] ids) {
+    boolean retried = false;
+    for (int filled = 0; filled < ids.length; ) {
+      long now = clock.now();
+      Generator generator = driver.issuing;
+      long slot = generator.take(now, ids.length - filled);
+      if (slot < 0 && retried) {
+        Arrays.fill(ids, 0);
+        throw explain(slot);
+      }
+      retried = slot < 0;
+      if (slot >= 0) {
+        int count = generator.count(slot, ids.length - filled);
+        for (int i = 0; i < count; i++) {
+          ids[filled++] = generator.id(slot + i);
+        }
+        clock.await(generator.due(slot));
+      }
+    }
+  }
+
+  /**
+   * Tells the worker ID. It changes if another node takes it over, after this one was paused or cut
+   * off for longer than its reservation.
+   *
+   * @return the present worker ID
+   */
+  public int workerId() {
+    return driver.issuing.worker;
+  }
+
+  /** Returns the cluster's layout, which decodes the IDs. */
+  public Layout layout() {
+    return driver.issuing.layout;
+  }
+
+  /** Returns a snapshot. It does no I/O and takes no ID. */
+  public Status status() {
+    Status status = new Status();
+    Generator generator = driver.issuing;
+    status.cluster = options.cluster;
+    status.name = options.name;
+    status.workerId = generator.worker;
+    status.time = clock.now();
+    status.clockOffset = -clock.wallLead();
+    status.reservedUntil = driver.report.reservedUntil;
+    status.connected = driver.connection.connected();
+    status.storeLosses = driver.report.losses;
+    status.storeError = driver.report.cause;
+    long slot = generator.take(status.time, 0);
+    status.error = slot < 0 ? explain(slot) : null;
+    return status;
+  }
+
+  private SfnodeException explain(long refusal) {
+    if (closed) {
+      return Errors.SHUTTING_DOWN.of("the node is closed");
+    }
+    if (refusal == Generator.OVERLOADED) {
+      return Errors.OVERLOADED.of(
+          "demand is more than 5 s ahead of what the layout can issue; spread the load over more nodes");
+    }
+    if (refusal == Generator.EXHAUSTED) {
+      return Generator.exhausted(layout());
+    }
+    SfnodeException cause = driver.report.cause;
+    // Whatever stops the renewal, the node keeps trying, so the caller may too.
+    return new SfnodeException(
+        SfnodeException.Reason.UNAVAILABLE,
+        cause == null || cause.reason() != SfnodeException.Reason.UNAVAILABLE
+            ? "unavailable"
+            : cause.code().orElse(null),
+        "the reservation ended at "
+            + Errors.time(driver.report.reservedUntil)
+            + ", and issuing resumes once it is renewed: "
+            + (cause == null ? "ZooKeeper has not answered yet" : cause.getMessage()),
+        cause);
+  }
+
+  /**
+   * Stops issuing, frees the worker ID and ends the node's threads. It waits up to 5 s for
+   * ZooKeeper. After that it logs a warning, and the reservation runs out by itself.
+   */
+  @Override
+  public void close() {
+    synchronized (closing) {
+      if (!closed) {
+        closed = true;
+        driver.issuing.stop();
+        shutDown(CLOSE_TIMEOUT);
+      }
+    }
+  }
+
+  /** Sets an interrupt aside, since applications often close on a thread that was interrupted. */
+  private void shutDown(long timeout) {
+    boolean interrupted = Thread.interrupted();
+    heartbeat.interrupt();
+    while (heartbeat.isAlive()) {
+      try {
+        heartbeat.join();
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    try {
+      String until = Errors.time(driver.report.reservedUntil);
+      SfnodeException failure = driver.leave(Deadline.in(timeout));
+      if (failure != null && closed) {
+        log.warn(
+            "closed, but worker ID "
+                + workerId()
+                + " may stay reserved until "
+                + until
+                + ": "
+                + failure.getMessage());
+      }
+    } finally {
+      driver.connection.close();
+      log.close();
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  /** A node's settings. Each method throws IllegalArgumentException at once for a bad value. */
+  public static final class Builder {
+    private static final Duration SECOND = Duration.ofSeconds(1);
+    private static final Duration DAY = Duration.ofDays(1);
+
+    final String zookeeper;
+    String cluster = "default";
+    String name;
+    String address = "";
+    Layout layout;
+    Range workers;
+    Integer pinned;
+    boolean noCreate;
+    long minReservation = Rules.DEFAULT_MIN_RESERVATION;
+    long outageBudget = Rules.DEFAULT_OUTAGE_BUDGET;
+    long maxSkew = Rules.DEFAULT_MAX_SKEW;
+    long sessionTimeout = 10_000;
+    String digest;
+    String acl;
+    private long joinTimeout = 10_000;
+
+    private Builder(String zookeeper) {
+      this.zookeeper = Objects.requireNonNull(zookeeper, "zookeeper");
+      Ensemble unused = new Ensemble(zookeeper, 0, null);
+    }
+
+    /** Names the cluster, "default" unless set. IDs are unique within a cluster. */
+    public Builder cluster(String cluster) {
+      this.cluster = Options.checkName("cluster name", cluster);
+      return this;
+    }
+
+    /**
+     * Names the node, which is the host name unless set. A node refuses to start behind the last
+     * time recorded under its name. Nodes may share a name.
+     */
+    public Builder name(String name) {
+      this.name = Options.checkName("node name", name);
+      return this;
+    }
+
+    /** Records where the node can be reached, for operators to read. */
+    public Builder address(String address) {
+      this.address = address.isEmpty() ? "" : Options.checkName("node address", address);
+      return this;
+    }
+
+    /**
+     * Sets the layout of a new cluster, and insists on it in an existing one. Without it a node
+     * takes the stored layout, or {@code twitter}.
+     */
+    public Builder layout(Layout layout) {
+      try {
+        Generator.checkLayout(layout, System.currentTimeMillis());
+      } catch (SfnodeException e) {
+        throw new IllegalArgumentException(e.getMessage(), e);
+      }
+      this.layout = layout;
+      return this;
+    }
+
+    /**
+     * Sets the worker IDs of a new cluster, both ends included, and insists on them in an existing
+     * one. Without it a node takes the stored range, or all that the layout has.
+     */
+    public Builder workers(int first, int last) {
+      Options.require(
+          0 <= first && first <= last,
+          "the worker range is " + first + " to " + last + "; want 0 <= first <= last");
+      workers = new Range(first, last);
+      return this;
+    }
+
+    /** Pins the worker ID. It is still claimed in ZooKeeper, so a clash is an error. */
+    public Builder workerId(int workerId) {
+      Options.require(workerId >= 0, "the worker ID is " + workerId + "; want 0 or more");
+      pinned = workerId;
+      return this;
+    }
+
+    /** Refuses to create the cluster, so that a wrong address cannot start a second one. */
+    public Builder noCreate(boolean noCreate) {
+      this.noCreate = noCreate;
+      return this;
+    }
+
+    /**
+     * Sets how far ahead a settled node reserves time: 1 s to 24 h, and 10 min unless set. It is
+     * how long the node outlasts ZooKeeper, and how long its worker ID stays taken after a crash.
+     */
+    public Builder outageBudget(Duration budget) {
+      outageBudget = Options.millis("outage budget", budget, SECOND, DAY);
+      return this;
+    }
+
+    /** Sets how far ahead a new node reserves time: 1 s to the outage budget, 30 s unless set. */
+    public Builder minReservation(Duration least) {
+      minReservation = Options.millis("minimum reservation", least, SECOND, DAY);
+      return this;
+    }
+
+    /** Sets how far the clock may be from ZooKeeper's: 10 s unless set, and 0 for no check. */
+    public Builder maxClockSkew(Duration skew) {
+      maxSkew = Options.millis("largest clock skew", skew, Duration.ZERO, DAY);
+      return this;
+    }
+
+    /** Sets how long a dead node stays listed, 10 s unless set. Uniqueness does not rest on it. */
+    public Builder sessionTimeout(Duration timeout) {
+      sessionTimeout =
+          Options.millis("session timeout", timeout, Duration.ofMillis(100), Duration.ofHours(1));
+      return this;
+    }
+
+    /** Sets how long {@link #join} tries an ensemble that it cannot reach, 10 s unless set. */
+    public Builder joinTimeout(Duration timeout) {
+      joinTimeout = Options.millis("join timeout", timeout, Duration.ofMillis(1), DAY);
+      return this;
+    }
+
+    /**
+     * Gives credentials as {@code digest:user:password}. Only that user can then change the znodes
+     * that the node creates. SASL and TLS need no call: they follow the JVM's ZooKeeper settings.
+     */
+    public Builder auth(String credentials) {
+      Options.require(
+          credentials.matches("(?s)digest:[^:]+:.*"),
+          "ZooKeeper credentials must have the form digest:user:password");
+      digest = credentials.substring("digest:".length());
+      return this;
+    }
+
+    /** Sets the ACL of the znodes that the node creates: {@code sasl:ids:cdrwa,world:anyone:r}. */
+    public Builder acl(String acl) {
+      Ensemble.parseAcl(acl);
+      this.acl = acl;
+      return this;
+    }
+
+    /**
+     * Joins the cluster, and creates it if need be. If it sees no running node it first waits 1 s,
+     * in case ZooKeeper has just lost its data.
+     *
+     * @return a node that is issuing
+     * @throws SfnodeException if ZooKeeper is out of reach, or the node may not join
+     * @throws IllegalArgumentException if the minimum reservation is above the outage budget
+     */
+    public SfnodeNode join() {
+      return join(System::currentTimeMillis);
+    }
+
+    SfnodeNode join(LongSupplier wallClock) {
+      SfnodeNode node = new SfnodeNode(new Options(this), new IdClock(wallClock));
+      node.join(Deadline.in(joinTimeout));
+      return node;
+    }
+  }
+}

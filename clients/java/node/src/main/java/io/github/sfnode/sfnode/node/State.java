@@ -1,0 +1,138 @@
+package io.github.sfnode.sfnode.node;
+
+import static java.lang.Math.max;
+import static java.lang.Math.min;
+
+import io.github.sfnode.sfnode.node.Action.Phase;
+
+/**
+ * All that a node remembers, and the arithmetic of spans on it. Only {@link Protocol} writes it.
+ */
+class State {
+  final Rules rules;
+  Phase phase = Phase.READING;
+
+  /** Set once the node has issued. */
+  boolean joined;
+
+  boolean closing;
+
+  /** The span that the store has acknowledged, or none with no worker ID. */
+  Span reserved = Span.NONE;
+
+  /** How much of it callers may use. The rest awaits confirming. */
+  long usableUntil;
+
+  /** When the last acknowledged write of the reservation was asked for. */
+  long renewedAt;
+
+  /** Later than the node's last ID under earlier claims, and than its name record. */
+  long floor;
+
+  long tick;
+  long notBefore;
+
+  /** The uptime from which the node, back after a silence, trusts the store again. */
+  long sureFrom;
+
+  /** Set from a failure or a lost session to the next renewal. */
+  boolean shaken;
+
+  /** Set while the wall clock is ahead and the store's does not agree. */
+  boolean stepDoubted;
+
+  int losses;
+
+  /** Set from a proof of a loss to the next renewal, so that one loss counts once. */
+  boolean lossCounted;
+
+  /** Set from a proof until the fence is stored. */
+  boolean fenceOwed;
+
+  /** ID time when the action under way was asked for. */
+  long askedAt;
+
+  Round round = new Round();
+  Observation seen;
+
+  /** What holds only until the node next rests. */
+  static final class Round {
+    /** An uptime. */
+    long beganAt;
+
+    /** How far the store's clock is ahead of ID time. */
+    long lead;
+
+    /** The forward step of the wall clock that ID time is about to follow. */
+    long step;
+
+    /** Set once running nodes have had their time to set a fence. */
+    boolean listened;
+  }
+
+  State(Rules rules) {
+    this.rules = rules;
+  }
+
+  boolean held() {
+    return !reserved.isNone();
+  }
+
+  /** Grows with uptime: a crash loop ties up little, and a settled node outlasts a long outage. */
+  long reservation() {
+    return min(max(seen.uptime, rules.minReservation), rules.outageBudget);
+  }
+
+  /** ID time, as it will be after this round's step. */
+  long now() {
+    return seen.now + round.step;
+  }
+
+  /** Does not trust ID time alone, which stands still in a suspended machine. */
+  long latest() {
+    return seen.now + max(round.lead, round.step);
+  }
+
+  /** A node may start after its last ID, after the fence, and in the present tick. */
+  Span firstSpan() {
+    return new Span(max(max(floor, notBefore), now() - tick + 1), now() + reservation());
+  }
+
+  /**
+   * Whether another node, whose clock may run ahead, could have claimed the worker ID. A span that
+   * was never confirmed counts as lapsed.
+   */
+  boolean lapsed() {
+    return usableUntil == reserved.from
+        || latest() + min(rules.skew(), reservation() / 2) >= usableUntil;
+  }
+
+  /** Whether the node may have had a successor that the store has forgotten. */
+  boolean fencedOut() {
+    return notBefore > usableUntil && lapsed();
+  }
+
+  /** Whether any loss that other nodes know of has had time to become a fence. */
+  boolean sure() {
+    return round.listened || seen.uptime >= sureFrom;
+  }
+
+  /** The span in which a mark shows that the store has kept its writes until just now. */
+  Span freshMarks() {
+    return new Span(latest() - rules.freshFor(), latest() + Rules.REACTION);
+  }
+
+  /** The span in which a node that took this worker ID after a loss may have stamped our IDs. */
+  Span exposed() {
+    long from = max(reserved.from, renewedAt - rules.skew());
+    return new Span(from, max(from, min(usableUntil, seen.now + Rules.MAX_QUEUE)));
+  }
+
+  /** The store's clock was read at some moment between the question and the answer. */
+  boolean storeAgrees(long step) {
+    return rules.maxSkew == 0
+        || seen.storeTime == 0
+        || (askedAt + step - rules.maxSkew <= seen.storeTime
+            && seen.storeTime <= seen.now + step + rules.maxSkew);
+  }
+}

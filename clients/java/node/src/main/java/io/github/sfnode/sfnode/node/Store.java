@@ -1,0 +1,203 @@
+package io.github.sfnode.sfnode.node;
+
+import io.github.sfnode.sfnode.SfnodeException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
+import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.KeeperException.BadVersionException;
+import org.apache.zookeeper.KeeperException.NoNodeException;
+import org.apache.zookeeper.KeeperException.NodeExistsException;
+import org.apache.zookeeper.Op;
+import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.data.ACL;
+import org.apache.zookeeper.data.Stat;
+
+/** Znodes as versioned records. Reads may be stale, and a write that throws may have happened. */
+final class Store {
+  static final int ANY_VERSION = -1;
+
+  /** A znode at one version. */
+  static final class Entry {
+    private final String path;
+    private final byte[] data;
+
+    /** Null if the znode is absent. */
+    private final Stat stat;
+
+    private Entry(String path, byte[] data, Stat stat) {
+      this.path = path;
+      this.data = data;
+      this.stat = stat;
+    }
+
+    <T> T decode(Function<Json, T> decoder, T absent) {
+      try {
+        return stat == null ? absent : decoder.apply(Json.parse(data));
+      } catch (IllegalArgumentException e) {
+        throw Errors.REFUSED.of("cannot use " + path + ": " + e.getMessage(), e);
+      }
+    }
+  }
+
+  private final Connection connection;
+  private final List<ACL> acl;
+
+  Store(Connection connection, List<ACL> acl) {
+    this.connection = connection;
+    this.acl = acl;
+  }
+
+  Entry get(String path) {
+    return connection.call(
+        zk -> {
+          Stat stat = new Stat();
+          try {
+            return new Entry(path, zk.getData(path, false, stat), stat);
+          } catch (NoNodeException e) {
+            return new Entry(path, null, null);
+          }
+        });
+  }
+
+  /** Returns false if another writer has changed the znode since it was read. */
+  boolean swap(Entry read, Json value) {
+    return unlessConflict(
+        zk ->
+            read.stat == null
+                ? createChild(zk, read.path, value.bytes(), CreateMode.PERSISTENT)
+                : zk.setData(read.path, value.bytes(), read.stat.getVersion()));
+  }
+
+  static SfnodeException contended(String path) {
+    return Errors.UNAVAILABLE.of(path + " keeps being changed by another writer");
+  }
+
+  void delete(Entry read) {
+    delete(read.path, read.stat.getVersion());
+  }
+
+  /** Does nothing if the znode is gone or has another version. */
+  void delete(String path, int version) {
+    unlessConflict(
+        zk -> {
+          zk.delete(path, version);
+          return null;
+        });
+  }
+
+  /** An absent directory is empty, and leaves {@code stat} as it is. */
+  List<String> children(String directory, Stat stat) {
+    return connection.call(
+        zk -> {
+          try {
+            return zk.getChildren(directory, false, stat);
+          } catch (NoNodeException e) {
+            return new ArrayList<>();
+          }
+        });
+  }
+
+  List<String> children(String directory) {
+    return children(directory, new Stat());
+  }
+
+  /** Returns the path of the new znode, which lives as long as the session. */
+  String createEphemeral(String path, Json value, CreateMode mode) {
+    return connection.call(zk -> createChild(zk, path, value.bytes(), mode));
+  }
+
+  boolean ownsEphemeral(String path) {
+    return connection.call(
+        zk -> {
+          Stat stat = zk.exists(path, false);
+          return stat != null && stat.getEphemeralOwner() == zk.getSessionId();
+        });
+  }
+
+  /** Creates and deletes a child so many times, in one request. Only that moves a sequence on. */
+  void churn(String child, int count) {
+    List<Op> ops = new ArrayList<>();
+    for (int i = 0; i < count; i++) {
+      ops.add(creation(child, null));
+      ops.add(Op.delete(child, ANY_VERSION));
+    }
+    connection.call(zk -> inDirectory(zk, parent(child), same -> same.multi(ops)));
+  }
+
+  /** Returns the leader's wall clock, as stamped on a write that stores nothing. */
+  long touch(String directory) {
+    return connection
+        .call(zk -> inDirectory(zk, directory, same -> same.setData(directory, null, ANY_VERSION)))
+        .getMtime();
+  }
+
+  /** Returns false if the cluster exists. */
+  boolean createCluster(String path, Json settings) {
+    List<Op> ops =
+        Arrays.asList(
+            creation(path, settings.bytes()),
+            creation(path + "/members", null),
+            creation(path + "/workers", null),
+            creation(path + "/nodes", null));
+    return unlessConflict(
+        zk -> {
+          ensurePath(zk, parent(path));
+          return zk.multi(ops);
+        });
+  }
+
+  private Op creation(String path, byte[] data) {
+    return Op.create(path, data, acl, CreateMode.PERSISTENT);
+  }
+
+  private String createChild(ZooKeeper zk, String path, byte[] data, CreateMode mode)
+      throws KeeperException, InterruptedException {
+    return inDirectory(zk, parent(path), same -> same.create(path, data, acl, mode));
+  }
+
+  /** Never creates the cluster's own znode, which must not exist without its data. */
+  private <T> T inDirectory(ZooKeeper zk, String directory, Connection.Requests<T> write)
+      throws KeeperException, InterruptedException {
+    try {
+      return write.send(zk);
+    } catch (NoNodeException e) {
+      createEmpty(zk, directory);
+      return write.send(zk);
+    }
+  }
+
+  /** Asks for no right to write on ancestors that exist. */
+  private void ensurePath(ZooKeeper zk, String path) throws KeeperException, InterruptedException {
+    if (!path.isEmpty() && zk.exists(path, false) == null) {
+      ensurePath(zk, parent(path));
+      createEmpty(zk, path);
+    }
+  }
+
+  private void createEmpty(ZooKeeper zk, String path) throws KeeperException, InterruptedException {
+    try {
+      zk.create(path, null, acl, CreateMode.PERSISTENT);
+    } catch (NodeExistsException expected) {
+      // Another node was first.
+    }
+  }
+
+  private boolean unlessConflict(Connection.Requests<?> write) {
+    return connection.call(
+        zk -> {
+          try {
+            write.send(zk);
+            return true;
+          } catch (BadVersionException | NodeExistsException | NoNodeException e) {
+            return false;
+          }
+        });
+  }
+
+  private static String parent(String path) {
+    return path.substring(0, path.lastIndexOf('/'));
+  }
+}

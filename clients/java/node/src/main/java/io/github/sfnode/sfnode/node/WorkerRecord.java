@@ -1,0 +1,63 @@
+package io.github.sfnode.sfnode.node;
+
+/** The stored state of one worker ID. A new one stands for an absent znode. */
+final class WorkerRecord {
+  /** How far ahead a released record may be and still be claimed. The new owner waits that out. */
+  private static final long MAX_CLAIM_WAIT = 2000;
+
+  /** Identifies the owner. It is empty once the owner has released the record. */
+  String token = "";
+
+  String name = "";
+  String address = "";
+
+  /** Where the last owner's time began. */
+  long from;
+
+  /** Later than the time of every ID with this worker ID. */
+  long until;
+
+  /** When the owner last found this record intact, or 0 if it was unsure. */
+  long alive;
+
+  /** How often the owner wrote this record over lost data. */
+  long repairs;
+
+  static WorkerRecord of(Json json) {
+    WorkerRecord record = new WorkerRecord();
+    record.token = json.string("token");
+    record.name = json.string("name");
+    record.address = json.string("address");
+    record.from = json.number("from", 0);
+    record.until = json.number("until", -1);
+    record.alive = json.number("alive", 0);
+    record.repairs = json.number("repairs", 0);
+    if (record.until < 0) { // it would otherwise read as free
+      throw new IllegalArgumentException("it has no valid \"until\"");
+    }
+    return record;
+  }
+
+  Json toJson() {
+    return new Json()
+        .put("token", token)
+        .put("name", name)
+        .putIfSet("address", address)
+        .put("from", from)
+        .put("until", until)
+        .putIfSet("alive", alive)
+        .putIfSet("repairs", repairs);
+  }
+
+  WorkerRecord copy() {
+    return of(toJson());
+  }
+
+  Span span() {
+    return new Span(from, until);
+  }
+
+  boolean freeAt(long now) {
+    return until <= now + (token.isEmpty() ? MAX_CLAIM_WAIT : 0);
+  }
+}

@@ -1,0 +1,98 @@
+package io.github.sfnode.sfnode.node;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+/** Replays the steps that the Go state machine took. */
+class VectorsTest {
+  private static final Path VECTORS =
+      Paths.get("../../../internal/protocol/testdata/vectors.jsonl");
+
+  @Test
+  void takesTheSameStepsAsGo() throws IOException {
+    Set<Action.Phase> reached = EnumSet.noneOf(Action.Phase.class);
+    Protocol protocol = null;
+    int number = 0;
+    for (String text : Files.readAllLines(VECTORS)) {
+      number++;
+      Json line = Json.parse(text);
+      Action action;
+      if (line.has("start")) {
+        protocol = new Protocol(rules(line.object("start")));
+        action = Protocol.firstAction();
+      } else {
+        action = protocol.step(observation(line.object("seen")));
+      }
+      // Comparing the text also catches a field that Go has and this port lacks.
+      assertEquals(line.object("then").toString(), encode(action), "line " + number);
+      assertEquals(line.number("losses", 0), protocol.losses, "line " + number);
+      reached.add(action.phase);
+    }
+    assertEquals(EnumSet.allOf(Action.Phase.class), reached);
+  }
+
+  private static Rules rules(Json start) {
+    Rules rules = new Rules();
+    rules.minReservation = start.number("minReservation", 0);
+    rules.outageBudget = start.number("outageBudget", 0);
+    rules.maxSkew = start.number("maxSkew", 0);
+    rules.noCreate = start.has("noCreate");
+    rules.roster = start.has("roster");
+    rules.watched = start.has("watched");
+    return rules;
+  }
+
+  private static Observation observation(Json json) {
+    Observation seen = new Observation();
+    seen.outcome =
+        Observation.Outcome.valueOf(
+            json.string("outcome").replaceAll("[A-Z]", "_$0").toUpperCase(Locale.ROOT));
+    seen.now = json.number("now", 0);
+    seen.uptime = json.number("uptime", 0);
+    seen.wallLead = json.number("wallLead", 0);
+    seen.notBefore = json.number("notBefore", 0);
+    seen.tick = json.number("tick", 0);
+    seen.recorded = json.number("recorded", 0);
+    seen.storeTime = json.number("storeTime", 0);
+    seen.span = new Span(json.number("from", 0), json.number("until", 0));
+    seen.unusedFrom = json.number("unusedFrom", 0);
+    return seen;
+  }
+
+  private static String encode(Action action) {
+    Json json =
+        new Json()
+            .put("phase", camelCase(action.phase.name()))
+            .putIfSet("from", action.from)
+            .putIfSet("until", action.until)
+            .putIfSet("now", action.now)
+            .putIfSet("length", action.length)
+            .putIfSet("alive", action.alive)
+            .putIfSet("scatter", action.scatter ? "true" : "")
+            .putIfSet("watch", action.watch ? "true" : "")
+            .putIfSet("reason", action.reason == null ? "" : camelCase(action.reason.name()));
+    if (action.loss != null) {
+      json.put(
+          "loss",
+          new Json().putIfSet("from", action.loss.from).putIfSet("until", action.loss.until));
+    }
+    return json.toString().replace("\"true\"", "true");
+  }
+
+  private static String camelCase(String constant) {
+    List<String> words = Arrays.asList(constant.toLowerCase(Locale.ROOT).split("_"));
+    return words.stream()
+        .reduce((text, word) -> text + Character.toUpperCase(word.charAt(0)) + word.substring(1))
+        .get();
+  }
+}
