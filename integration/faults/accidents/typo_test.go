@@ -65,6 +65,9 @@ func mistypedWithCreate(s *scene) {
 	for _, d := range strays {
 		assert.Regexp(s, `\[WARN\].*created a new cluster`, d.Process.Output())
 	}
+	if s.store.url == nil {
+		assert.Regexp(s, `overlaps=.*/sfnode/`+s.cluster, strays[0].Process.Output(), "it names the cluster that was meant")
+	}
 	// Two of four draws from 1,024 are equal once in 170 runs; under three values come once in 150,000.
 	workers := s.fleet.Report().Workers
 	s.mayRepeat = len(workers) < len(strays)

@@ -64,8 +64,11 @@ func join(t *testing.T, address string, options ...node.Option) *node.Node {
 	t.Helper()
 	n, err := tryJoin(fixture.Context(t), t, address, options...)
 	require.NoError(t, err)
-	_, err = n.Next()
-	require.NoError(t, err)
+	// On a busy machine, a short reservation may have ended already.
+	fixture.Eventually(t, func() error {
+		_, err := n.Next()
+		return err
+	})
 	return n
 }
 

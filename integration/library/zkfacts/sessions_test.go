@@ -44,7 +44,9 @@ func TestANodeRepairsARestoredServerThatTheLibraryCannotRejoin(t *testing.T) {
 	}
 	before := awaitRecordOf(t, raw, n)
 
+	rawLink.Cut() // a server that is starting may leave the library's handshake hanging
 	require.NoError(t, zooKeeper.Wipe(t.Context()))
+	require.NoError(t, rawLink.Heal())
 	tries := rawLink.Accepted()
 	after := awaitRecordOf(t, fixture.Conn(t, zooKeeper.Addr()), n)
 	require.Equal(t, before.Token, after.Token)
