@@ -132,7 +132,7 @@ final class Driver {
   }
 
   private void step(Observation seen, SfnodeException error) {
-    seen.wallLead = protocol.joined ? clock.wallLead() : 0;
+    seen.wallLead = protocol.member() ? clock.wallLead() : 0;
     seen.now = clock.now();
     seen.uptime = uptime();
     action = protocol.step(seen);
@@ -220,7 +220,7 @@ final class Driver {
     settings = stored;
     seen.notBefore = stored.notBefore;
     seen.tick = stored.layout.unit().toMillis();
-    if (!protocol.joined && !protocol.held()) {
+    if (!protocol.member()) {
       clock.anchor(); // the wall clock may have been corrected while ZooKeeper was away
       Generator.checkLayout(stored.layout, clock.now());
       previous = cluster.recall(options.name);

@@ -31,7 +31,7 @@ final class Observation {
   /** Monotonic time since the node started. */
   long uptime;
 
-  /** How far the wall clock is ahead of ID time. It is 0 until the node has joined. */
+  /** How far the wall clock is ahead of ID time. It is 0 until the node is a member. */
   long wallLead;
 
   /** The fence, from reading, confirming and fencing. */

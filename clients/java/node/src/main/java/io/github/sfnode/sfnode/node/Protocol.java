@@ -100,28 +100,26 @@ final class Protocol extends State {
     }
     tick = seen.tick;
     notBefore = seen.notBefore;
-    if (!joined && !held()) {
+    if (!member()) {
       if (seen.recorded - seen.now > Rules.MAX_RESTART_WAIT) {
         return refuse(Reason.CLOCK_BEHIND);
       }
       floor = seen.recorded + 1;
     }
-    if (fenceOwed) {
-      return fence();
+    if (held()
+        && !shaken
+        && !fenceOwed
+        && !lapsed()
+        && notBefore <= usableUntil
+        && seen.wallLead < Rules.MIN_STEP) {
+      return renew(); // nothing calls for a second opinion on the time
     }
-    if (!held()
-        || shaken
-        || lapsed()
-        || notBefore > usableUntil
-        || seen.wallLead >= Rules.MIN_STEP) {
-      return new Action(Phase.TIMING);
-    }
-    return renew();
+    return new Action(Phase.TIMING);
   }
 
   /** Lets a member put the cluster back before a newcomer creates another. */
   private Action meetNoCluster() {
-    if (joined || held()) {
+    if (member()) {
       return new Action(Phase.CREATING).span(0, max(notBefore, latest() + rules.fenceLength()));
     }
     if (rules.roster && !round.listened) {
@@ -140,14 +138,14 @@ final class Protocol extends State {
   }
 
   private Action afterCreating() {
-    if (seen.outcome == Outcome.DONE && (joined || held())) {
+    if (seen.outcome == Outcome.DONE && member()) {
       proveLoss();
     }
     return new Action(Phase.READING);
   }
 
   private Action afterTiming() {
-    if (!joined && !storeAgrees(0)) {
+    if (!member() && !storeAgrees(0)) {
       return refuse(Reason.CLOCK_SKEW);
     }
     // ID time follows the wall clock only if the store's agrees, so one wrong host spoils nothing.
@@ -156,6 +154,9 @@ final class Protocol extends State {
     round.step = stepped && !stepDoubted ? seen.wallLead : 0;
     if (seen.storeTime != 0) {
       round.lead = max(0, seen.storeTime - seen.now);
+    }
+    if (fenceOwed) {
+      return fence();
     }
     if (held()) {
       return fencedOut() ? stop(Reason.FENCED) : renew();

@@ -347,7 +347,10 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
       return this;
     }
 
-    /** Sets how long {@link #join} tries an ensemble that it cannot reach, 10 s unless set. */
+    /**
+     * Sets how long {@link #join} tries an ensemble that it cannot reach, 10 s unless set. Less
+     * than 2 s shortens the wait for running nodes, which guards against lost data.
+     */
     public Builder joinTimeout(Duration timeout) {
       joinTimeout = Options.millis("join timeout", timeout, Duration.ofMillis(1), DAY);
       return this;

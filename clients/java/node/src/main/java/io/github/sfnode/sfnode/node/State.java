@@ -78,6 +78,11 @@ class State {
     return !reserved.isNone();
   }
 
+  /** Whether the node is past its first claim. */
+  boolean member() {
+    return joined || held();
+  }
+
   /** Grows with uptime: a crash loop ties up little, and a settled node outlasts a long outage. */
   long reservation() {
     return min(max(seen.uptime, rules.minReservation), rules.outageBudget);
