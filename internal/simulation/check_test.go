@@ -36,7 +36,8 @@ func (w *world) checkApplied(previous, next write) {
 		w.log("%v wrote %s: %+v", next.author, next.key, next.record)
 	}
 	switch {
-	case next.Timestamp < previous.Timestamp:
+	// Versions come round again after a loss, so a write that was held up may then land on a later record.
+	case next.Timestamp < previous.Timestamp && !w.lostDataSince(next.author.born):
 		w.violate("G3", "%v lowered %s from %d to %d", next.author, next.key, previous.Timestamp, next.Timestamp)
 	case next.NotBefore > previous.NotBefore && !next.author.mayKnowOfLoss():
 		w.violate("no false loss", "%v set a fence, and no data was lost", next.author)
