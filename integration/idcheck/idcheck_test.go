@@ -21,8 +21,8 @@ func issue(t *testing.T, layout snowflake.Layout, worker, slot, count int) []sno
 		tick, sequence := (slot+i)>>layout.SequenceBits, (slot+i)%(1<<layout.SequenceBits)
 		at := time.UnixMilli(layout.EpochMilli).Add(time.Duration(tick+1) * layout.Unit)
 		id, err := layout.Compose(snowflake.Parts{Time: at, Worker: worker, Sequence: sequence})
-		if err != nil {
-			t.Fatal(err)
+		if err != nil { // require is too slow to call for every ID
+			require.NoError(t, err)
 		}
 		ids[i] = id
 	}

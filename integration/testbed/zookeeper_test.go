@@ -163,7 +163,7 @@ func TestProxyDropsTheReplyToAnAppliedRequest(t *testing.T) {
 			require.Zero(t, proxy.Connections())
 			select {
 			case <-otherOp.Done():
-				t.Error("a trap for deletes went off")
+				require.Fail(t, "a trap for deletes went off")
 			default:
 			}
 		})

@@ -4,6 +4,7 @@ package compat
 
 import (
 	"fmt"
+	"regexp"
 	"testing"
 	"time"
 
@@ -18,6 +19,7 @@ const (
 	// poolSize is also the number of daemons, so each new process must take the worker ID of the one that it replaces.
 	poolSize = 3
 	batch    = 500
+	pace     = 20 * time.Millisecond
 	stint    = 10 * batch
 )
 
@@ -50,7 +52,7 @@ func TestARollingUpgradeAndItsRollbackRepeatNoID(t *testing.T) {
 // roll creates a full cluster with one binary, and replaces its daemons under load with the other.
 func roll(t *testing.T, config fleet.Config, cluster, from, to string) {
 	t.Parallel()
-	config.Binary, config.Cluster, config.Workers, config.Batch, config.Pace = from, cluster, poolSize, batch, 20*time.Millisecond
+	config.Binary, config.Cluster, config.Workers, config.Batch, config.Pace = from, cluster, poolSize, batch, pace
 	daemons := fleet.New(config)
 	defer daemons.Close()
 	var all []*fleet.Daemon
@@ -90,4 +92,29 @@ func roll(t *testing.T, config fleet.Config, cluster, from, to string) {
 	report := daemons.Report()
 	require.NoError(t, report.Err(4*poolSize*stint))
 	require.Equal(t, []int{0, 1, 2}, report.Workers)
+}
+
+func TestAReleasedDaemonHonoursTheFenceOfALoss(t *testing.T) {
+	t.Parallel()
+	released, zk := fixture.ReleasedSfnode(t).Path, fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
+	daemons := fleet.New(fleet.Config{
+		Binary: fixture.Sfnode(t).Path, Servers: []string{zk}, Cluster: "mixed", Workers: poolSize, Batch: batch, Pace: pace,
+	})
+	defer daemons.Close()
+	survivor, err := daemons.Add(t.Context(), "survivor")
+	require.NoError(t, err)
+	require.NoError(t, survivor.Start(t.Context()))
+	require.NoError(t, survivor.AwaitIDs(fixture.Context(t), stint))
+
+	require.NoError(t, testbed.DeleteAll(fixture.Conn(t, zk), "/sfnode/mixed"))
+	_, err = survivor.Process.WaitOutput(fixture.Context(t), regexp.MustCompile(`fenced`))
+	require.NoError(t, err)
+
+	newcomer, err := daemons.Add(t.Context(), "newcomer")
+	require.NoError(t, err)
+	newcomer.Program = []string{released}
+	require.NoError(t, newcomer.Start(t.Context()))
+	_, err = newcomer.Process.WaitOutput(fixture.Context(t), regexp.MustCompile(`the cluster is fenced`))
+	require.NoError(t, err)
+	require.Zero(t, newcomer.Stats().IDs)
 }
