@@ -29,8 +29,8 @@ type counter struct {
 	queue      []*request
 	working    bool
 
-	// fence belongs to the worker.
-	fence []string
+	// guard belongs to the worker.
+	guard []string
 }
 
 // open takes in a stat that was read with no write before it. Such a read may be
@@ -107,13 +107,13 @@ func (c *counter) reserve(count int) (int64, error) {
 	if mark == 0 {
 		count++ // suffix 0 is no ID
 	}
-	fence := c.fence
-	r, err := call(c.client.lifetime, c.client, func(conn *zk.Conn) (run, error) { return c.parent.advance(conn, count, fence) })
+	guard := c.guard
+	r, err := call(c.client.lifetime, c.client, func(conn *zk.Conn) (run, error) { return c.parent.advance(conn, count, guard) })
 	c.mu.Lock()
 	c.failure = err
 	c.mu.Unlock()
 	if err == nil {
-		c.fence = r.children
+		c.guard = r.children
 		if r.first < mark {
 			err = fmt.Errorf("%w: the counter of %s went back from %d to %d, as after a restore from backup; %s",
 				ErrRewound, c.parent.path, mark, r.first, rewoundAdvice)
@@ -131,11 +131,11 @@ func (c *counter) reserve(count int) (int64, error) {
 
 // tidy deletes the last run's children. If it cannot, the next multi or the end of the session does.
 func (c *counter) tidy() {
-	fence := c.fence
-	if len(fence) == 0 {
+	guard := c.guard
+	if len(guard) == 0 {
 		return
 	}
-	if c.client.zk.Do(c.client.lifetime, func(conn *zk.Conn) error { return deleteChildren(conn, fence) }) == nil {
-		c.fence = nil
+	if c.client.zk.Do(c.client.lifetime, func(conn *zk.Conn) error { return deleteChildren(conn, guard) }) == nil {
+		c.guard = nil
 	}
 }

@@ -46,17 +46,17 @@ func (p parent) maxRun() int {
 // advance moves the counter on by count in one multi, which also deletes the
 // children of the run before.
 //
-// Those children are a fence. A znode with children cannot be deleted, so if
-// they are still there, the parent is still the same one. Without a fence it
+// Those children are a guard. A znode with children cannot be deleted, so if
+// they are still there, the parent is still the same one. Without a guard it
 // takes a read after the write to know that.
-func (p parent) advance(conn *zk.Conn, count int, fence []string) (run, error) {
+func (p parent) advance(conn *zk.Conn, count int, guard []string) (run, error) {
 	prefix := childPrefix(p.path)
-	results, err := conn.Multi(advanceOps(prefix, count, fence)...)
+	results, err := conn.Multi(advanceOps(prefix, count, guard)...)
 	if errors.Is(err, zk.ErrNoNode) {
-		if len(fence) == 0 {
+		if len(guard) == 0 {
 			return run{}, notFound(p.path)
 		}
-		if err := deleteChildren(conn, fence); err != nil {
+		if err := deleteChildren(conn, guard); err != nil {
 			return run{}, err
 		}
 		return p.advance(conn, count, nil)
@@ -71,7 +71,7 @@ func (p parent) advance(conn *zk.Conn, count int, fence []string) (run, error) {
 		}
 	}
 	r.first, err = firstOfRun(prefix, r.children, count)
-	if err == nil && len(fence) == 0 {
+	if err == nil && len(guard) == 0 {
 		err = p.confirm(conn)
 	}
 	if err != nil {
@@ -83,14 +83,14 @@ func (p parent) advance(conn *zk.Conn, count int, fence []string) (run, error) {
 
 // advanceOps creates count children. Any child moves the counter, so only the
 // first and last need be sequential; those between are deleted on the spot.
-func advanceOps(prefix string, count int, fence []string) []any {
+func advanceOps(prefix string, count int, guard []string) []any {
 	acl := childACL()
 	numbered := &zk.CreateRequest{Path: prefix, Acl: acl, Flags: zk.FlagEphemeralSequential}
 	createFiller := &zk.CreateRequest{Path: prefix, Acl: acl, Flags: zk.FlagEphemeral}
 	deleteFiller := &zk.DeleteRequest{Path: prefix, Version: anyVersion}
 
-	ops := make([]any, 0, len(fence)+2*count)
-	for _, child := range fence {
+	ops := make([]any, 0, len(guard)+2*count)
+	for _, child := range guard {
 		ops = append(ops, &zk.DeleteRequest{Path: child, Version: anyVersion})
 	}
 	for i := range count {

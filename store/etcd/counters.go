@@ -2,39 +2,25 @@ package etcd
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"hash/crc32"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/segment"
-	"github.com/sfnode/sfnode/store/internal/change"
+	"github.com/sfnode/sfnode/store/internal/counter"
 )
 
-const (
-	// counterDirectory is no cluster's: a leading dot in a cluster's name is escaped.
-	counterDirectory = ".counters"
-	counterFormat    = 1
-)
+// counterDirectory is no cluster's: a leading dot in a cluster's name is escaped.
+const counterDirectory = ".counters"
 
 // Counters keeps each segment counter in a key, as JSON. It is safe for concurrent use.
 type Counters struct {
-	keys *keyspace
-	// turns queue this process's writers of a counter, of whom only one could win each round.
-	turns [64]chan struct{}
+	keys  *keyspace
+	turns counter.Turns
 }
 
 var _ segment.Store = (*Counters)(nil)
-
-type storedCounter struct {
-	Format int    `json:"format"`
-	Next   *int64 `json:"next"`
-	Step   int64  `json:"step"`
-	Shape  string `json:"shape,omitempty"`
-}
 
 // NewCounters does no I/O. The caller closes client.
 func NewCounters(client *clientv3.Client, options ...Option) (*Counters, error) {
@@ -42,11 +28,7 @@ func NewCounters(client *clientv3.Client, options ...Option) (*Counters, error) 
 	if err != nil {
 		return nil, err
 	}
-	c := &Counters{keys: keys}
-	for i := range c.turns {
-		c.turns[i] = make(chan struct{}, 1)
-	}
-	return c, nil
+	return &Counters{keys: keys, turns: counter.NewTurns()}, nil
 }
 
 // String names the servers and the keys.
@@ -69,12 +51,12 @@ func (c *Counters) Read(ctx context.Context, name string) (segment.Record, error
 
 // Advance adds amount by compare-and-swap, which it repeats until it wins or ctx ends.
 func (c *Counters) Advance(ctx context.Context, name string, amount int64) (segment.Record, error) {
-	return c.update(ctx, name, change.Advance(amount))
+	return c.update(ctx, name, counter.Advance(amount))
 }
 
 // Reshape sets the shape if it is old.
 func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segment.Record, error) {
-	return c.update(ctx, name, change.Reshape(old, shape))
+	return c.update(ctx, name, counter.Reshape(old, shape))
 }
 
 // List returns every counter.
@@ -82,23 +64,18 @@ func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
 	entries, err := c.keys.list(ctx, counterDirectory)
 	var records []segment.Record
 	for name, entry := range entries {
-		record, err := c.parse(name, entry.Value)
-		if err != nil {
-			record = segment.Record{Name: name, Damage: err}
-		}
+		record, _ := counter.Decode(name, entry.Value) // the record holds the damage
 		records = append(records, record)
 	}
 	return records, err
 }
 
-func (c *Counters) update(ctx context.Context, name string, apply func(*segment.Record) error) (segment.Record, error) {
-	turn := c.turns[crc32.ChecksumIEEE([]byte(name))%uint32(len(c.turns))]
-	select {
-	case turn <- struct{}{}:
-		defer func() { <-turn }()
-	case <-ctx.Done():
-		return segment.Record{}, ctx.Err()
+func (c *Counters) update(ctx context.Context, name string, apply counter.Change) (segment.Record, error) {
+	done, err := c.turns.Wait(ctx, name)
+	if err != nil {
+		return segment.Record{}, err
 	}
+	defer done()
 	for {
 		stored, version, err := c.read(ctx, name)
 		changed := stored
@@ -125,30 +102,12 @@ func (c *Counters) read(ctx context.Context, name string) (segment.Record, lease
 	if entry.Version == 0 {
 		return segment.Record{}, 0, segment.ErrNotFound
 	}
-	record, err := c.parse(name, entry.Value)
+	record, err := counter.Decode(name, entry.Value)
 	return record, entry.Version, err
 }
 
 func (c *Counters) write(ctx context.Context, record segment.Record, version lease.Version) error {
-	value, err := json.Marshal(storedCounter{Format: counterFormat, Next: &record.Next, Step: record.Step, Shape: record.Shape})
-	if err != nil {
-		return err
-	}
-	return c.keys.swap(ctx, counterKey(record.Name), version, value)
-}
-
-func (c *Counters) parse(name string, value []byte) (segment.Record, error) {
-	stored := storedCounter{Step: segment.DefaultStep}
-	err := json.Unmarshal(value, &stored)
-	if stored.Format > counterFormat {
-		err = fmt.Errorf("it has format %d, and this release reads up to %d; upgrade sfnode", stored.Format, counterFormat)
-	} else if err == nil && stored.Next == nil {
-		err = errors.New(`it has no "next"`)
-	}
-	if err != nil {
-		return segment.Record{}, fmt.Errorf("%w: cannot use counter %q in %v: %w", segment.ErrRefused, name, c, err)
-	}
-	return segment.Record{Name: name, Next: *stored.Next, Step: stored.Step, Shape: stored.Shape}, nil
+	return c.keys.swap(ctx, counterKey(record.Name), version, counter.Encode(record))
 }
 
 func counterKey(name string) string { return counterDirectory + "/" + name }

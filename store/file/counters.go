@@ -2,6 +2,7 @@ package file
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -9,36 +10,26 @@ import (
 	"github.com/sfnode/sfnode/internal/pathname"
 	"github.com/sfnode/sfnode/internal/statefile"
 	"github.com/sfnode/sfnode/segment"
-	"github.com/sfnode/sfnode/store/internal/change"
+	"github.com/sfnode/sfnode/store/internal/counter"
 )
 
 // Counters is one cluster's segment counters, in counters.json of a state
 // directory. Any number of goroutines and processes may share them. It holds
 // nothing open between calls, so it has no Close.
 type Counters struct {
-	counters *statefile.File[counter]
+	counters *statefile.File[json.RawMessage]
 	// prefix is followed in a key by the counter's name as it is.
 	prefix string
 }
 
 var _ segment.Store = (*Counters)(nil)
 
-type counter struct {
-	Next  int64  `json:"next"`
-	Step  int64  `json:"step"`
-	Shape string `json:"shape,omitempty"`
-}
-
-func (c counter) record(name string) segment.Record {
-	return segment.Record{Name: name, Next: c.Next, Step: c.Step, Shape: c.Shape}
-}
-
 // OpenCounters uses directory, creating it if need be. A [Store] may share it.
 func OpenCounters(directory, clusterName string) (*Counters, error) {
 	if err := cluster.CheckName("cluster name", clusterName); err != nil {
 		return nil, err
 	}
-	counters, err := statefile.Open[counter](directory, "counters")
+	counters, err := statefile.Open[json.RawMessage](directory, "counters")
 	if err != nil {
 		return nil, err
 	}
@@ -50,11 +41,11 @@ func (c *Counters) String() string { return fmt.Sprintf("%s[%s]", c.counters.Pat
 
 // Create makes a counter, and returns once that is on disk.
 func (c *Counters) Create(ctx context.Context, name string, start, step int64) error {
-	return c.counters.Update(ctx, func(counters map[string]counter) error {
+	return c.counters.Update(ctx, func(counters map[string]json.RawMessage) error {
 		if _, exists := counters[c.prefix+name]; exists {
 			return segment.ErrExists
 		}
-		counters[c.prefix+name] = counter{Next: start, Step: step}
+		counters[c.prefix+name] = counter.Encode(segment.Record{Next: start, Step: step})
 		return nil
 	})
 }
@@ -69,17 +60,17 @@ func (c *Counters) Read(ctx context.Context, name string) (segment.Record, error
 	if !exists {
 		return segment.Record{}, segment.ErrNotFound
 	}
-	return stored.record(name), nil
+	return counter.Decode(name, stored)
 }
 
 // Advance adds amount to a counter, and returns once that is on disk.
 func (c *Counters) Advance(ctx context.Context, name string, amount int64) (segment.Record, error) {
-	return c.update(ctx, name, change.Advance(amount))
+	return c.update(ctx, name, counter.Advance(amount))
 }
 
 // Reshape replaces a counter's shape if it is old.
 func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segment.Record, error) {
-	return c.update(ctx, name, change.Reshape(old, shape))
+	return c.update(ctx, name, counter.Reshape(old, shape))
 }
 
 // List returns the cluster's counters.
@@ -88,24 +79,27 @@ func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
 	var records []segment.Record
 	for key, stored := range counters {
 		if name, inside := strings.CutPrefix(key, c.prefix); inside {
-			records = append(records, stored.record(name))
+			record, _ := counter.Decode(name, stored) // the record holds the damage
+			records = append(records, record)
 		}
 	}
 	return records, err
 }
 
-func (c *Counters) update(ctx context.Context, name string, apply func(*segment.Record) error) (segment.Record, error) {
+func (c *Counters) update(ctx context.Context, name string, apply counter.Change) (segment.Record, error) {
 	var record segment.Record
-	err := c.counters.Update(ctx, func(counters map[string]counter) error {
+	err := c.counters.Update(ctx, func(counters map[string]json.RawMessage) (err error) {
 		stored, exists := counters[c.prefix+name]
 		if !exists {
 			return segment.ErrNotFound
 		}
-		record = stored.record(name)
+		if record, err = counter.Decode(name, stored); err != nil {
+			return err
+		}
 		if err := apply(&record); err != nil {
 			return err
 		}
-		counters[c.prefix+name] = counter{Next: record.Next, Step: record.Step, Shape: record.Shape}
+		counters[c.prefix+name] = counter.Encode(record)
 		return nil
 	})
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/sfnode/sfnode/internal/pathname"
 	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/segment"
+	"github.com/sfnode/sfnode/store/internal/counter"
 )
 
 // Read returns a counter, once the server has caught up with its leader.
@@ -39,8 +40,7 @@ func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
 		}
 		record, err := zkclient.Call(ctx, c.client, func(conn *zookeeper.Conn) (segment.Record, error) {
 			data, _, err := conn.Get(c.znode(name))
-			record, damage := decode(name, data)
-			record.Name, record.Damage = name, damage
+			record, _ := counter.Decode(name, data) // the record holds the damage
 			return record, err
 		})
 		if err == nil {
@@ -61,7 +61,7 @@ func (c *Counters) get(conn *zookeeper.Conn, name string) (record segment.Record
 	if err != nil {
 		return segment.Record{}, 0, err
 	}
-	record, err = decode(name, data)
+	record, err = counter.Decode(name, data)
 	return record, stat.Version, err
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"math/rand/v2"
 	"path"
 	"time"
@@ -13,7 +12,7 @@ import (
 
 	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/segment"
-	"github.com/sfnode/sfnode/store/internal/change"
+	"github.com/sfnode/sfnode/store/internal/counter"
 )
 
 const (
@@ -25,10 +24,7 @@ const (
 // Create makes a counter in a cluster that exists. The cluster's znode holds its
 // Snowflake settings, which are not this package's to choose.
 func (c *Counters) Create(ctx context.Context, name string, start, step int64) error {
-	data, err := encode(segment.Record{Next: start, Step: step})
-	if err != nil {
-		return err
-	}
+	data := counter.Encode(segment.Record{Next: start, Step: step})
 	return c.client.Do(ctx, func(conn *zookeeper.Conn) error {
 		_, err := conn.Create(c.znode(name), data, zookeeper.FlagPersistent, c.client.ACL())
 		if errors.Is(err, zookeeper.ErrNoNode) {
@@ -50,23 +46,21 @@ func (c *Counters) Create(ctx context.Context, name string, start, step int64) e
 
 // Advance adds amount to a counter with a conditional write.
 func (c *Counters) Advance(ctx context.Context, name string, amount int64) (segment.Record, error) {
-	return c.update(ctx, name, change.Advance(amount))
+	return c.update(ctx, name, counter.Advance(amount))
 }
 
 // Reshape replaces a counter's shape if it is old.
 func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segment.Record, error) {
-	return c.update(ctx, name, change.Reshape(old, shape))
+	return c.update(ctx, name, counter.Reshape(old, shape))
 }
 
 // update repeats tryUpdate until no other writer comes between its read and its write.
-func (c *Counters) update(ctx context.Context, name string, apply func(*segment.Record) error) (segment.Record, error) {
-	turn := c.turns[maphash.String(c.seed, name)%uint64(len(c.turns))]
-	select {
-	case turn <- struct{}{}:
-		defer func() { <-turn }()
-	case <-ctx.Done():
-		return segment.Record{}, fmt.Errorf("waiting behind other writes to ZooKeeper: %w", ctx.Err())
+func (c *Counters) update(ctx context.Context, name string, apply counter.Change) (segment.Record, error) {
+	done, err := c.turns.Wait(ctx, name)
+	if err != nil {
+		return segment.Record{}, err
 	}
+	defer done()
 	for {
 		record, err := zkclient.Call(ctx, c.client, func(conn *zookeeper.Conn) (segment.Record, error) {
 			return c.tryUpdate(conn, name, apply)
@@ -79,7 +73,7 @@ func (c *Counters) update(ctx context.Context, name string, apply func(*segment.
 }
 
 // tryUpdate writes even an unchanged record, since only the write proves that the read was not stale.
-func (c *Counters) tryUpdate(conn *zookeeper.Conn, name string, apply func(*segment.Record) error) (segment.Record, error) {
+func (c *Counters) tryUpdate(conn *zookeeper.Conn, name string, apply counter.Change) (segment.Record, error) {
 	record, version, err := c.get(conn, name)
 	if errors.Is(err, segment.ErrNotFound) {
 		record, version, err = c.getLatest(conn, name)
@@ -96,12 +90,8 @@ func (c *Counters) tryUpdate(conn *zookeeper.Conn, name string, apply func(*segm
 	return record, nil
 }
 
-func (c *Counters) set(conn *zookeeper.Conn, record segment.Record, version int32) error {
-	data, err := encode(record)
-	if err != nil {
-		return err
-	}
-	znode := c.znode(record.Name)
+func (c *Counters) set(conn *zookeeper.Conn, record segment.Record, version int32) (err error) {
+	znode, data := c.znode(record.Name), counter.Encode(record)
 	if version != anyVersion {
 		_, err = conn.Set(znode, data, version)
 	} else {

@@ -4,7 +4,6 @@ package zk
 
 import (
 	"crypto/tls"
-	"hash/maphash"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/sfnode/sfnode/internal/pathname"
 	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/segment"
+	"github.com/sfnode/sfnode/store/internal/counter"
 )
 
 // Config holds the optional settings of a connection. A coordinator.Config converts to it.
@@ -33,10 +33,7 @@ type Counters struct {
 	client    *zkclient.Client
 	servers   string
 	directory string
-	// turns queues this process's writers of a counter, who would otherwise undo
-	// each other's reads. Names share them by hash, so that their number is fixed.
-	turns [64]chan struct{}
-	seed  maphash.Seed
+	turns     counter.Turns
 }
 
 var _ segment.Store = (*Counters)(nil)
@@ -53,16 +50,12 @@ func OpenCounters(zkAddrs []string, clusterName string, config Config) (*Counter
 	if err != nil {
 		return nil, err
 	}
-	c := &Counters{
+	return &Counters{
 		client:    client,
 		servers:   strings.Join(zkAddrs, ","),
 		directory: client.Path("/sfnode/" + pathname.Escape(clusterName) + "/segments"),
-		seed:      maphash.MakeSeed(),
-	}
-	for i := range c.turns {
-		c.turns[i] = make(chan struct{}, 1)
-	}
-	return c, nil
+		turns:     counter.NewTurns(),
+	}, nil
 }
 
 // Close ends the session.

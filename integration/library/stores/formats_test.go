@@ -99,7 +99,7 @@ func TestDamagedDataIsRefused(t *testing.T) {
 			mustRefuse(t, leases.Swap(ctx, "c", 0, []byte("{}")), "WRONGTYPE")
 		case etcdSystem:
 			client, counters := place.etcd(t), place.counters(t)
-			for value, cause := range map[string]string{`{"step":5}`: `no "next"`, `{"format":2,"next":"x"}`: "upgrade", `7`: "cannot use"} {
+			for value, cause := range map[string]string{`{"step":5}`: `lacks "next"`, `{"format":2,"next":"x"}`: "upgrade", `7`: "is not like"} {
 				must(t, errOf(client.Put(ctx, place.name+".counters/orders", value)))
 				mustRefuse(t, errOf(counters.Advance(ctx, "orders", 1)), cause)
 			}

@@ -1,6 +1,4 @@
-// Package change holds the writes of segment.Store, for the stores that read a
-// counter, change it and write it back conditionally.
-package change
+package counter
 
 import (
 	"math"
@@ -8,8 +6,11 @@ import (
 	"github.com/sfnode/sfnode/segment"
 )
 
+// Change is one of the writes of segment.Store.
+type Change func(*segment.Record) error
+
 // Advance is the change that segment.Store.Advance makes.
-func Advance(amount int64) func(*segment.Record) error {
+func Advance(amount int64) Change {
 	return func(record *segment.Record) error {
 		if record.Next > math.MaxInt64-amount {
 			return segment.ErrExhausted
@@ -20,7 +21,7 @@ func Advance(amount int64) func(*segment.Record) error {
 }
 
 // Reshape is the change that segment.Store.Reshape makes.
-func Reshape(old, shape string) func(*segment.Record) error {
+func Reshape(old, shape string) Change {
 	return func(record *segment.Record) error {
 		if record.Shape == old {
 			record.Shape = shape

@@ -1,4 +1,4 @@
-package zk
+package counter
 
 import (
 	"bytes"
@@ -19,31 +19,30 @@ func TestFormat1(t *testing.T) {
 		Name: "orders", Next: 9007199254740993, Step: 10,
 		Shape: `{"format":1,"set":"UZ4NQK7B2MHWXC3JDRT5YAEG6L","stores":2,"index":1,"start":1,"step":10}`,
 	}
-	if got, err := decode("orders", data); err != nil || got != want {
+	if got, err := Decode("orders", data); err != nil || got != want {
 		t.Errorf("decode = %+v, %v; want %+v", got, err, want)
 	}
-	if got, err := encode(want); err != nil || !bytes.Equal(got, bytes.TrimSpace(data)) {
-		t.Errorf("encode = %s, %v; want %s", got, err, data)
+	if got := Encode(want); !bytes.Equal(got, bytes.TrimSpace(data)) {
+		t.Errorf("encode = %s; want %s", got, data)
 	}
 }
 
-func TestZnodeMadeByHand(t *testing.T) {
+func TestCounterMadeByHand(t *testing.T) {
 	want := segment.Record{Name: "orders", Next: 5, Step: segment.DefaultStep}
-	if got, err := decode("orders", []byte("\ufeff { \"format\": 1, \"next\": 5, \"note\": \"x\" }\r\n")); err != nil || got != want {
+	if got, err := Decode("orders", []byte("\ufeff { \"next\": 5, \"note\": \"x\" }\r\n")); err != nil || got != want {
 		t.Errorf("decode = %+v, %v; want %+v", got, err, want)
 	}
 	for data, hint := range map[string]string{
 		"":                         "is not like",
 		"5":                        "is not like",
-		`{"next":5}`:               "lacks",
 		`{"format":1,"step":10}`:   "lacks",
 		`{"format":1,"next":null}`: "lacks",
 		`{"format":1,"next":"5"}`:  "is not like",
 		`{"format":1,"next":9223372036854775808}`: "is not like",
 		`{"format":2,"next":{}}`:                  "upgrade",
 	} {
-		if _, err := decode("orders", []byte(data)); !errors.Is(err, segment.ErrRefused) || !strings.Contains(err.Error(), hint) {
-			t.Errorf("decode(%q): got %v, want a refusal that says %q", data, err, hint)
+		if _, err := Decode("orders", []byte(data)); !errors.Is(err, segment.ErrRefused) || !strings.Contains(err.Error(), hint) {
+			t.Errorf("Decode(%q): got %v, want a refusal that says %q", data, err, hint)
 		}
 	}
 }

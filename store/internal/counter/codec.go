@@ -1,0 +1,48 @@
+// Package counter is for the stores that keep a counter as JSON, and change it
+// by reading it and writing it back conditionally.
+package counter
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/sfnode/sfnode/segment"
+)
+
+const format = 1
+
+type stored struct {
+	// Format is missing from the counters of a state file, which states it once for all.
+	Format int `json:"format"`
+	// Next is a pointer so that a missing value cannot restart the counter.
+	Next  *int64 `json:"next"`
+	Step  int64  `json:"step"`
+	Shape string `json:"shape,omitempty"`
+}
+
+// Encode returns the stored form of a counter, which leaves out its name.
+func Encode(record segment.Record) []byte {
+	data, _ := json.Marshal(stored{Format: format, Next: &record.Next, Step: record.Step, Shape: record.Shape}) // numbers and a string cannot fail
+	return data
+}
+
+// Decode reads what [Encode] or a person wrote. With an error it returns the
+// record that segment.Store.List reports for a damaged counter.
+func Decode(name string, data []byte) (segment.Record, error) {
+	value := stored{Step: segment.DefaultStep}
+	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &value)
+	if err == nil && value.Next == nil {
+		err = errors.New(`it lacks "next"`)
+	}
+	switch {
+	case value.Format > format:
+		err = fmt.Errorf("%w: counter %q has format %d, and this release reads up to %d; upgrade sfnode", segment.ErrRefused, name, value.Format, format)
+	case err != nil:
+		err = fmt.Errorf(`%w: counter %q is not like {"format":1,"next":1,"step":1000}: %w`, segment.ErrRefused, name, err)
+	default:
+		return segment.Record{Name: name, Next: *value.Next, Step: value.Step, Shape: value.Shape}, nil
+	}
+	return segment.Record{Name: name, Damage: err}, err
+}
