@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/sfnode/sfnode/internal/failure"
@@ -17,40 +16,101 @@ import (
 // answers [ErrExists] rather than change a counter. After [ErrUnavailable] the
 // counter may exist or not; call Create again.
 //
+// It answers [ErrInvalid] to a start at or below an ID that is known to have been
+// issued under this name: by a counter that was deleted, or according to the witness.
+//
 // With several stores, step is the size of a block, and all must be up. A counter
 // that only some of them have is spread to the rest if start is above its every ID.
 func (s *Source) Create(ctx context.Context, name string, start, step int64) error {
-	switch err := CheckName(name); {
-	case err != nil:
+	if err := cmp.Or(CheckName(name), checkValue("start", start), checkStep(step)); err != nil {
 		return err
-	case start < 1 || start == math.MaxInt64:
-		return fmt.Errorf("%w: the start is %d; want 1 to %d", ErrInvalid, start, int64(math.MaxInt64-1))
-	case step < 1 || step > maxCreatedStep:
-		return fmt.Errorf("%w: the step is %d; want 1 to %d", ErrInvalid, step, maxCreatedStep)
 	}
 	return s.once(ctx, func(ctx context.Context) error {
-		if len(s.stores) > 1 {
-			return s.createInterleaved(ctx, name, start, step)
+		views := s.survey(ctx, name, view.settled)
+		if err := s.checkPlaces(name, views); err != nil {
+			return err
 		}
-		return located(s.stores[0].Create(ctx, name, start, step), name, s.stores[0])
+		for i, v := range views {
+			if v.notice.MovedTo != "" {
+				return located(fmt.Errorf("%w: it was moved to %s; if that one is gone, delete this one first", ErrExists, v.notice.MovedTo), name, s.stores[i])
+			}
+		}
+		if len(views) == 1 && views[0].exists() && !views[0].notice.retired() {
+			return located(ErrExists, name, s.stores[0])
+		}
+		reached, err := s.witnessed(ctx, name)
+		if err != nil {
+			return err
+		}
+		if start < reached && !slices.ContainsFunc(views, view.settled) {
+			return fmt.Errorf("%w: counter %q: the witness at %s knows that IDs below %d were issued under this name, perhaps from another store; "+
+				"check --segment-store, or give a start of at least %d", ErrInvalid, name, s.witness.store.Locate(s.witness.key(name)), reached, reached)
+		}
+		return s.create(ctx, name, views, start, step)
 	})
 }
 
-func (s *Source) createInterleaved(ctx context.Context, name string, start, step int64) error {
-	views := s.survey(ctx, name, view.settled)
-	if err := s.checkPlaces(name, views); err != nil {
-		return err
+// witnessed returns a value above all that the witness has seen served, or 0 with no witness.
+func (s *Source) witnessed(ctx context.Context, name string) (next int64, err error) {
+	if s.witness == nil {
+		return 0, nil
 	}
+	for range witnessTries {
+		var t testimony
+		if t, err = s.witness.ask(ctx, name); !errors.Is(err, errNoWitness) {
+			return t.next(), err
+		}
+	}
+	return 0, err
+}
+
+// create makes the counter, or opens it again where it is retired.
+func (s *Source) create(ctx context.Context, name string, views []view, start, step int64) error {
+	reopened := false
+	for i, v := range views {
+		if !v.notice.retired() {
+			continue
+		}
+		if err := settle(ctx, s.stores[i], v.parsed, func(store Store, stored parsed) (notice, error) {
+			if !stored.notice.retired() {
+				return notice{}, ErrExists
+			}
+			if reached := max(v.position(), stored.notice.Rewound); start < reached {
+				return notice{}, fmt.Errorf("%w: IDs below %d were issued under this name before; give a start of at least %d", ErrInvalid, reached, reached)
+			}
+			if !stored.shape.interleaved() {
+				if err := setStep(ctx, store, stored, step); err != nil {
+					return notice{}, err
+				}
+			}
+			return s.lift(ctx, store, stored, start)
+		}); err != nil {
+			return located(err, name, s.stores[i])
+		}
+		reopened = true
+	}
+	if reopened {
+		if views = s.survey(ctx, name, view.settled); len(views) == 1 || slices.ContainsFunc(views, view.settled) {
+			return firstFailure(views)
+		}
+	}
+	if len(views) == 1 {
+		return located(s.stores[0].Create(ctx, name, start, step), name, s.stores[0])
+	}
+	return s.createInterleaved(ctx, name, views, start, step, reopened)
+}
+
+func (s *Source) createInterleaved(ctx context.Context, name string, views []view, start, step int64, reopened bool) error {
 	// What a store of a live set has lost must not be made anew.
-	if slices.ContainsFunc(views, view.settled) || firstFailure(views) == nil {
+	if slices.ContainsFunc(views, view.settled) || firstFailure(views) == nil && !reopened {
 		return fmt.Errorf("counter %q: %w", name, ErrExists)
 	}
 	for i, v := range views {
 		if !v.found() && !v.absent() {
 			return v.err
 		}
-		if v.found() && v.record.Next > start {
-			return located(fmt.Errorf("%w; to interleave it, stop whatever else uses it and give a start of at least %d", ErrExists, v.record.Next),
+		if v.found() && v.Next > start {
+			return located(fmt.Errorf("%w; to interleave it, stop whatever else uses it and give a start of at least %d", ErrExists, v.Next),
 				name, s.stores[i])
 		}
 	}
@@ -61,7 +121,7 @@ func (s *Source) createInterleaved(ctx context.Context, name string, start, step
 		if err := store.Create(ctx, name, start, step); err != nil {
 			return located(err, name, store)
 		}
-		views[i] = view{record: Record{Name: name, Next: start, Step: step}, shape: whole()}
+		views[i] = view{parsed: parsed{Record: Record{Name: name, Next: start, Step: step}, shape: whole()}}
 	}
 	_, err := s.interleave(ctx, name, views, step)
 	return err
@@ -76,11 +136,14 @@ type Info struct {
 	// Stores is the number of stores that the counter is interleaved over, 1 if it
 	// is not, and 0 if its shape cannot be read.
 	Stores int
+	// Rewound is 0 unless the counter is marked: it went back after it had reached this value.
+	Rewound int64
 	// Damage is why a store's value cannot be read, or nil.
 	Damage error
 }
 
 // List reads the counters of all stores, which must all be up, and sorts them by name.
+// It leaves out those that were deleted or moved.
 func (s *Source) List(ctx context.Context) ([]Info, error) {
 	infos := map[string]Info{}
 	err := s.once(ctx, func(ctx context.Context) error {
@@ -90,14 +153,18 @@ func (s *Source) List(ctx context.Context) ([]Info, error) {
 				return fmt.Errorf("list the counters in %s: %w", store, err)
 			}
 			for _, record := range records {
-				stored, _ := parseShape(record.Shape) // one damaged counter must not hide the others
+				stored, n, _ := decode(record.Shape) // one damaged counter must not hide the others
+				if n.retired() {
+					continue
+				}
 				if stored.interleaved() {
 					record.Next, record.Step = max(record.Next, stored.Start), stored.Step
 				}
 				if known, seen := infos[record.Name]; seen {
 					record.Next, record.Damage = max(record.Next, known.Next), cmp.Or(record.Damage, known.Damage)
+					n.Rewound = max(n.Rewound, known.Rewound)
 				}
-				infos[record.Name] = Info{Name: record.Name, Next: record.Next, Step: record.Step, Stores: int(stored.Stores), Damage: record.Damage}
+				infos[record.Name] = Info{Name: record.Name, Next: record.Next, Step: record.Step, Stores: int(stored.Stores), Rewound: n.Rewound, Damage: record.Damage}
 			}
 		}
 		return nil

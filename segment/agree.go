@@ -14,21 +14,22 @@ import (
 
 // view is what one store says of a counter.
 type view struct {
-	record Record
-	shape  shape
-	err    error
+	parsed
+	// err also holds the refusal of a notice.
+	err error
 }
 
+func (v view) exists() bool  { return v.Name != "" }
 func (v view) found() bool   { return v.err == nil }
 func (v view) absent() bool  { return errors.Is(v.err, ErrNotFound) }
 func (v view) settled() bool { return v.found() && v.shape.settled() }
 
 func (s *Source) view(index int, name string, record Record, err error) view {
-	v := view{record: record}
+	var v view
 	if err == nil {
-		v.shape, err = inspect(name, record)
+		v.parsed, err = parse(name, record)
 	}
-	v.err = located(err, name, s.stores[index])
+	v.err = located(cmp.Or(err, v.notice.refusal()), name, s.stores[index])
 	return v
 }
 
@@ -66,7 +67,7 @@ func (s *Source) agree(ctx context.Context, name string) (agreed shape, views []
 
 func (s *Source) judge(ctx context.Context, name string, views []view) (shape, error) {
 	if err := s.checkPlaces(name, views); err != nil {
-		return shape{}, err
+		return shape{}, errors.Join(err, s.giveWay(ctx, name, views))
 	}
 	if len(views) == 1 {
 		return whole(), views[0].err
@@ -84,7 +85,7 @@ func (s *Source) judge(ctx context.Context, name string, views []view) (shape, e
 		if err := firstFailure(views); err != nil {
 			return shape{}, err
 		}
-		return s.interleave(ctx, name, views, views[0].record.Step)
+		return s.interleave(ctx, name, views, views[0].Step)
 	}
 	agreed := views[first].shape
 	for i, v := range views {
@@ -96,7 +97,7 @@ func (s *Source) judge(ctx context.Context, name string, views []view) (shape, e
 		}
 		if v.shape.pending() {
 			// Only so that this store can serve alone; whoever opens next tries again.
-			s.reshape(ctx, i, name, v.record.Shape, agreed.at(i))
+			s.reshape(ctx, i, name, v.Shape, agreed.at(i))
 		}
 	}
 	return agreed, nil
@@ -105,7 +106,7 @@ func (s *Source) judge(ctx context.Context, name string, views []view) (shape, e
 // checkPlaces refuses, before anything is written, stores that sit elsewhere in their set.
 func (s *Source) checkPlaces(name string, views []view) error {
 	for i, v := range views {
-		if v.found() && v.shape.interleaved() {
+		if v.shape.interleaved() {
 			if err := v.shape.checkPlace(int64(i), int64(len(views))); err != nil {
 				return located(err, name, s.stores[i])
 			}

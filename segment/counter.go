@@ -35,6 +35,8 @@ type Counter struct {
 type waiter struct {
 	ids  []int64
 	done chan error
+	// counted marks, in strict mode, a waiter that came before the present write began.
+	counted bool
 }
 
 // Next returns one ID, from 1 to 2^63-2, or 0 and an error.
@@ -55,7 +57,7 @@ func (c *Counter) nextSlowly(ctx context.Context) (int64, error) {
 		return onStack[0], nil
 	}
 	ids := make([]int64, 1)
-	err := c.obtain(ctx, ids)
+	err := c.await(ctx, ids)
 	return ids[0], err
 }
 
@@ -69,7 +71,7 @@ func (c *Counter) Fill(ctx context.Context, ids []int64) error {
 	if _, ok := c.buffer.current.Load().claim(ids, int64(len(ids))); ok || c.takeBuffered(ids) {
 		return nil
 	}
-	err := c.obtain(ctx, ids)
+	err := c.await(ctx, ids)
 	if err != nil {
 		clear(ids)
 	}
@@ -86,27 +88,13 @@ func (c *Counter) takeBuffered(ids []int64) bool {
 	return true
 }
 
-// obtain gets ids from the store.
-func (c *Counter) obtain(ctx context.Context, ids []int64) error {
-	if !c.source.strict {
-		return c.await(ctx, ids)
-	}
-	return c.source.persist(ctx, c.name, func(ctx context.Context) error {
-		granted, err := c.routes[0].take(ctx, int64(len(ids)), int64(len(ids)))
-		if err != nil {
-			return err
-		}
-		for i := range ids {
-			ids[i] = granted.shape.id(granted.first + int64(i))
-		}
-		return nil
-	})
-}
-
 // await queues for the next range, which serves its waiters before anyone else.
 func (c *Counter) await(ctx context.Context, ids []int64) error {
 	ctx, cancel := c.source.bound(ctx)
 	defer cancel()
+	if c.source.strict && ctx.Err() != nil && c.source.lifetime.Err() == nil {
+		return timedOut(c.name, ctx.Err(), nil) // a write would only leave a gap
+	}
 	w := &waiter{ids: ids, done: make(chan error, 1)}
 	c.mu.Lock()
 	if c.buffer.take(ids) {
@@ -158,6 +146,8 @@ type Status struct {
 	Highest, Remaining int64
 	// Fetches counts the ranges received.
 	Fetches int64
+	// Repairs counts the times that this node found the store behind the witness, and raised it.
+	Repairs int64
 	// Err holds the failure of each store whose last attempt failed.
 	Err error
 }
@@ -171,6 +161,7 @@ func (c *Counter) Status() Status {
 		state := c.routes[i].snapshot()
 		status.Highest = max(status.Highest, state.seen-1)
 		status.Fetches += state.advances
+		status.Repairs += state.repairs
 	}
 	status.Remaining = math.MaxInt64 - 1 - status.Highest
 	return status

@@ -61,6 +61,7 @@ func TestThousandCallersOnASmallStepAndASlowStore(t *testing.T) {
 			stores[0].suffer(fault{before: 25 * time.Millisecond, after: 25 * time.Millisecond})
 			source := newSource(t, stores, segment.WithMaxStep(maxStep))
 			batches := make([][]int64, 1000)
+			began := time.Now()
 			var callers sync.WaitGroup
 			for i := range batches {
 				callers.Go(func() {
@@ -83,7 +84,9 @@ func TestThousandCallersOnASmallStepAndASlowStore(t *testing.T) {
 			}
 			callers.Wait()
 			wantRun(t, slices.Sorted(slices.Values(slices.Concat(batches...))), 1, 20_000)
-			equal(t, "reads of the store", stores[0].count("Read"), 1)
+			if reads, looks := stores[0].count("Read"), int(time.Since(began)/time.Second); reads > 1+looks {
+				t.Errorf("%d reads of the store; want one to open the counter, and %d looks at most", reads, looks)
+			}
 		})
 	}
 }
@@ -102,11 +105,11 @@ func TestStepFollowsDemand(t *testing.T) {
 		if step := stepAfter(100, 0); step < 40 || step > 200 {
 			t.Errorf("after a burst of 100, the step is %d", step)
 		}
-		equal(t, "the step at 10 a second", (stepAfter(20_000, 100*time.Millisecond)+50)/100*100, 6000)
-		equal(t, "the step at 1 an hour", stepAfter(13_000, time.Hour), 10)
+		equal(t, "the step at 1 a second", (stepAfter(2000, time.Second)+5)/10*10, 600)
+		equal(t, "the step at 1 in 70 s", stepAfter(1300, 70*time.Second), 10)
 		equal(t, "the stored step", stores[0].get(orders).Step, 10)
 		stores[0].edit(orders, func(r *segment.Record) { r.Step = 70 })
-		equal(t, "the step after an edit", stepAfter(40, time.Hour), 70)
+		equal(t, "the step after an edit", stepAfter(40, 70*time.Second), 70)
 	})
 }
 

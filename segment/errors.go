@@ -17,11 +17,11 @@ var (
 	ErrExists = failure.Exists.Worded("the counter already exists")
 	// ErrExhausted reports a counter that would pass the largest int64.
 	ErrExhausted = failure.Exhausted.Worded("the counter is exhausted")
-	// ErrRewound reports a store that has lost writes. The [Counter] never uses
-	// that store again.
+	// ErrRewound reports a store that has lost writes. The counter issues nothing
+	// from it until [Source.Raise]. If it has vanished, the error is ErrNotFound too.
 	ErrRewound = failure.Rewound.Worded("the counter went backwards")
 	// ErrMismatch reports stores that differ, in number, order or identity, from
-	// those that the counter is interleaved over.
+	// those that the counter is interleaved over, or has been moved to.
 	ErrMismatch error = failure.Permanent("the stores do not match the counter's shape")
 	// ErrRefused marks a failure that a retry cannot cure, such as wrong
 	// credentials, an unsafe server or damaged data. It is [lease.ErrRefused].

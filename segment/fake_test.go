@@ -1,6 +1,7 @@
 package segment_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -32,6 +34,7 @@ var (
 
 // fake is a store in memory that folds case, as MySQL does.
 type fake struct {
+	name    string
 	mu      sync.Mutex
 	records map[string]segment.Record
 	faults  func(call string) fault
@@ -135,7 +138,7 @@ func (f *fake) update(ctx context.Context, call, name string, change func(*segme
 	return record, nil
 }
 
-func (f *fake) String() string { return "memory" }
+func (f *fake) String() string { return cmp.Or(f.name, "memory") }
 
 func (f *fake) Create(ctx context.Context, name string, start, step int64) error {
 	return f.do(ctx, "Create", func() error {
@@ -173,10 +176,35 @@ func (f *fake) Reshape(ctx context.Context, name, old, shape string) (segment.Re
 	})
 }
 
+func (f *fake) SetStep(ctx context.Context, name string, step int64) error {
+	_, err := f.update(ctx, "SetStep", name, func(r *segment.Record) error { r.Step = step; return nil })
+	return err
+}
+
 func (f *fake) List(ctx context.Context) (records []segment.Record, err error) {
 	err = f.do(ctx, "List", func() error {
 		records = slices.Collect(maps.Values(f.records))
 		return nil
 	})
 	return records, err
+}
+
+// severed is one node's link to a fake, which can be cut.
+type severed struct {
+	*fake
+	cut atomic.Bool
+}
+
+func (s *severed) Read(ctx context.Context, name string) (segment.Record, error) {
+	if s.cut.Load() {
+		return segment.Record{}, errDown
+	}
+	return s.fake.Read(ctx, name)
+}
+
+func (s *severed) Advance(ctx context.Context, name string, amount int64) (segment.Record, error) {
+	if s.cut.Load() {
+		return segment.Record{}, errDown
+	}
+	return s.fake.Advance(ctx, name, amount)
 }

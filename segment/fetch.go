@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -14,6 +13,8 @@ type route struct {
 	busy     bool
 	failures int
 	retryAt  time.Time
+	// dropped is the lane's floor when the buffer was last dropped for it.
+	dropped int64
 }
 
 // replenish starts fetches if callers wait or the buffer is low. The stores take
@@ -24,7 +25,7 @@ func (c *Counter) replenish() {
 		c.dismissWaiters(ErrClosed)
 		return
 	}
-	if len(c.waiters) == 0 && c.buffer.size() >= c.pace.reserve() {
+	if len(c.waiters) == 0 && (c.source.strict || c.buffer.size() >= c.pace.reserve()) {
 		return
 	}
 	now := time.Now()
@@ -76,23 +77,36 @@ func (c *Counter) fetch(r *route, now time.Time) {
 		storedStep = max(storedStep, other.snapshot().step)
 	}
 	planned := c.pace.next(now, c.fetched-c.buffer.size(), c.waiting, storedStep, c.source.maxStep)
-	want := max(planned.step, c.waiting)
+	want, least := max(planned.step, c.waiting), int64(1)
 	r.busy = true
 	if r.failures == 0 {
 		c.awaited, c.hedgeAt = r, now.Add(hedgeDelay)
 	}
 	c.source.goroutines.Go(func() {
-		granted, err := r.take(c.source.lifetime, want, 1)
+		if c.source.strict {
+			want, least = c.countWaiters()
+		}
+		var granted grant
+		var err error
+		if want > 0 {
+			granted, err = r.take(c.source.lifetime, want, least)
+		}
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		r.busy = false
 		if c.awaited == r {
 			c.awaited, c.hedgeAt = nil, time.Time{}
 		}
+		c.dropBelowFloor()
 		switch {
 		case c.source.lifetime.Err() != nil:
 		case err != nil:
-			c.setBack(r, err)
+			c.setBack(r)
+		case c.source.strict:
+			r.failures = 0
+			c.shareOut(granted)
+		case granted.shape.id(granted.first) < r.dropped: // a look has overtaken the fetch
+			c.replenish()
 		default:
 			r.failures, c.pace = 0, planned
 			c.receive(granted)
@@ -116,20 +130,29 @@ func (c *Counter) receive(granted grant) {
 	c.replenish()
 }
 
-func (c *Counter) setBack(r *route, err error) {
+func (c *Counter) setBack(r *route) {
 	r.failures++
 	r.retryAt = time.Now().Add(failure.Pause(r.failures))
-	if errors.Is(err, ErrRewound) {
-		// The store may now give what is buffered here to another node.
-		c.fetched -= c.buffer.size()
-		c.buffer.reset()
-		r.retryAt = time.Now().AddDate(100, 0, 0)
-	}
 	if c.hopeless() {
+		if c.source.strict {
+			r.retryAt = time.Time{} // the answer may not hold for a smaller batch
+		}
 		c.dismissWaiters(c.failures())
 		return
 	}
 	c.replenish()
+}
+
+// dropBelowFloor abandons the buffer if a lane's floor has risen. The lock must be held.
+func (c *Counter) dropBelowFloor() {
+	for i := range c.routes {
+		r := &c.routes[i]
+		if floor := r.snapshot().floor; floor > r.dropped {
+			r.dropped = floor
+			c.fetched -= c.buffer.size()
+			c.buffer.reset()
+		}
+	}
 }
 
 // hopeless reports that every store has refused. Only a new call asks them again.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -22,6 +23,8 @@ const (
 	leastCalls     = 200
 )
 
+var seeds = flag.Uint64("seeds", 9, "how many seeds each history runs on")
+
 // call is one successful Next or Fill.
 type call struct {
 	began, ended time.Time
@@ -36,6 +39,10 @@ type history struct {
 	mu      sync.Mutex
 	calls   []call
 	streams uint64
+	// options are given to every node.
+	options []segment.Option
+	// length is how long nodes run, if not historyLength.
+	length time.Duration
 }
 
 func (h *history) random() *rand.Rand {
@@ -69,15 +76,15 @@ func (h *history) node(stores []*fake, mode segment.Option, tolerated ...error) 
 	random, began := h.random(), time.Now()
 	tolerated = append(tolerated, segment.ErrUnavailable)
 	h.callers.Go(func() {
-		for time.Since(began) < historyLength || !h.hasEnoughCalls() && time.Since(began) < longestHistory {
-			source := newSource(h.t, stores, mode)
+		for time.Since(began) < cmp.Or(h.length, historyLength) || !h.hasEnoughCalls() && time.Since(began) < longestHistory {
+			source := newSource(h.t, stores, append([]segment.Option{mode}, h.options...)...)
 			var threads sync.WaitGroup
 			for range 3 {
 				random := rand.New(rand.NewPCG(random.Uint64(), 0))
 				threads.Go(func() {
 					for range random.IntN(30) {
 						time.Sleep(time.Duration(random.IntN(50)) * time.Millisecond)
-						err := h.call(source, random)
+						err := h.call(source, random, time.Duration(1+random.IntN(1000))*time.Millisecond)
 						if err != nil && !slices.ContainsFunc(tolerated, func(e error) bool { return errors.Is(err, e) }) {
 							h.t.Error(err)
 						}
@@ -96,8 +103,8 @@ func (h *history) hasEnoughCalls() bool {
 	return len(h.calls) >= leastCalls
 }
 
-func (h *history) call(source *segment.Source, random *rand.Rand) error {
-	ctx, cancel := context.WithTimeout(h.t.Context(), time.Duration(1+random.IntN(1000))*time.Millisecond)
+func (h *history) call(source *segment.Source, random *rand.Rand, patience time.Duration) error {
+	ctx, cancel := context.WithTimeout(h.t.Context(), patience)
 	defer cancel()
 	counter, err := source.Counter(ctx, orders)
 	if err != nil {
@@ -128,7 +135,7 @@ func (h *history) check(stores []*fake) {
 	for _, store := range stores {
 		store.suffer(fault{})
 	}
-	batches := [][]int64{draw(h.t, open(h.t, stores), 100)}
+	batches := [][]int64{draw(h.t, open(h.t, stores, h.options...), 100)}
 	for _, c := range h.calls {
 		batches = append(batches, c.ids)
 	}
@@ -137,9 +144,13 @@ func (h *history) check(stores []*fake) {
 
 // histories runs test on several seeds. A seed fixes the choices, though not the order of goroutines.
 func histories(t *testing.T, test func(*history)) {
-	for seed := range uint64(9) {
+	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) { test(&history{t: t, seed: seed}) })
+			synctest.Test(t, func(t *testing.T) {
+				h := &history{t: t, seed: seed}
+				defer h.callers.Wait() // after a failure too
+				test(h)
+			})
 		})
 	}
 }
@@ -180,16 +191,16 @@ func TestRivalOrdersNeverBothServe(t *testing.T) {
 			h.callers.Go(func() { opened[i] = openError(h.t, rivals[i%2]...) == nil })
 		}
 		h.callers.Wait()
-		for i, rival := range rivals {
-			for _, reachable := range rival {
-				stores[0].suffer(down)
-				stores[1].suffer(down)
-				reachable.suffer(fault{})
+		// Each order tries with either store alone, and last with both.
+		for _, faults := range [][2]fault{{down, {}}, {{}, down}, {}, {}} {
+			stores[0].suffer(faults[0])
+			stores[1].suffer(faults[1])
+			for i, rival := range rivals {
 				opened[i] = openError(h.t, rival...) == nil || opened[i]
 			}
 		}
-		if (opened[0] || opened[2]) && (opened[1] || opened[3]) {
-			h.t.Fatalf("both orders were accepted: %v", opened)
+		if (opened[0] || opened[2]) == (opened[1] || opened[3]) {
+			h.t.Fatalf("want just one order accepted, got %v; the stores hold %v and %v", opened, stores[0].get(orders), stores[1].get(orders))
 		}
 	})
 }
@@ -202,15 +213,20 @@ func TestStrictIncreasesInRealTimeUnderFaults(t *testing.T) {
 			h.node(stores, segment.WithStrict())
 		}
 		h.check(stores)
-		slices.SortFunc(h.calls, func(a, b call) int { return cmp.Compare(a.ids[0], b.ids[0]) })
-		var lastBegun call
-		for _, c := range h.calls {
-			if c.ended.Before(lastBegun.began) {
-				h.t.Fatalf("%v was issued after %v", lastBegun.ids, c.ids)
-			}
-			if c.began.After(lastBegun.began) {
-				lastBegun = c
-			}
-		}
+		h.checkOrder()
 	})
+}
+
+// checkOrder demands that a call which began after another had ended got higher IDs.
+func (h *history) checkOrder() {
+	slices.SortFunc(h.calls, func(a, b call) int { return cmp.Compare(a.ids[0], b.ids[0]) })
+	var lastBegun call
+	for _, c := range h.calls {
+		if c.ended.Before(lastBegun.began) {
+			h.t.Fatalf("%v was issued after %v", lastBegun.ids, c.ids)
+		}
+		if c.began.After(lastBegun.began) {
+			lastBegun = c
+		}
+	}
 }

@@ -15,21 +15,34 @@ import (
 // lane is one counter in one store. Every ID comes through it, so it is where
 // the shape, overflow and lost writes are checked.
 type lane struct {
-	name   string
-	store  Store
-	shape  shape
-	logger hclog.Logger
+	name    string
+	store   Store
+	shape   shape
+	witness *witness // or nil
+	logger  hclog.Logger
 
-	mu    sync.Mutex
-	state laneState
+	// turn lets in one take or look at a time, which alone may use laneState.
+	turn chan struct{}
+	laneState
+
+	mu sync.Mutex
+	// published is laneState as the last turn left it.
+	published laneState
 }
 
 type laneState struct {
 	// seen is the highest Next that the store has shown.
 	seen int64
+	// floor is the value below which this node must not serve what it holds.
+	floor int64
+	// lost is the mark as this node knows it. It is 0 again after a raise to at least that value.
+	lost int64
+	// granted is the end of this node's last range, and owed that of the last one
+	// which the witness has not recorded.
+	granted, owed int64
 	// step is the stored step, or 0 before the store has answered.
-	step     int64
-	advances int64
+	step              int64
+	advances, repairs int64
 	// err is how the last attempt ended.
 	err error
 }
@@ -43,23 +56,35 @@ type grant struct {
 func (l *lane) snapshot() laneState {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.state
+	return l.published
 }
+
+func (l *lane) publish() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.published = l.laneState
+}
+
+func (l *lane) endTurn() {
+	l.publish()
+	<-l.turn
+}
+
+// errAgain ends an attempt that gave no range, though the next one may.
+var errAgain = errors.New("the range could not be used")
 
 // take advances the counter for about want IDs. Near the end it settles for
 // fewer, but not for fewer than least. After an error nothing is owned.
 func (l *lane) take(ctx context.Context, want, least int64) (grant, error) {
-	state := l.snapshot()
-	if errors.Is(state.err, ErrRewound) {
-		return grant{}, state.err
-	}
+	l.turn <- struct{}{} // a look is short, and ends with ctx too
+	defer l.endTurn()
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	// Reading first keeps retries from wasting ranges of a counter that is unfit.
-	readFirst := state.err != nil || state.step == 0
+	readFirst := l.err != nil || l.step == 0
 	for {
 		granted, err := l.advance(ctx, want, least, readFirst)
-		if errors.Is(err, errTooFar) || err == nil && granted.size < least {
+		if errors.Is(err, errAgain) || err == nil && granted.size < least {
 			if err = ctx.Err(); err == nil {
 				readFirst = true
 				continue
@@ -69,88 +94,102 @@ func (l *lane) take(ctx context.Context, want, least int64) (grant, error) {
 		if failure.IsOutage(err) && errors.Is(ctx.Err(), context.Canceled) {
 			return grant{}, err // says nothing about the store
 		}
-		if err = l.conclude(err); err != nil {
+		if l.conclude(err); err != nil {
 			return grant{}, err
 		}
+		l.advances++
 		return granted, nil
 	}
 }
 
-// errTooFar is an overflow that a smaller amount may avoid.
-var errTooFar = errors.New("others have used the room")
-
 func (l *lane) advance(ctx context.Context, want, least int64, readFirst bool) (grant, error) {
-	if readFirst {
-		record, err := l.store.Read(ctx, l.name)
-		if err == nil {
-			err = l.observe(record)
-		}
-		if err != nil {
-			return grant{}, err
-		}
-	}
-	// Only what was seen before the write began is sure to lie below it.
-	seen := l.snapshot().seen
-	if l.shape.rank(math.MaxInt64)-l.shape.rank(seen) < least {
-		return grant{}, fmt.Errorf("%w: it has reached %d", ErrExhausted, seen)
-	}
-	from := max(seen, l.shape.Start)
-	amount := from - seen + min(l.shape.span(want), math.MaxInt64-from)
-	record, err := l.store.Advance(ctx, l.name, amount)
-	if errors.Is(err, ErrExhausted) {
-		return grant{}, errTooFar
-	}
-	if err == nil {
-		err = l.observe(record)
+	before, err := l.witness.consult(ctx, l.name)
+	if err == nil && readFirst {
+		err = l.read(ctx, before)
 	}
 	if err != nil {
 		return grant{}, err
 	}
-	if record.Next-amount < seen {
-		return grant{}, fmt.Errorf("%w from %d to %d: the store has lost writes; raise the counter above every ID in use, then restart this node",
-			ErrRewound, seen, record.Next-amount)
+	if l.shape.rank(math.MaxInt64)-l.shape.rank(l.seen) < least {
+		return grant{}, fmt.Errorf("%w: it has reached %d", ErrExhausted, l.seen)
 	}
-	first := l.shape.rank(record.Next - amount)
-	return grant{shape: &l.shape, first: first, size: l.shape.rank(record.Next) - first}, nil
-}
-
-// observe checks a record against the lane's shape, and notes its values.
-func (l *lane) observe(record Record) error {
-	stored, err := inspect(l.name, record)
+	start := max(l.seen, l.shape.Start)
+	from, to, err := l.add(ctx, start-l.seen+min(l.shape.span(want), math.MaxInt64-start), before)
 	if err == nil {
-		err = l.shape.admit(stored)
+		err = l.claim(ctx, from, to, before)
 	}
 	if err != nil {
-		return err
+		return grant{}, err
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.state.seen, l.state.step = max(l.state.seen, record.Next), record.Step
-	if l.shape.interleaved() {
-		l.state.step = l.shape.Step
-	}
-	return nil
+	l.granted = to
+	first := l.shape.rank(from)
+	return grant{shape: &l.shape, first: first, size: l.shape.rank(to) - first}, nil
 }
 
-// conclude records how an attempt ended. A rewind is final, and also fails the
-// attempts that were under way.
-func (l *lane) conclude(err error) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	previous := l.state.err
+// add advances the counter, and returns the range [from, to) unless that proves
+// a rewind. Only what was known before the write began is sure to lie below it.
+func (l *lane) add(ctx context.Context, amount int64, before testimony) (from, to int64, err error) {
+	seen, reached := l.seen, l.reached(before)
+	record, err := l.store.Advance(ctx, l.name, amount)
+	if errors.Is(err, ErrExhausted) {
+		return 0, 0, errAgain // others have used the room, and a smaller amount may fit
+	}
+	stored, err := l.observe(ctx, record, err)
+	if err != nil {
+		return 0, 0, err
+	}
+	from = max(stored.Next-amount, l.shape.Start)
+	if reached = max(reached, stored.notice.Floor); from < reached || stored.Next-amount < seen {
+		return 0, 0, l.recover(ctx, stored, stored.Next-amount, reached)
+	}
+	return from, stored.position(), nil
+}
+
+// claim has the witness record a range, if there is a witness and it answers.
+func (l *lane) claim(ctx context.Context, from, to int64, before testimony) error {
+	if from == to {
+		return errAgain
+	}
+	err := l.testify(ctx, before, func(s *served) error { return s.claim(from, to) })
 	switch {
-	case errors.Is(previous, ErrRewound):
-		return previous
-	case errors.Is(err, ErrRewound), failure.IsAnswer(err) && !failure.IsAnswer(previous):
+	case errors.Is(err, errTaken):
+		return errAgain
+	case errors.Is(err, errNoWitness):
+		l.owed = to
+		return nil
+	}
+	return err
+}
+
+// testify changes the lane's part of the ledger. It first adds the ranges that
+// the witness has missed, or has lost.
+func (l *lane) testify(ctx context.Context, before testimony, change func(*served) error) error {
+	if !before.heard {
+		return errNoWitness
+	}
+	err := l.witness.amend(ctx, l.name, l.shape, before, func(s *served) error {
+		if s.Next < l.granted {
+			l.owed = l.granted
+		}
+		s.seal(l.owed)
+		return change(s)
+	})
+	if err == nil {
+		l.owed = 0
+	}
+	return err
+}
+
+// conclude records how an attempt ended, and logs a change.
+func (l *lane) conclude(err error) {
+	previous := l.err
+	l.err = err
+	switch {
+	case failure.IsAnswer(err) && (!failure.IsAnswer(previous) || errors.Is(err, ErrRewound) && !errors.Is(previous, ErrRewound)):
 		l.logger.Error("cannot use a counter", "error", err)
 	case err != nil && previous == nil:
 		l.logger.Warn("cannot reach a counter; trying again", "error", err)
 	case err == nil && previous != nil:
 		l.logger.Info("a counter is usable again", "counter", l.name, "store", l.store.String())
 	}
-	if err == nil {
-		l.state.advances++
-	}
-	l.state.err = err
-	return err
 }

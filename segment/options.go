@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+
+	"github.com/sfnode/sfnode/lease"
 )
 
 const (
@@ -29,11 +31,15 @@ type settings struct {
 	strict  bool
 	maxStep int64
 	logger  hclog.Logger
+	// witnessStore and cluster are the arguments of WithWitness, if wantsWitness.
+	wantsWitness bool
+	witnessStore lease.Store
+	cluster      string
 }
 
-// WithStrict buffers nothing: each Next or Fill advances the store's counter, so
-// that IDs increase across all strict nodes. It takes one store only, as several
-// have no common order.
+// WithStrict buffers nothing: each Next or Fill waits for a write that begins
+// after it, so that IDs increase across all strict nodes. Calls that wait together
+// share that write. It takes one store only, as several have no common order.
 func WithStrict() Option { return func(s *settings) { s.strict = true } }
 
 // WithMaxStep keeps demand from raising the step above limit, 10,000,000 by
@@ -43,3 +49,11 @@ func WithMaxStep(limit int64) Option { return func(s *settings) { s.maxStep = li
 
 // WithLogger reports when a store fails and recovers. The default is silence.
 func WithLogger(logger hclog.Logger) Option { return func(s *settings) { s.logger = logger } }
+
+// WithWitness has store, which must not be the counters' own, record every range
+// before it is served. If either store then loses writes, no ID repeats: a node
+// raises the counter, logs an error and goes on. Give every node the same store
+// and cluster name. While the witness is down, nodes serve without it.
+func WithWitness(store lease.Store, cluster string) Option {
+	return func(s *settings) { s.wantsWitness, s.witnessStore, s.cluster = true, store, cluster }
+}

@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 )
@@ -19,7 +18,7 @@ type shape struct {
 	Set    string `json:"set,omitempty"`
 	Stores int64  `json:"stores"`
 	Index  int64  `json:"index"`
-	// Start is 0 while the shape is pending: some stores may not be marked yet.
+	// Start is 0 while the shape is pending: some stores may not have it yet.
 	Start int64 `json:"start"`
 	Step  int64 `json:"step"`
 }
@@ -27,27 +26,12 @@ type shape struct {
 // whole is the shape of a counter in one store, which owns every value from 1.
 func whole() shape { return shape{Format: shapeFormat, Stores: 1, Start: 1, Step: 1} }
 
-func parseShape(text string) (shape, error) {
-	if text == "" {
-		return whole(), nil
-	}
-	var s shape
-	err := json.Unmarshal([]byte(text), &s)
-	if s.Format > shapeFormat {
-		return shape{}, fmt.Errorf("%w: its shape has format %d, and this release reads up to %d; upgrade sfnode", ErrRefused, s.Format, shapeFormat)
-	}
-	interleaved := s.Format == shapeFormat && s.Set != "" && 2 <= s.Stores && s.Stores <= maxStores &&
+func (s shape) valid() bool {
+	return s == whole() || s.Format == shapeFormat && s.Set != "" && 2 <= s.Stores && s.Stores <= maxStores &&
 		0 <= s.Index && s.Index < s.Stores && s.Start >= 0 && 1 <= s.Step && s.Step <= math.MaxInt32
-	if err != nil || !interleaved && s != whole() {
-		return shape{}, fmt.Errorf("%w: its shape %.255q is damaged", ErrRefused, text)
-	}
-	return s, nil
 }
 
-func (s shape) text() string {
-	data, _ := json.Marshal(s) // numbers and a string cannot fail
-	return string(data)
-}
+func (s shape) text() string { return encode(s, notice{}) }
 
 func (s shape) interleaved() bool { return s.Stores > 1 }
 func (s shape) pending() bool     { return s.Start == 0 }
@@ -99,16 +83,20 @@ func (s *shape) id(rank int64) int64 {
 	return s.Start + rank + s.Step*(rank/s.Step*(s.Stores-1)+s.Index)
 }
 
-// inspect refuses a record that cannot be served, and returns its shape.
-func inspect(name string, record Record) (shape, error) {
+// parse refuses a record that is damaged, or is of another spelling.
+func parse(name string, record Record) (parsed, error) {
 	switch {
 	case record.Name != name:
 		// Serving every spelling would let requests fill memory with buffers.
-		return shape{}, fmt.Errorf("%w: there is one spelled %q", ErrNotFound, record.Name)
+		return parsed{}, fmt.Errorf("%w: there is one spelled %q", ErrNotFound, record.Name)
 	case record.Next < 0:
-		return shape{}, fmt.Errorf("%w: its value is %d; want 0 or more", ErrRefused, record.Next)
+		return parsed{}, fmt.Errorf("%w: its value is %d; want 0 or more", ErrRefused, record.Next)
 	case record.Step < 1 || record.Step > math.MaxInt32:
-		return shape{}, fmt.Errorf("%w: its step is %d; want 1 to %d", ErrRefused, record.Step, math.MaxInt32)
+		return parsed{}, fmt.Errorf("%w: its step is %d; want 1 to %d", ErrRefused, record.Step, math.MaxInt32)
 	}
-	return parseShape(record.Shape)
+	s, n, err := decode(record.Shape)
+	if err != nil {
+		return parsed{}, err
+	}
+	return parsed{Record: record, shape: s, notice: n}, nil
 }

@@ -3,6 +3,7 @@ package segment
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -12,6 +13,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/pathname"
 )
 
 // Source serves any number of named counters from one store, or from several
@@ -19,6 +21,7 @@ import (
 type Source struct {
 	settings
 	stores     []Store
+	witness    *witness // or nil
 	lifetime   context.Context
 	cancel     context.CancelFunc
 	goroutines sync.WaitGroup
@@ -26,6 +29,8 @@ type Source struct {
 	mu       sync.RWMutex
 	counters map[string]*Counter
 	openings map[string]*opening
+	// opened is the counters in the order of their opening. It only grows.
+	opened []*Counter
 }
 
 // opening is one look for a counter, shared by all who wait for it.
@@ -57,11 +62,16 @@ func New(stores []Store, options ...Option) (*Source, error) {
 		return nil, fmt.Errorf("%w: a counter store is nil", ErrInvalid)
 	case s.strict && len(stores) > 1:
 		return nil, fmt.Errorf("%w: strict mode takes one store, not %d: IDs from several would not increase across nodes", ErrInvalid, len(stores))
+	case s.wantsWitness && (s.witnessStore == nil || s.cluster == "" || len(pathname.Escape(s.cluster)) > maxKeyPart):
+		return nil, fmt.Errorf("%w: a witness needs a store, and a cluster name of 1 to 255 bytes", ErrInvalid)
 	case s.maxStep < 1 || s.maxStep > math.MaxInt32:
 		return nil, fmt.Errorf("%w: the largest step is %d; want 1 to %d", ErrInvalid, s.maxStep, math.MaxInt32)
 	}
 	if s.logger == nil {
 		s.logger = hclog.NewNullLogger()
+	}
+	if s.wantsWitness {
+		s.witness = &witness{store: s.witnessStore, root: pathname.Escape(s.cluster) + "@witness", logger: s.logger}
 	}
 	s.lifetime, s.cancel = context.WithCancel(context.Background())
 	return s, nil
@@ -125,50 +135,80 @@ func (s *Source) joinOpening(name string) (o *opening, own bool) {
 			counter, err = nil, ErrClosed
 		}
 		if o.counter, o.err = counter, err; err == nil {
-			s.counters[name] = counter
+			s.register(counter)
 		}
 	})
 	return o, true
+}
+
+// register keeps a new counter, and starts watching with the first. The lock must be held.
+func (s *Source) register(counter *Counter) {
+	s.counters[counter.name] = counter
+	if s.opened = append(s.opened, counter); len(s.opened) > 1 {
+		return
+	}
+	for store := range s.stores {
+		s.goroutines.Go(func() { s.watch(store) })
+	}
+	if s.witness != nil {
+		s.goroutines.Go(func() { s.witness.probe(s.lifetime) })
+	}
 }
 
 func (s *Source) open(name string) (*Counter, error) {
 	ctx, cancel := context.WithTimeout(s.lifetime, storeTimeout)
 	defer cancel()
 	agreed, views, err := s.agree(ctx, name)
+	if errors.Is(err, ErrNotFound) && !slices.ContainsFunc(views, view.exists) {
+		// Only the witness can tell a node that has just started that the store has lost a counter.
+		if t, _ := s.witness.consult(ctx, name); t.next() > 0 {
+			err = located(vanished(t.next()), name, s.stores[0])
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
 	c := &Counter{name: name, source: s, pace: pace{step: 1}}
 	c.buffer.reset()
 	for i, v := range views {
-		r := route{lane: &lane{name: name, store: s.stores[i], shape: agreed.at(i), logger: s.logger}}
+		r := route{lane: &lane{name: name, store: s.stores[i], shape: agreed.at(i), witness: s.witness, logger: s.logger, turn: make(chan struct{}, 1)}}
 		if v.err == nil {
-			v.err = located(r.observe(v.record), name, r.store)
+			_, err := r.observe(ctx, v.Record, nil)
+			v.err = located(err, name, r.store)
 		}
 		if v.err != nil {
 			r.failures = 1
-			_ = r.conclude(v.err) // the other stores serve meanwhile
+			r.conclude(v.err) // the other stores serve meanwhile
 		}
+		r.publish()
 		if !s.strict {
-			c.pace.step = max(c.pace.step, r.state.step)
+			c.pace.step = max(c.pace.step, r.step)
 		}
 		c.routes = append(c.routes, r)
 	}
 	return c, nil
 }
 
-// Status describes the counters opened so far, by name. It does no I/O.
+// Status describes the counters opened so far, by name, but for those that were
+// deleted since. It does no I/O.
 func (s *Source) Status() []Status {
 	s.mu.RLock()
 	counters := slices.Collect(maps.Values(s.counters))
 	s.mu.RUnlock()
-	statuses := make([]Status, len(counters))
-	for i, counter := range counters {
-		statuses[i] = counter.Status()
+	statuses := make([]Status, 0, len(counters))
+	for _, counter := range counters {
+		status := counter.Status()
+		if deleted := errors.Is(status.Err, errDeleted); !deleted {
+			statuses = append(statuses, status)
+		}
 	}
 	slices.SortFunc(statuses, func(a, b Status) int { return cmp.Compare(a.Name, b.Name) })
 	return statuses
 }
+
+// WitnessErr returns why ranges are being served with no witness. It is nil
+// while the witness answers, and if none was asked for. It does no I/O.
+func (s *Source) WitnessErr() error { return s.witness.err() }
 
 // Close abandons what is buffered, fails waiting calls with [ErrClosed], and
 // returns once its goroutines have ended. The stores are the caller's to close.

@@ -25,7 +25,8 @@ type Record struct {
 	// Step is the least that a node takes at a time. The store only keeps it,
 	// and reports [DefaultStep] for a counter made by hand with no place for one.
 	Step int64
-	// Shape is empty unless the counter is interleaved over several stores. It
+	// Shape is empty unless the counter is interleaved over several stores, or
+	// was ever raised, rewound, deleted or moved. It
 	// is at most 255 printable ASCII characters, which the store keeps exactly
 	// and never interprets. It may live beside the counter, in a side table or a
 	// second key; where that is absent, it is empty.
@@ -75,6 +76,12 @@ type Store interface {
 	List(ctx context.Context) ([]Record, error)
 	// String says where an operator finds the store, without any secret.
 	String() string
+}
+
+// StepSetter is an extra that a [Store] may offer, for [Source.SetStep].
+type StepSetter interface {
+	// SetStep changes Step and nothing else, or answers [ErrNotFound].
+	SetStep(ctx context.Context, name string, step int64) error
 }
 
 // CheckName accepts 1 to [MaxNameLength] characters of UTF-8, with no control

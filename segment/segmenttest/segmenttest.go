@@ -26,6 +26,7 @@ func Run(t *testing.T, open func(t *testing.T) segment.Store) {
 		{"AdvanceAddsExactly", suite.advanceAddsExactly},
 		{"OverflowChangesNothing", suite.overflowChangesNothing},
 		{"ReshapeIsConditional", suite.reshapeIsConditional},
+		{"SetStepChangesOnlyTheStep", suite.setStepChangesOnlyTheStep},
 		{"NamesStayText", suite.namesStayText},
 		{"SpellingsAreOneCounterOrTwo", suite.spellingsAreOneCounterOrTwo},
 		{"EndedContextIsNoAnswer", suite.endedContextIsNoAnswer},
@@ -215,5 +216,20 @@ func (s suite) endedContextIsNoAnswer() {
 			func(answer error) bool { return errors.Is(err, answer) }) {
 			s.Errorf("%s with an ended context: got %v, want an error that leaves the outcome unknown", call, err)
 		}
+	}
+}
+
+func (s suite) setStepChangesOnlyTheStep() {
+	setter, able := s.store.(segment.StepSetter)
+	if !able {
+		s.Skip("the store is no segment.StepSetter")
+	}
+	s.mustFail("SetStep", setter.SetStep(s.Context(), s.name, 5), segment.ErrNotFound)
+	s.create(s.name, 70, 10)
+	want, err := s.store.Reshape(s.Context(), s.name, "", "shape")
+	s.must(err)
+	for _, want.Step = range []int64{1_000_000, 1, 1} {
+		s.must(setter.SetStep(s.Context(), s.name, want.Step))
+		s.expect(want)
 	}
 }

@@ -59,6 +59,12 @@ func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segmen
 	return c.update(ctx, name, counter.Reshape(old, shape))
 }
 
+// SetStep changes the counter's step.
+func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
+	_, err := c.update(ctx, name, counter.SetStep(step))
+	return err
+}
+
 // List returns every counter.
 func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
 	entries, err := c.keys.list(ctx, counterDirectory)

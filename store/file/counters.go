@@ -73,6 +73,12 @@ func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segmen
 	return c.update(ctx, name, counter.Reshape(old, shape))
 }
 
+// SetStep changes the counter's step.
+func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
+	_, err := c.update(ctx, name, counter.SetStep(step))
+	return err
+}
+
 // List returns the cluster's counters.
 func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
 	counters, err := c.counters.Read(ctx)

@@ -40,6 +40,9 @@ if redis.call('GET', KEYS[1]) == '9223372036854775807' then
 	return {'exhausted'}
 end` + report
 
+	stepScript = ifPresent + `
+redis.call('HSET', KEYS[2], 'step', ARGV[1])` + report
+
 	reshapeScript = ifPresent + `
 if (redis.call('HGET', KEYS[2], 'shape') or '') == ARGV[1] then
 	redis.call('HSET', KEYS[2], 'shape', ARGV[2])
@@ -90,6 +93,12 @@ func (c *Counters) Advance(ctx context.Context, name string, amount int64) (segm
 // Reshape sets the shape if it is old.
 func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segment.Record, error) {
 	return c.run(ctx, reshapeScript, name, old, shape)
+}
+
+// SetStep changes the counter's step.
+func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
+	_, err := c.run(ctx, stepScript, name, strconv.FormatInt(step, 10))
+	return err
 }
 
 // List scans the database's keys, so that it finds counters made by hand.

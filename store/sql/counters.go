@@ -19,8 +19,8 @@ const (
 	mysqlLeaf    = leafColumns + " ON UPDATE CURRENT_TIMESTAMP) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin"
 	postgresLeaf = leafColumns + ")"
 
-	// shapePrefix starts the tag of the row whose description is an interleaved
-	// counter's shape; no counter's name starts with a space. A side table would not
+	// shapePrefix starts the tag of the row whose description is a
+	// counter's Shape; no counter's name starts with a space. A side table would not
 	// do: to a user with rights on leaf_alloc alone, MySQL answers alike whether it
 	// is absent or forbidden, and a shape that is overlooked means duplicates.
 	shapePrefix = " sfnode-shape-"
@@ -105,6 +105,18 @@ func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segmen
 		record.Shape = shape
 		return record, c.writeShape(ctx, tx, record.Name, shape)
 	})
+}
+
+// SetStep changes the counter's step.
+func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
+	_, err := c.onCounter(ctx, writing, func(tx *sql.Tx) (segment.Record, error) {
+		record, err := c.readRow(ctx, tx, name, " FOR UPDATE")
+		if err == nil {
+			_, err = c.table.exec(ctx, tx, "UPDATE leaf_alloc SET step = ? WHERE biz_tag = ?", step, name)
+		}
+		return record, err
+	})
+	return err
 }
 
 // List returns every counter, Leaf's own too.

@@ -54,6 +54,12 @@ func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segmen
 	return c.update(ctx, name, counter.Reshape(old, shape))
 }
 
+// SetStep changes the counter's step.
+func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
+	_, err := c.update(ctx, name, counter.SetStep(step))
+	return err
+}
+
 // update repeats tryUpdate until no other writer comes between its read and its write.
 func (c *Counters) update(ctx context.Context, name string, apply counter.Change) (segment.Record, error) {
 	done, err := c.turns.Wait(ctx, name)

@@ -29,3 +29,11 @@ func Reshape(old, shape string) Change {
 		return nil
 	}
 }
+
+// SetStep is the change that segment.StepSetter makes.
+func SetStep(step int64) Change {
+	return func(record *segment.Record) error {
+		record.Step = step
+		return nil
+	}
+}

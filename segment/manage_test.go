@@ -1,0 +1,128 @@
+package segment_test
+
+import (
+	"math"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sfnode/sfnode/segment"
+)
+
+func TestRaiseDropsBuffersAndNeverLowers(t *testing.T) {
+	for count := 1; count <= 2; count++ {
+		synctest.Test(t, func(t *testing.T) {
+			stores := interleaved(t, count, 1, 100)
+			counter, operator := open(t, stores), newSource(t, stores)
+			draw(t, counter, 1)
+			must(t, operator.Raise(t.Context(), orders, 5000))
+			must(t, operator.Raise(t.Context(), orders, 7))
+			time.Sleep(aLook)
+			if id := draw(t, counter, 1)[0]; id < 5000 || id > 5200 {
+				t.Fatalf("got %d after a raise to 5000", id)
+			}
+			wantError(t, operator.Raise(t.Context(), orders, 0), segment.ErrInvalid)
+			wantError(t, operator.Raise(t.Context(), orders, math.MaxInt64), segment.ErrInvalid)
+			wantError(t, operator.Raise(t.Context(), "other", 5), segment.ErrNotFound)
+		})
+	}
+}
+
+func TestRaiseOutlastsARestoreWithAWitness(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores, w := single(1, 10), newWitness()
+		restore := stores[0].backup()
+		must(t, newSource(t, stores, w.option()).Raise(t.Context(), orders, 5000))
+		restore()
+		wantRun(t, draw(t, open(t, stores, w.option()), 1), 5000, 1)
+	})
+}
+
+func TestSetStep(t *testing.T) {
+	stores := single(1, 10)
+	operator := newSource(t, stores)
+	must(t, operator.SetStep(t.Context(), orders, 70))
+	equal(t, "the counter", stores[0].get(orders), segment.Record{Name: orders, Next: 1, Step: 70})
+	wantError(t, operator.SetStep(t.Context(), orders, 0), segment.ErrInvalid)
+	wantError(t, newSource(t, interleaved(t, 2, 1, 10)).SetStep(t.Context(), orders, 70), segment.ErrInvalid)
+
+	plain, err := segment.New([]segment.Store{struct{ segment.Store }{stores[0]}})
+	must(t, err)
+	wantError(t, plain.SetStep(t.Context(), orders, 5), segment.ErrRefused)
+}
+
+func TestDeletedNameStartsAgainOnlyAboveItsIDs(t *testing.T) {
+	for count := 1; count <= 2; count++ {
+		synctest.Test(t, func(t *testing.T) {
+			stores := interleaved(t, count, 1, 100)
+			source := newSource(t, stores)
+			counter, err := source.Counter(t.Context(), orders)
+			must(t, err)
+			draw(t, counter, 1)
+			must(t, source.Delete(t.Context(), orders))
+			time.Sleep(aLook)
+			_, err = counter.Next(t.Context())
+			wantError(t, err, segment.ErrNotFound)
+			wantError(t, source.Raise(t.Context(), orders, 5000), segment.ErrNotFound)
+			infos, err := source.List(t.Context())
+			must(t, err)
+			equal(t, "counters listed or in use", len(infos)+len(source.Status()), 0)
+
+			wantError(t, source.Create(t.Context(), orders, 100, 100), segment.ErrInvalid)
+			must(t, source.Create(t.Context(), orders, 1001, 100))
+			wantError(t, source.Create(t.Context(), orders, 1001, 100), segment.ErrExists)
+			time.Sleep(aLook)
+			if id := draw(t, counter, 1)[0]; id < 1001 {
+				t.Fatalf("got %d from a counter that starts at 1001", id)
+			}
+		})
+	}
+}
+
+func TestMoveLeavesOneLiveCounter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores := append(single(500, 10), newFake(), newFake())
+		stores[0].name, stores[1].name, stores[2].name = "a", strings.Repeat(`<"é`, 200), "c"
+		a, b, c := newSource(t, stores[:1]), newSource(t, stores[1:2]), newSource(t, stores[2:])
+		move := func(from, to *segment.Source, want error) {
+			t.Helper()
+			_, err := from.Move(t.Context(), orders, to)
+			wantError(t, err, want)
+		}
+		move(a, a, segment.ErrExists)
+		move(a, b, nil)
+		move(a, b, nil)
+		move(a, c, segment.ErrMismatch)
+		wantError(t, a.Create(t.Context(), orders, 9000, 10), segment.ErrExists)
+		move(b, c, nil)
+		if notice := stores[0].get(orders).Shape; len(notice) > 255 || strings.ContainsAny(notice, `\é`) {
+			t.Errorf("a store cannot keep %s", notice)
+		}
+		move(a, b, segment.ErrMismatch)
+		move(c, a, nil)
+		wantRun(t, draw(t, open(t, stores[:1]), 1), 500, 1)
+		wantError(t, openError(t, stores[1]), segment.ErrMismatch)
+		wantError(t, openError(t, stores[2]), segment.ErrMismatch)
+	})
+}
+
+func TestStrictCallersWhoWaitTogetherShareAWrite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores := single(1, 10)
+		counter := open(t, stores, segment.WithStrict())
+		stores[0].suffer(fault{before: time.Millisecond})
+		done := make(chan []int64)
+		for range 64 {
+			go func() { done <- draw(t, counter, 10) }()
+		}
+		var batches [][]int64
+		for range 64 {
+			batches = append(batches, <-done)
+		}
+		wantUnique(t, batches...)
+		if next, writes := stores[0].get(orders).Next, stores[0].count("Advance"); next != 641 || writes > 20 {
+			t.Fatalf("640 IDs took %d writes, and left the counter at %d", writes, next)
+		}
+	})
+}
