@@ -26,6 +26,8 @@ type Client struct {
 	mu sync.Mutex
 	// counters outlive their Sequences, so that opening a path again cannot hide a rewind.
 	counters map[string]*counter
+	// opened is the counters in the order of their opening. It only grows.
+	opened []*counter
 }
 
 // Connect checks its arguments, and connects on first use. Each address is host,
@@ -52,20 +54,8 @@ func (c *Client) Open(ctx context.Context, path string) (*Sequence, error) {
 	if err != nil {
 		return nil, err
 	}
-	stat, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (*zk.Stat, error) {
-		if err := catchUp(conn, fullPath); err != nil {
-			return nil, err
-		}
-		return readStat(conn, fullPath)
-	})
+	counter, err := c.counterOf(ctx, fullPath)
 	if err != nil {
-		return nil, err
-	}
-	if stat.EphemeralOwner != 0 {
-		return nil, fmt.Errorf("%w: %s is an ephemeral znode, and a sequence needs a persistent one", ErrRefused, fullPath)
-	}
-	counter := c.counterOf(newParent(fullPath, stat))
-	if err := counter.open(stat); err != nil {
 		return nil, err
 	}
 	s := &Sequence{counter: counter}
@@ -83,13 +73,35 @@ func (c *Client) Close() error {
 	return nil
 }
 
-func (c *Client) counterOf(p parent) *counter {
+// counterOf returns the counter of a sequence that exists and is not marked.
+func (c *Client) counterOf(ctx context.Context, fullPath string) (*counter, error) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.counters[p.path] == nil {
-		c.counters[p.path] = &counter{client: c, parent: p, wake: make(chan struct{}, 1)}
+	known := c.counters[fullPath]
+	c.mu.Unlock()
+	if known != nil {
+		return known, persist(ctx, fullPath, known.look)
 	}
-	return c.counters[p.path]
+	seen, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (sighting, error) { return sight(conn, fullPath) })
+	if err != nil {
+		return nil, err
+	}
+	if seen.mark.Rewound > 0 {
+		return nil, rewound(fullPath, seen.mark.Rewound)
+	}
+	fresh := &counter{
+		client: c, path: fullPath, maxRun: seen.parent.maxRun(), parent: seen.parent, floor: seen.mark.Floor,
+		wake: make(chan struct{}, 1), turn: make(chan struct{}, 1),
+	}
+	c.mu.Lock()
+	if known = c.counters[fullPath]; known == nil {
+		known, c.counters[fullPath], c.opened = fresh, fresh, append(c.opened, fresh)
+		if len(c.opened) == 1 && c.lifetime.Err() == nil {
+			c.workers.Go(c.watch)
+		}
+		fresh.reach(seen.next)
+	}
+	c.mu.Unlock()
+	return known, nil
 }
 
 // spawn runs work in a goroutine that Close waits for, unless Close came first.

@@ -6,6 +6,9 @@
 // ZooKeeper is down. A failure can leave a gap, never a repeat. A sequence ends
 // at [MaxID]; for more, or for speed, use package segment.
 //
+// A client that sees a sequence go back, as after a restore, marks it. All
+// clients then refuse until [Client.Raise].
+//
 // [Create] makes a sequence and [Open] uses one. A program with many sequences
 // shares one connection among them through [Connect].
 package sequencezk

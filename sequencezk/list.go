@@ -16,6 +16,8 @@ type Info struct {
 	Next int64
 	// Remaining is how many IDs are left.
 	Remaining int64
+	// Rewound is 0 unless the sequence is marked: it went back after it had reached this value.
+	Rewound int64
 }
 
 // List describes the persistent children of parent as sequences, sorted by name.
@@ -42,14 +44,14 @@ func (c *Client) List(ctx context.Context, parent string) ([]Info, error) {
 	infos := make([]Info, 0, len(names))
 	for _, name := range names {
 		fullPath := directory + "/" + name
-		stat, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (*zk.Stat, error) { return readStat(conn, fullPath) })
+		seen, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (sighting, error) { return readSequence(conn, fullPath) })
 		switch {
-		case errors.Is(err, ErrNotFound): // deleted meanwhile
+		case errors.Is(err, ErrNotFound), errors.Is(err, errEphemeral): // deleted meanwhile, or no sequence
 		case err != nil:
 			return nil, err
-		case stat.EphemeralOwner == 0:
-			next := max(nextSuffix(stat), 1)
-			infos = append(infos, Info{Name: name, Next: next, Remaining: remaining(next)})
+		default:
+			next := max(seen.next, 1)
+			infos = append(infos, Info{Name: name, Next: next, Remaining: remaining(next), Rewound: seen.mark.Rewound})
 		}
 	}
 	return infos, nil

@@ -24,13 +24,15 @@ type parent struct {
 	path string
 	// A wiped ensemble can hand out the same zxid again, but hardly in the same millisecond.
 	createdZxid, createdMilli int64
+	// raising is set by a raise, which issues no ID and so needs no confirmation.
+	raising bool
 }
 
-// run is the outcome of one multi.
+// run is numbers that one client alone has drawn. All but the last follow first with no gap.
 type run struct {
-	// first is the counter's value before the multi, or MaxID + 1 at the ceiling.
-	first int64
-	// children are the ephemeral znodes that the multi left, two at most.
+	// At the ceiling, first or last is MaxID + 1.
+	first, last int64
+	// children are the ephemeral znodes that the last multi left, two at most.
 	children []string
 }
 
@@ -43,12 +45,34 @@ func (p parent) maxRun() int {
 	return min(maxRunLength, zkclient.LargeRequestBytes/(2*(len(p.path)+opBytes))-2)
 }
 
+// draw takes count numbers, the last in a write of its own.
+//
+// Before ZooKeeper 3.5.5, a snapshot can hold only the first ops of a multi, and
+// a restart then loses the rest. A multi's first op is never lost, and a create
+// logs the counter's whole value. So the second write makes the first one last.
+// No call tells the version of every server, so this is done on all.
+func (p parent) draw(conn *zk.Conn, count int, guard []string) (run, error) {
+	if count == 1 {
+		return p.advance(conn, 1, guard)
+	}
+	bulk, err := p.advance(conn, count-1, guard)
+	if err != nil {
+		return run{}, err
+	}
+	r, err := p.advance(conn, 1, bulk.children)
+	if err != nil {
+		return run{children: bulk.children}, err
+	}
+	r.first = bulk.first
+	return r, nil
+}
+
 // advance moves the counter on by count in one multi, which also deletes the
 // children of the run before.
 //
 // Those children are a guard. A znode with children cannot be deleted, so if
 // they are still there, the parent is still the same one. Without a guard it
-// takes a read after the write to know that.
+// takes a read after the write to know that, which also looks for the mark.
 func (p parent) advance(conn *zk.Conn, count int, guard []string) (run, error) {
 	prefix := childPrefix(p.path)
 	results, err := conn.Multi(advanceOps(prefix, count, guard)...)
@@ -71,7 +95,8 @@ func (p parent) advance(conn *zk.Conn, count int, guard []string) (run, error) {
 		}
 	}
 	r.first, err = firstOfRun(prefix, r.children, count)
-	if err == nil && len(guard) == 0 {
+	r.last = r.first + int64(count) - 1
+	if err == nil && len(guard) == 0 && !p.raising {
 		err = p.confirm(conn)
 	}
 	if err != nil {
@@ -83,6 +108,7 @@ func (p parent) advance(conn *zk.Conn, count int, guard []string) (run, error) {
 
 // advanceOps creates count children. Any child moves the counter, so only the
 // first and last need be sequential; those between are deleted on the spot.
+// A create must come first: see draw.
 func advanceOps(prefix string, count int, guard []string) []any {
 	acl := childACL()
 	numbered := &zk.CreateRequest{Path: prefix, Acl: acl, Flags: zk.FlagEphemeralSequential}
@@ -90,15 +116,15 @@ func advanceOps(prefix string, count int, guard []string) []any {
 	deleteFiller := &zk.DeleteRequest{Path: prefix, Version: anyVersion}
 
 	ops := make([]any, 0, len(guard)+2*count)
-	for _, child := range guard {
-		ops = append(ops, &zk.DeleteRequest{Path: child, Version: anyVersion})
-	}
 	for i := range count {
 		if i == 0 || i == count-1 {
 			ops = append(ops, numbered)
 		} else {
 			ops = append(ops, createFiller, deleteFiller)
 		}
+	}
+	for _, child := range guard {
+		ops = append(ops, &zk.DeleteRequest{Path: child, Version: anyVersion})
 	}
 	return ops
 }
@@ -121,18 +147,11 @@ func firstOfRun(prefix string, children []string, count int) (int64, error) {
 }
 
 func (p parent) confirm(conn *zk.Conn) error {
-	stat, err := readStat(conn, p.path)
-	if err != nil {
-		return err
+	seen, err := readSequence(conn, p.path)
+	if err == nil && (seen.parent != p || seen.mark.Rewound > 0) {
+		return fmt.Errorf("%w: %s", ErrRewound, p.path)
 	}
-	return p.checkSame(stat)
-}
-
-func (p parent) checkSame(stat *zk.Stat) error {
-	if newParent(p.path, stat) != p {
-		return fmt.Errorf("%w: %s was deleted and created again, so it would repeat IDs; %s", ErrRewound, p.path, rewoundAdvice)
-	}
-	return nil
+	return err
 }
 
 func deleteChildren(conn *zk.Conn, children []string) error {

@@ -1,6 +1,7 @@
 package sequencezk
 
 import (
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -11,7 +12,7 @@ import (
 // linger is how long an idle worker keeps its children for the next multi to delete.
 const linger = 50 * time.Millisecond
 
-// request asks for count consecutive IDs. The worker never touches a caller's
+// request asks for count IDs. The worker never touches a caller's
 // slice, so a caller can leave at any time; its IDs are then a gap.
 type request struct {
 	count     int
@@ -19,18 +20,19 @@ type request struct {
 	abandoned atomic.Bool
 }
 
+// answer is IDs as in a run.
 type answer struct {
-	first int64
-	err   error
+	first, last int64
+	err         error
 }
 
 // submit queues r, and sees to it that the counter has its one worker.
 func (c *counter) submit(r *request) error {
+	if err := c.refusal(); err != nil {
+		return err
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.verdict != nil {
-		return c.verdict
-	}
 	if !c.working && !c.client.spawn(c.work) {
 		return ErrClosed
 	}
@@ -43,10 +45,11 @@ func (c *counter) submit(r *request) error {
 	return nil
 }
 
-// work sends one multi at a time for those who were queued before it was sent,
+// work draws one run at a time for those who were queued before it began,
 // and keeps no ID for anyone later. That is what orders IDs in real time.
 func (c *counter) work() {
 	for c.client.lifetime.Err() == nil {
+		runtime.Gosched() // lets the callers of the last run come back in time for this one
 		if batch, count := c.take(); count > 0 {
 			c.serve(batch, count)
 			continue
@@ -69,7 +72,7 @@ func (c *counter) take() (batch []*request, count int) {
 	defer c.mu.Unlock()
 	for len(c.queue) > 0 {
 		if r := c.queue[0]; !r.abandoned.Load() {
-			if count+r.count > c.parent.maxRun() {
+			if count+r.count > c.maxRun {
 				break
 			}
 			batch, count = append(batch, r), count+r.count
@@ -80,9 +83,10 @@ func (c *counter) take() (batch []*request, count int) {
 }
 
 func (c *counter) serve(batch []*request, count int) {
-	next, err := c.reserve(count)
+	drawn, err := c.reserve(count)
+	next := drawn.first
 	if failure.IsOutage(err) {
-		c.client.logger.Debug("drawing IDs failed; trying again", "path", c.parent.path, "error", err)
+		c.client.logger.Debug("drawing IDs failed; trying again", "path", c.path, "error", err)
 		c.putBack(batch)
 		failure.Sleep(c.client.lifetime, failure.Pause(2))
 		return
@@ -92,11 +96,15 @@ func (c *counter) serve(batch []*request, count int) {
 			r.answer <- answer{err: err}
 			continue
 		}
-		if next+int64(r.count)-1 > MaxID {
-			c.putBack(batch[i:]) // to hear the verdict
+		last := next + int64(r.count) - 1
+		if i == len(batch)-1 {
+			last = max(last, drawn.last)
+		}
+		if last > MaxID {
+			c.putBack(batch[i:]) // to hear the refusal
 			return
 		}
-		r.answer <- answer{first: next}
+		r.answer <- answer{first: next, last: last}
 		next += int64(r.count)
 	}
 }

@@ -26,19 +26,26 @@ func call[T any](ctx context.Context, c *Client, requests func(*zk.Conn) (T, err
 
 // retry repeats requests, which must be harmless to repeat, while they fail for a passing reason.
 func retry[T any](ctx context.Context, c *Client, fullPath string, requests func(*zk.Conn) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	var result T
-	err := failure.Retry(ctx, ErrUnavailable, func(ctx context.Context) (err error) {
-		if result, err = call(ctx, c, requests); failure.IsOutage(err) {
-			return fmt.Errorf("%s: %w", fullPath, err)
-		}
+	err := persist(ctx, fullPath, func(ctx context.Context) (err error) {
+		result, err = call(ctx, c, requests)
 		return err
 	})
-	if errors.Is(err, context.Canceled) {
-		return result, gaveUp(ctx, fullPath, nil)
-	}
 	return result, err
+}
+
+// persist repeats attempt through an outage, within patience.
+func persist(ctx context.Context, fullPath string, attempt func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := failure.Retry(ctx, ErrUnavailable, attempt)
+	if errors.Is(err, context.Canceled) {
+		return gaveUp(ctx, fullPath, nil)
+	}
+	if failure.IsOutage(err) {
+		return fmt.Errorf("%s: %w", fullPath, err)
+	}
+	return err
 }
 
 // gaveUp is the error of a caller whose ctx has ended. last may be nil.

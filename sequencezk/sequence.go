@@ -40,10 +40,13 @@ func Open(zkAddrs []string, path string, options ...Option) (*Sequence, error) {
 
 // Next returns an ID from 1 to [MaxID], or 0 and an error. It rides out lost
 // connections until ctx ends, and for at most 10 s.
-func (s *Sequence) Next(ctx context.Context) (int64, error) { return s.draw(ctx, 1) }
+func (s *Sequence) Next(ctx context.Context) (int64, error) {
+	ids, err := s.draw(ctx, 1)
+	return ids.last, err
+}
 
 // Fill fills ids in increasing order, or zeroes it and returns an error. The IDs
-// need not be consecutive. It takes one round trip for up to 1,000 IDs, and waits
+// need not be consecutive. It takes two round trips for up to 1,000 IDs, and waits
 // for each as Next does.
 func (s *Sequence) Fill(ctx context.Context, ids []int64) error {
 	if s.lifetime.Err() != nil {
@@ -51,15 +54,16 @@ func (s *Sequence) Fill(ctx context.Context, ids []int64) error {
 		return ErrClosed
 	}
 	for rest := ids; len(rest) > 0; {
-		count := min(len(rest), s.counter.parent.maxRun())
-		first, err := s.draw(ctx, count)
+		count := min(len(rest), s.counter.maxRun)
+		drawn, err := s.draw(ctx, count)
 		if err != nil {
 			clear(ids)
 			return err
 		}
 		for i := range count {
-			rest[i] = first + int64(i)
+			rest[i] = drawn.first + int64(i)
 		}
+		rest[count-1] = drawn.last
 		rest = rest[count:]
 	}
 	return nil
@@ -68,6 +72,10 @@ func (s *Sequence) Fill(ctx context.Context, ids []int64) error {
 // Remaining returns how many IDs were left when this client last drew from or
 // opened the sequence. It does no I/O.
 func (s *Sequence) Remaining() int64 { return remaining(s.counter.position()) }
+
+// Err returns why the sequence issues nothing, as this client last saw it: [ErrRewound]
+// or [ErrExhausted]. Otherwise it is nil. It does no I/O.
+func (s *Sequence) Err() error { return s.counter.refusal() }
 
 // Close makes waiting and later calls return [ErrClosed]. If the Sequence came
 // from [Open], it also closes the connection and leaves no goroutine.
@@ -79,29 +87,29 @@ func (s *Sequence) Close() error {
 	return nil
 }
 
-// draw returns the first of count consecutive IDs.
-func (s *Sequence) draw(ctx context.Context, count int) (int64, error) {
+// draw returns count IDs.
+func (s *Sequence) draw(ctx context.Context, count int) (answer, error) {
 	if s.lifetime.Err() != nil {
-		return 0, ErrClosed
+		return answer{}, ErrClosed
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if ctx.Err() != nil {
-		return 0, gaveUp(ctx, s.counter.parent.path, nil)
+		return answer{}, gaveUp(ctx, s.counter.path, nil)
 	}
 	r := &request{count: count, answer: make(chan answer, 1)}
 	if err := s.counter.submit(r); err != nil {
-		return 0, err
+		return answer{}, err
 	}
 	select {
 	case a := <-r.answer:
-		return a.first, a.err
+		return a, a.err
 	case <-ctx.Done():
 		r.abandoned.Store(true)
-		return 0, gaveUp(ctx, s.counter.parent.path, s.counter.lastFailure())
+		return answer{}, gaveUp(ctx, s.counter.path, s.counter.lastFailure())
 	case <-s.lifetime.Done():
 		r.abandoned.Store(true)
-		return 0, ErrClosed
+		return answer{}, ErrClosed
 	}
 }
 

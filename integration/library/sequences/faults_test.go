@@ -34,7 +34,7 @@ func TestLostReplyMakesAGap(t *testing.T) {
 	proxy.DropReply(testbed.OpExists, path)
 	wantNext(t, sequence, 2)
 	proxy.DropReply(testbed.OpMulti, path)
-	wantFill(t, sequence, 13, 10)
+	wantFill(t, sequence, 12, 10)
 	awaitChildren(t, fixture.Conn(t, addr), path)
 }
 

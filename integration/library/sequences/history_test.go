@@ -5,59 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/anishathalye/porcupine"
+	"github.com/stretchr/testify/require"
 
+	"github.com/sfnode/sfnode/integration/library/ordercheck"
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/sequencezk"
 )
-
-// strictlyIncreasing is a counter that may skip: its state is the last ID. A
-// failed call is only a skip, so it is left out of a history.
-func strictlyIncreasing() porcupine.Model {
-	return porcupine.Model{
-		Init: func() any { return int64(0) },
-		Step: func(state, _, output any) (bool, any) {
-			last := state.(int64)
-			for _, id := range output.([]int64) {
-				if id <= last {
-					return false, state
-				}
-				last = id
-			}
-			return true, last
-		},
-	}
-}
-
-func TestModelTellsGoodHistoriesFromBad(t *testing.T) {
-	t.Parallel()
-	call := func(from, to int64, ids ...int64) porcupine.Operation {
-		return porcupine.Operation{Call: from, Return: to, Output: ids}
-	}
-	for _, test := range []struct {
-		name    string
-		history []porcupine.Operation
-		good    bool
-	}{
-		{"a gap", []porcupine.Operation{call(0, 1, 1), call(2, 3, 5, 6)}, true},
-		{"overlapping calls in either order", []porcupine.Operation{call(0, 3, 2), call(1, 2, 1)}, true},
-		{"a repeat in overlapping calls", []porcupine.Operation{call(0, 3, 1, 2), call(1, 2, 2)}, false},
-		{"a smaller ID for a later call", []porcupine.Operation{call(0, 1, 2), call(2, 3, 1)}, false},
-		{"a batch out of order", []porcupine.Operation{call(0, 1, 2, 1)}, false},
-		{"ID 0", []porcupine.Operation{call(0, 1, 0)}, false},
-	} {
-		if got := porcupine.CheckOperations(strictlyIncreasing(), test.history); got != test.good {
-			t.Errorf("%s: accepted = %v", test.name, got)
-		}
-	}
-}
 
 // progress is how one caller fares.
 type progress struct {
@@ -75,7 +35,7 @@ type recorder struct {
 	patient  []*progress
 
 	mu      sync.Mutex
-	history []porcupine.Operation
+	history []ordercheck.Call
 }
 
 func (r *recorder) addCaller(t *testing.T, sequence *sequencezk.Sequence, timeout time.Duration) {
@@ -108,7 +68,7 @@ func (r *recorder) addCaller(t *testing.T, sequence *sequencezk.Sequence, timeou
 				return
 			}
 			r.mu.Lock()
-			r.history = append(r.history, porcupine.Operation{ClientId: caller, Call: int64(called), Return: int64(returned), Output: ids})
+			r.history = append(r.history, ordercheck.Call{Began: called, Ended: returned, IDs: ids})
 			r.mu.Unlock()
 			own.served.Add(1)
 		}
@@ -191,15 +151,7 @@ func TestHistoryUnderFaultsIncreasesInRealTime(t *testing.T) {
 	r.stop()
 
 	t.Logf("%d calls served, %d failed", len(r.history), r.failures.Load())
-	if result := porcupine.CheckOperationsTimeout(strictlyIncreasing(), r.history, fixture.Patience); result != porcupine.Ok {
-		t.Fatalf("Porcupine's verdict: %s", result)
-	}
-	// The same history with an early and a late call's IDs swapped must not pass.
-	spoilt := slices.Clone(r.history)
-	early, late := &spoilt[0], &spoilt[len(spoilt)-1]
-	early.Output, late.Output = late.Output, early.Output
-	if result := porcupine.CheckOperationsTimeout(strictlyIncreasing(), spoilt, fixture.Patience); result != porcupine.Illegal {
-		t.Errorf("Porcupine's verdict on a spoilt history: %s", result)
-	}
+	require.Equal(t, porcupine.Ok, ordercheck.Check(r.history))
+	require.Equal(t, porcupine.Illegal, ordercheck.Check(ordercheck.Spoil(r.history)))
 	awaitChildren(t, fixture.Conn(t, ensemble.Addrs()...), path)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-zookeeper/zk"
+	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
 	"github.com/sfnode/sfnode/integration/testbed"
@@ -66,8 +67,12 @@ func TestWithoutTheRightToDeleteChildrenDoNotPileUp(t *testing.T) {
 	_, err := conn.Create(path, nil, zk.FlagPersistent, zk.WorldACL(zk.PermRead|zk.PermCreate))
 	fixture.Must(t, err)
 	sequence := open(t, addr, path)
-	wantNext(t, sequence, 1)
-	wantNoIDs(t.Context(), t, sequence, sequencezk.ErrRefused)
+	for range 3 {
+		wantNoIDs(t.Context(), t, sequence, sequencezk.ErrRefused)
+	}
+	names, _, err := conn.Children(path)
+	require.NoError(t, err)
+	require.Len(t, names, 1)
 	sequence.Close()
 	awaitChildren(t, conn, path)
 }

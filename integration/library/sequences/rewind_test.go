@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/go-zookeeper/zk"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -41,12 +42,18 @@ func TestRecreatedParentIsRefusedEvenOnceItHasCountedFurther(t *testing.T) {
 	deleteAll(t, conn, path)
 	wantNoIDs(t.Context(), t, early, sequencezk.ErrNotFound)
 	fixture.Must(t, sequencezk.Create([]string{addr}, path))
-	wantFill(t, open(t, addr, path), 1, 100)
+	for range 10 {
+		createZnode(t, conn, path+"/id-", zk.FlagEphemeralSequential)
+	}
 
 	for _, sequence := range []*sequencezk.Sequence{unused, used, early} {
 		wantNoIDs(t.Context(), t, sequence, sequencezk.ErrRewound)
 	}
-	awaitChildren(t, conn, path)
+	awaitMark(t, addr, path)
+	fixture.Must(t, connect(t, addr).Raise(t.Context(), path, 100))
+	for _, sequence := range []*sequencezk.Sequence{unused, used, early} {
+		awaitID(t, sequence, 100)
+	}
 }
 
 func TestParentRecreatedUnderABusyClientIsRefused(t *testing.T) {
@@ -102,27 +109,66 @@ func TestRecreationBetweenTwoOpensIsRefused(t *testing.T) {
 }
 
 // Wiping a seeded server is a restore from backup: the znode is the same, and only its counter tells.
-func TestRestoreFromBackupIsRefusedForGood(t *testing.T) {
+func TestRestoreStopsEveryClientUntilARaise(t *testing.T) {
 	t.Parallel()
 	server := fixture.ZooKeeper(t, testbed.ZKConfig{Seed: []testbed.Znode{
-		{Path: "/by-one", Counter: 50}, {Path: "/reopened", Counter: 50}, {Path: "/only-opened", Counter: 50}, {Path: "/intact", Counter: 50},
+		{Path: "/by-one", Counter: 50}, {Path: "/closed", Counter: 50}, {Path: "/only-opened", Counter: 50}, {Path: "/intact", Counter: 50},
 	}})
 	client := connect(t, server.Addr())
-	byOne, closed, intact := openOn(t, client, "/by-one"), openOn(t, client, "/reopened"), openOn(t, client, "/intact")
+	byOne, closed, intact := openOn(t, client, "/by-one"), openOn(t, client, "/closed"), openOn(t, client, "/intact")
+	// This one has seen nothing that could tell it of the rewind.
+	proxy := fixture.Proxy(t, server.Addr())
+	blind := open(t, proxy.Addr(), "/closed")
+	proxy.Cut()
 	wantNext(t, byOne, 50)
 	wantFill(t, closed, 50, 10)
 	closed.Close()
-	wantFill(t, open(t, server.Addr(), "/only-opened"), 50, 10)
+	other := open(t, server.Addr(), "/only-opened")
+	wantFill(t, other, 50, 10)
+	other.Close()
 	onlyOpened := openOn(t, client, "/only-opened")
 
 	fixture.Must(t, server.Wipe(t.Context()))
 	wantNext(t, intact, 50)
-	for _, sequence := range []*sequencezk.Sequence{byOne, openOn(t, client, "/reopened"), onlyOpened} {
-		wantNoIDs(t.Context(), t, sequence, sequencezk.ErrRewound)
-	}
-
-	fixture.Must(t, open(t, server.Addr(), "/by-one").Fill(t.Context(), make([]int64, 100)))
 	wantNoIDs(t.Context(), t, byOne, sequencezk.ErrRewound)
-	_, err := client.Open(t.Context(), "/by-one")
-	wantError(t, err, sequencezk.ErrRewound)
+	for _, path := range []string{"/by-one", "/closed", "/only-opened"} {
+		awaitMark(t, server.Addr(), path) // though nobody draws from the last two
+	}
+	fixture.Must(t, proxy.Heal())
+	wantNoIDs(t.Context(), t, blind, sequencezk.ErrRewound)
+	require.ErrorIs(t, onlyOpened.Err(), sequencezk.ErrRewound)
+
+	operator := connect(t, server.Addr())
+	require.ErrorIs(t, operator.Raise(t.Context(), "/closed", 59), sequencezk.ErrInvalid)
+	require.NoError(t, operator.Raise(t.Context(), "/closed", 5000))
+	require.NoError(t, operator.Raise(t.Context(), "/closed", 7))
+	awaitID(t, blind, 5000)
+	awaitID(t, openOn(t, client, "/closed"), 5000)
+	wantNoIDs(t.Context(), t, byOne, sequencezk.ErrRewound)
+}
+
+// awaitMark waits until a client that has just started refuses the sequence.
+func awaitMark(t *testing.T, addr, path string) {
+	t.Helper()
+	fixture.Eventually(t, func() error {
+		sequence, err := sequencezk.Open([]string{addr}, path)
+		if errors.Is(err, sequencezk.ErrRewound) {
+			return nil
+		}
+		if err == nil {
+			err = errors.Join(errors.New(path+" has no mark"), sequence.Close())
+		}
+		return err
+	})
+}
+
+// awaitID waits until the sequence resumes, which must be at least or above.
+func awaitID(t *testing.T, sequence *sequencezk.Sequence, least int64) {
+	t.Helper()
+	var id int64
+	fixture.Eventually(t, func() (err error) {
+		id, err = sequence.Next(t.Context())
+		return err
+	})
+	require.GreaterOrEqual(t, id, least)
 }

@@ -1,0 +1,97 @@
+package sequencezk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+
+	"github.com/sfnode/sfnode/internal/failure"
+)
+
+const (
+	// watchInterval is the pause between two rounds of looks.
+	watchInterval = time.Second
+	// A round ends after maxLooks sequences or maxRound, so that its cost is bounded. The next goes on from there.
+	maxLooks = 100
+	maxRound = 500 * time.Millisecond
+)
+
+// watch looks at the Client's sequences in turn. Without it, an idle client would
+// keep its proof of a rewind to itself, and a busy one would never see the mark.
+func (c *Client) watch() {
+	for next := 0; failure.Sleep(c.lifetime, watchInterval); {
+		c.mu.Lock()
+		counters := c.opened
+		c.mu.Unlock()
+		began := time.Now()
+		for looks := 0; looks < min(len(counters), maxLooks) && time.Since(began) < maxRound; looks++ {
+			next = (next + 1) % len(counters)
+			_ = counters[next].look(c.lifetime) // the next look repeats a failure
+		}
+	}
+}
+
+// look reads the sequence and acts on it, between two writes.
+func (c *counter) look(ctx context.Context) error {
+	select {
+	case c.turn <- struct{}{}:
+		defer func() { <-c.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	err := c.check(ctx)
+	if errors.Is(err, errBehind) {
+		// The read may come from a server that lags, and a false mark would stop
+		// every client. So a write must confirm it.
+		_, err = c.write(ctx, 1)
+		c.deleteGuard(ctx)
+	}
+	return err
+}
+
+var errBehind = errors.New("the sequence reads lower than it was")
+
+// check compares the sequence with what this client knows. It sets the mark, or
+// follows it, and ends the refusal after a raise. It needs the turn.
+func (c *counter) check(ctx context.Context) error {
+	seen, err := call(ctx, c.client, func(conn *zk.Conn) (sighting, error) { return sight(conn, c.path) })
+	if errors.Is(err, ErrNotFound) {
+		return c.vanish()
+	}
+	if err != nil {
+		return err
+	}
+	reached := c.position()
+	if seen.mark.Rewound > 0 || seen.parent != c.parent {
+		c.lost = max(c.lost, reached, seen.mark.Rewound, 1)
+	}
+	if seen.mark.Rewound > 0 || seen.mark.Floor < c.lost {
+		c.setRefusal(rewound(c.path, c.lost))
+		if seen.mark.Rewound < c.lost {
+			seen.mark.Rewound = c.lost
+			_ = c.client.writeMark(ctx, c.path, seen.mark) // the next look repeats a failure
+		}
+		return c.refusal()
+	}
+	c.parent, c.lost, c.floor = seen.parent, 0, seen.mark.Floor
+	c.setRefusal(nil)
+	if seen.next < max(reached, c.floor) && reached <= MaxID {
+		return errBehind
+	}
+	c.reach(seen.next)
+	return nil
+}
+
+func (c *counter) vanish() error {
+	c.setRefusal(fmt.Errorf("%w: %w: %s is gone, though it had reached %d. If ZooKeeper has lost it, create it again and run "+
+		"`sfnode sequence raise`", ErrRewound, ErrNotFound, c.path, c.position()))
+	return c.refusal()
+}
+
+func rewound(fullPath string, reached int64) error {
+	return fmt.Errorf("%w: %s went back, or was created again, after it had reached %d. Run `sfnode sequence raise NAME --to N`, "+
+		"with N well above that value and above every ID in use. Clients then resume by themselves", ErrRewound, fullPath, reached)
+}
