@@ -27,6 +27,7 @@ var groups = []group{
 	{"cap", measureCap},
 	{"lifted", measureLifted},
 	{"segment", measureSegment},
+	{"strict", measureStrict},
 	{"sequence", measureSequence},
 	{"http", measureHTTP},
 	{"redis", measureRedis},

@@ -34,6 +34,7 @@ type server struct {
 	client       *redis.Client
 	prefix       string
 	acceptUnsafe bool
+	rewrites     rewriteGuard
 }
 
 func newServer(client *redis.Client, options []Option) (*server, error) {
@@ -73,8 +74,9 @@ func do[Command redis.Cmder](ctx context.Context, s *server, command Command) (C
 			return command, err
 		}
 		var settings settings
+		var rewrite rewriteState
 		if !s.acceptUnsafe {
-			settings = askSettings(ctx, pipeline)
+			settings, rewrite = askSettings(ctx, pipeline), askRewriteState(ctx, pipeline)
 		}
 		// A reply that is an error is judged below, with its own command.
 		if _, err := pipeline.Exec(ctx); err != nil && !isReply(err) {
@@ -83,7 +85,14 @@ func do[Command redis.Cmder](ctx context.Context, s *server, command Command) (C
 		if err := command.Err(); err != nil && !errors.Is(err, redis.Nil) {
 			return command, explain(err)
 		}
-		return command, settings.check(s)
+		if s.acceptUnsafe {
+			return command, nil
+		}
+		if err := settings.check(s); err != nil {
+			s.rewrites.forget()
+			return command, err
+		}
+		return command, s.rewrites.check(s, rewrite)
 	})
 }
 

@@ -104,6 +104,7 @@ func (t *table) commit(ctx context.Context, mode access, work func(*sql.Tx) erro
 	// On MySQL the check comes before the transaction, whose snapshot must not predate its row lock.
 	if mode != reading && t.dialect == MySQL {
 		if err := t.checkDurable(ctx, conn, mysqlCheck); err != nil {
+			_, _ = conn.ExecContext(ctx, "ROLLBACK") // with autocommit off, the check has opened a transaction
 			return err
 		}
 	}

@@ -56,8 +56,19 @@ func (s *Store) List(ctx context.Context, directory string) (map[string]lease.En
 }
 
 func (s *Store) read(ctx context.Context, prefix, condition string, args ...any) (map[string]lease.Entry, error) {
+	// Outside a transaction of its own, a read with autocommit off would open one, and see no later write.
+	entries, err := transact(ctx, s.table, reading, func(tx *sql.Tx) (map[string]lease.Entry, error) {
+		return s.query(ctx, tx, prefix, condition, args...)
+	})
+	if isMissingTable(err) {
+		return map[string]lease.Entry{}, nil
+	}
+	return entries, err
+}
+
+func (s *Store) query(ctx context.Context, tx *sql.Tx, prefix, condition string, args ...any) (map[string]lease.Entry, error) {
 	entries := map[string]lease.Entry{}
-	err := s.table.each(ctx, s.table.db, func(rows *sql.Rows) error {
+	err := s.table.each(ctx, tx, func(rows *sql.Rows) error {
 		var key string
 		var entry lease.Entry
 		if err := rows.Scan(&key, &entry.Version, &entry.Value); err != nil {
@@ -71,10 +82,7 @@ func (s *Store) read(ctx context.Context, prefix, condition string, args ...any)
 		entries[name] = entry
 		return nil
 	}, "SELECT name, version, value FROM sfnode_records WHERE "+condition, args...)
-	if err != nil && !isMissingTable(err) {
-		return nil, explain(err)
-	}
-	return entries, nil
+	return entries, err
 }
 
 // Swap writes key at version, and returns once that is committed.

@@ -145,18 +145,20 @@ func (p site) proxied(t *testing.T) (site, *testbed.Proxy) {
 
 func (p site) leases(t *testing.T) lease.Store {
 	t.Helper()
-	store, closeStore, err := storeurl.OpenLeases(p.String(), storeurl.Options{})
-	must(t, err)
-	t.Cleanup(func() { _ = closeStore() })
-	return store
+	return p.open(t, storeurl.Options{}).Leases
 }
 
 func (p site) counters(t *testing.T) segment.Store {
 	t.Helper()
-	store, closeStore, err := storeurl.OpenCounters(p.String(), storeurl.Options{})
+	return p.open(t, storeurl.Options{}).Counters
+}
+
+func (p site) open(t *testing.T, options storeurl.Options) storeurl.Stores {
+	t.Helper()
+	stores, err := storeurl.Open(p.String(), options)
 	must(t, err)
-	t.Cleanup(func() { _ = closeStore() })
-	return store
+	t.Cleanup(func() { _ = stores.Close() })
+	return stores
 }
 
 // db connects as a program of the user's would, with the driver's own parameters.

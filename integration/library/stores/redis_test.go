@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/internal/storeurl"
@@ -29,11 +31,9 @@ func TestUnsafeRedisIsRefusedUnlessAccepted(t *testing.T) {
 			if keys, err := place.redis(t).DBSize(ctx).Result(); err != nil || keys != 0 {
 				t.Fatalf("the refused server has %d keys (%v)", keys, err)
 			}
-			leases, closeLeases, err := storeurl.OpenLeases(place.String(), storeurl.Options{AcceptUnsafeRedis: true})
+			n, err := node.New(ctx, place.open(t, storeurl.Options{AcceptUnsafeRedis: true}).Leases)
 			must(t, err)
-			n, err := node.New(ctx, leases)
-			must(t, err)
-			must(t, errors.Join(n.Close(), closeLeases()))
+			must(t, n.Close())
 			counters, err := redisstore.NewCounters(place.redis(t), redisstore.AcceptUnsafe())
 			must(t, err)
 			must(t, counters.Create(ctx, "orders", 1, 10))
@@ -121,4 +121,27 @@ func TestRedisClientDoesNotRepeatAWrite(t *testing.T) {
 	if entry, err := store.Get(ctx, "c"); err != nil || entry.Version != 1 {
 		t.Errorf("Get = %+v, %v; want the write whose reply was lost", entry, err)
 	}
+}
+
+func TestRedisIsNotUsedBeforeItsFirstRewriteHasEnded(t *testing.T) {
+	t.Parallel()
+	place := redisSystem.private(t, testbed.ServerConfig{Settings: []string{"appendonly=no"}})
+	ctx, client, counters := fixture.Context(t), place.redis(t), place.counters(t)
+	must(t, client.Set(ctx, "sfnode:counter:orders", 0, 0).Err())
+	slowRewrites := func() { must(t, client.ConfigSet(ctx, "rdb-key-save-delay", "600000000").Err()) }
+	slowRewrites()
+	must(t, client.ConfigSet(ctx, "appendonly", "yes").Err())
+	_, err := counters.Advance(ctx, "orders", 1)
+	require.ErrorContains(t, err, "append-only file")
+	require.NotErrorIs(t, err, lease.ErrRefused)
+
+	for _, setting := range [][2]string{{"appendonly", "no"}, {"rdb-key-save-delay", "0"}, {"appendonly", "yes"}} {
+		must(t, client.ConfigSet(ctx, setting[0], setting[1]).Err())
+	}
+	fixture.Eventually(t, func() error { return errOf(counters.Advance(ctx, "orders", 1)) })
+
+	// A later rewrite loses nothing, and stops no client that saw the server before it.
+	slowRewrites()
+	must(t, client.BgRewriteAOF(ctx).Err())
+	must(t, errOf(counters.Advance(ctx, "orders", 1)))
 }

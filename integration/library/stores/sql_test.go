@@ -8,8 +8,11 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
+	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/node"
 	"github.com/sfnode/sfnode/segment"
 	sqlstore "github.com/sfnode/sfnode/store/sql"
@@ -183,4 +186,22 @@ func TestSilentClientLosesItsRowLock(t *testing.T) {
 			t.Fatalf("Advance = %+v, %v; want Next 2", record, err)
 		}
 	})
+}
+
+func TestReadSeesNewWritesWithAutocommitOff(t *testing.T) {
+	t.Parallel()
+	seesNewWritesWithAutocommitOff(t, mariaDB.site(t))
+}
+
+func seesNewWritesWithAutocommitOff(t *testing.T, place site) {
+	ctx, writer, db := fixture.Context(t), place.leases(t), place.db(t, "autocommit=0")
+	db.SetMaxOpenConns(1)
+	reader, err := sqlstore.NewStore(db, sqlstore.MySQL)
+	require.NoError(t, err)
+	for version := range lease.Version(3) {
+		require.NoError(t, writer.Swap(ctx, "c", version, []byte("{}")))
+		entry, err := reader.Get(ctx, "c")
+		require.NoError(t, err)
+		require.Equal(t, version+1, entry.Version)
+	}
 }

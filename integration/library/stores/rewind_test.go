@@ -1,0 +1,186 @@
+package stores_test
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sfnode/sfnode/coordinator"
+	"github.com/sfnode/sfnode/integration/library/ordercheck"
+	"github.com/sfnode/sfnode/integration/testbed"
+	"github.com/sfnode/sfnode/integration/testbed/fixture"
+	"github.com/sfnode/sfnode/segment"
+	"github.com/sfnode/sfnode/segment/segmenttest"
+	"github.com/sfnode/sfnode/store/file"
+)
+
+// draw takes count IDs, and fails the test at an error or a repeat.
+func (d *denseIDs) draw(t *testing.T, counter *segment.Counter, count int) {
+	t.Helper()
+	for range count / 100 {
+		ids := make([]int64, 100)
+		d.add(t, counter.Fill(fixture.Context(t), ids), ids...)
+	}
+}
+
+func repairs(counters ...*segment.Counter) (total int64) {
+	for _, counter := range counters {
+		total += counter.Status().Repairs
+	}
+	return total
+}
+
+func TestRestoreCostsNoDuplicateWithAWitness(t *testing.T) {
+	each(t, systems, func(t *testing.T, s *system) {
+		place, ctx := s.private(t, testbed.ServerConfig{}), t.Context()
+		store, err := file.Open(t.TempDir())
+		require.NoError(t, err)
+		witness := segment.WithWitness(store, "default")
+		require.NoError(t, place.counters(t).Create(fixture.Context(t), "orders", 1, 100))
+		backup, err := place.server.Backup(ctx)
+		require.NoError(t, err)
+
+		var seen denseIDs
+		for _, restart := range []bool{true, false} {
+			source := newSource(t, []segment.Store{place.counters(t)}, witness)
+			counter, err := source.Counter(fixture.Context(t), "orders")
+			require.NoError(t, err)
+			seen.draw(t, counter, 2000)
+			require.NoError(t, source.WitnessErr())
+			if restart {
+				require.NoError(t, source.Close())
+			}
+			require.NoError(t, place.server.Restore(ctx, backup))
+			fresh := openCounter(t, []segment.Store{place.counters(t)}, witness)
+			seen.draw(t, fresh, 2000)
+			if !restart {
+				seen.draw(t, counter, 10_000)
+			}
+			assert.Positive(t, repairs(counter, fresh))
+		}
+	})
+}
+
+func TestRestoreWithNoWitnessStopsEveryNodeUntilARaise(t *testing.T) {
+	each(t, systems, func(t *testing.T, s *system) {
+		place := s.private(t, testbed.ServerConfig{})
+		require.NoError(t, place.counters(t).Create(fixture.Context(t), "orders", 1, 100))
+		backup, err := place.server.Backup(t.Context())
+		require.NoError(t, err)
+		var seen denseIDs
+		quiet := openCounter(t, []segment.Store{place.counters(t)})
+		seen.draw(t, quiet, 2000)
+		require.NoError(t, place.server.Restore(t.Context(), backup))
+
+		operator := newSource(t, []segment.Store{place.counters(t)})
+		fixture.Eventually(t, func() error {
+			if infos, err := operator.List(t.Context()); err != nil || infos[0].Rewound <= 2000 {
+				return fmt.Errorf("no mark in %+v (%w)", infos, err)
+			}
+			return nil
+		})
+		require.ErrorIs(t, errOf(operator.Counter(fixture.Context(t), "orders")), segment.ErrRewound)
+		require.ErrorIs(t, operator.Raise(fixture.Context(t), "orders", 2000), segment.ErrInvalid)
+		require.NoError(t, operator.Raise(fixture.Context(t), "orders", 100_000))
+		fixture.Eventually(t, func() error {
+			id, err := quiet.Next(t.Context())
+			if err == nil && id < 100_000 {
+				return errors.New("the node still serves its old buffer")
+			}
+			return err
+		})
+		seen.draw(t, quiet, 2000)
+	})
+}
+
+// Not parallel, as two of these servers need the machine to themselves to start.
+func TestMySQL8(t *testing.T) {
+	var starts sync.WaitGroup
+	var servers [2]*testbed.Server
+	var errs [2]error
+	for i := range servers {
+		starts.Go(func() {
+			if servers[i], errs[i] = testbed.StartMySQL(t.Context(), testbed.ServerConfig{Settings: []string{"gtid-mode=ON", "enforce-gtid-consistency=ON"}}); errs[i] == nil {
+				t.Cleanup(func() { assert.NoError(t, servers[i].Close()) })
+			}
+		})
+	}
+	starts.Wait()
+	fixture.Must(t, errors.Join(errs[:]...))
+	primary, replica := mariaDB.whole(t, servers[0]), mariaDB.whole(t, servers[1])
+
+	t.Run("passes the suite", func(t *testing.T) { segmenttest.Run(t, primary.counters) })
+	t.Run("sees new writes with autocommit off", func(t *testing.T) { seesNewWritesWithAutocommitOff(t, primary) })
+	t.Run("promotes a lagging replica", func(t *testing.T) { promoteLaggingReplica(t, primary, replica) })
+}
+
+func promoteLaggingReplica(t *testing.T, primary, replica site) {
+	zooKeeper, err := coordinator.Open([]string{fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()}, coordinator.Config{})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, zooKeeper.Close()) })
+	fixture.Eventually(t, func() error { return errOf(zooKeeper.Get(t.Context(), "default")) })
+	witness := segment.WithWitness(zooKeeper, "default")
+
+	link := fixture.Proxy(t, primary.server.Addr())
+	host, port, err := net.SplitHostPort(link.Addr())
+	require.NoError(t, err)
+	execute(t, replica.db(t), fmt.Sprintf("CHANGE REPLICATION SOURCE TO SOURCE_HOST = '%s', SOURCE_PORT = %s, SOURCE_USER = 'sfnode', "+
+		"SOURCE_AUTO_POSITION = 1, GET_SOURCE_PUBLIC_KEY = 1", host, port), "START REPLICA", "SET GLOBAL super_read_only = ON")
+	require.NoError(t, primary.counters(t).Create(fixture.Context(t), "orders", 1, 100))
+	promoted := replica.counters(t)
+	fixture.Eventually(t, func() error { return errOf(promoted.Read(t.Context(), "orders")) })
+
+	link.Blackhole()
+	var seen denseIDs
+	source := newSource(t, []segment.Store{primary.counters(t)}, witness, segment.WithMaxStep(1000))
+	counter, err := source.Counter(fixture.Context(t), "orders")
+	require.NoError(t, err)
+	seen.draw(t, counter, 20_000)
+	fixture.Eventually(t, source.WitnessErr)
+	require.NoError(t, errors.Join(source.Close(), primary.server.Kill(t.Context())))
+	link.Cut()
+	execute(t, replica.db(t), "STOP REPLICA", "RESET REPLICA ALL", "SET GLOBAL read_only = OFF")
+	expectCounter(t, promoted, segment.Record{Name: "orders", Next: 1, Step: 100}) // it has missed every range
+
+	fresh := openCounter(t, []segment.Store{promoted}, witness)
+	seen.draw(t, fresh, 20_000)
+	assert.Equal(t, 40_000, seen.count())
+	assert.EqualValues(t, 1, repairs(fresh))
+}
+
+func TestStrictCallersShareWritesInOrder(t *testing.T) {
+	each(t, systems, func(t *testing.T, s *system) {
+		place, start := s.site(t), time.Now()
+		require.NoError(t, place.counters(t).Create(fixture.Context(t), "orders", 1, 1000))
+		witness := segment.WithWitness(redisSystem.site(t).leases(t), "default")
+		var nodes [3]*segment.Counter
+		for i := range nodes {
+			nodes[i] = openCounter(t, []segment.Store{place.counters(t)}, segment.WithStrict(), witness)
+		}
+		const callers, each = 48, 10
+		calls := make([]ordercheck.Call, callers*each)
+		var running sync.WaitGroup
+		for caller := range callers {
+			running.Go(func() {
+				for round := range each {
+					call := ordercheck.Call{Began: time.Since(start), IDs: make([]int64, 1+caller%2)}
+					assert.NoError(t, nodes[caller%3].Fill(fixture.Context(t), call.IDs))
+					call.Ended = time.Since(start)
+					calls[round*callers+caller] = call
+				}
+			})
+		}
+		running.Wait()
+		require.Equal(t, porcupine.Ok, ordercheck.Check(calls))
+		calls[len(calls)-1], calls[len(calls)-callers] = calls[len(calls)-callers], calls[len(calls)-1] // one caller's first and last
+		require.Equal(t, porcupine.Illegal, ordercheck.Check(ordercheck.Spoil(calls)))
+		assert.Less(t, nodes[0].Status().Fetches, int64(callers/3*each/2))
+	})
+}
