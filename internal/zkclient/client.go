@@ -19,8 +19,6 @@ import (
 
 	"github.com/go-zookeeper/zk"
 	"github.com/hashicorp/go-hclog"
-
-	"github.com/sfnode/sfnode/lease"
 )
 
 const (
@@ -207,28 +205,4 @@ func (a *attempt) spent() bool {
 		return time.Since(a.endedAt) >= redialPause
 	}
 	return a.session.life.Err() != nil
-}
-
-// connectToAny starts after the server last used. Attempts never overlap, so it needs no lock.
-func (c *Client) connectToAny() (*session, error) {
-	var failures []string
-	var refusal error
-	for range c.servers {
-		server := c.servers[c.nextServer]
-		c.nextServer = (c.nextServer + 1) % len(c.servers)
-		s, err := c.connect(server)
-		if err == nil {
-			c.config.Logger.Debug("connected to ZooKeeper", "server", server)
-			return s, nil
-		}
-		err = fmt.Errorf("ZooKeeper at %s: %w", server, c.explainConnect(err))
-		if errors.Is(err, lease.ErrRefused) {
-			refusal = err
-		}
-		failures = append(failures, err.Error())
-	}
-	if refusal != nil {
-		return nil, refusal
-	}
-	return nil, errors.New(strings.Join(failures, "; "))
 }

@@ -44,8 +44,8 @@ func (s *session) abort(cause error) {
 	_ = s.socket.Close()
 }
 
-func (c *Client) connect(server string) (*session, error) {
-	ctx, cancel := context.WithTimeoutCause(c.lifetime, connectTimeout, errConnectTimeout)
+func (c *Client) connect(ctx context.Context, server string) (*session, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, connectTimeout, errConnectTimeout)
 	defer cancel()
 	socket, err := c.dial(ctx, server)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sfnode/sfnode/coordinator"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/lease"
@@ -211,5 +213,43 @@ func TestAWrappedStoreKeepsItsClockCheckOrSaysThatItHasNone(t *testing.T) {
 	n, err := node.New(t.Context(), hiding{z.store()}, log.option())
 	require.NoError(t, err)
 	assert.Contains(t, log.await(t, "clock is not checked"), "Unwrap")
+	assert.Contains(t, log.await(t, "does not wait for the fence"), "Unwrap")
 	require.NoError(t, n.Close())
+}
+
+// read starts one call, which fails if the servers are only dialled in turn.
+func read(t *testing.T, servers ...string) <-chan error {
+	t.Helper()
+	store, err := coordinator.Open(servers, coordinator.Config{})
+	require.NoError(t, err)
+	result := make(chan error, 1)
+	go func() {
+		_, err := store.Get(t.Context(), "absent")
+		result <- errors.Join(err, store.Close())
+	}()
+	return result
+}
+
+func TestAStartingServerThatIgnoresAConnectionIsDialledAgain(t *testing.T) {
+	t.Parallel()
+	starting := fixture.Proxy(t, newTree(t).server)
+	starting.StallHandshake()
+	require.NoError(t, <-read(t, starting.Addr()))
+}
+
+func TestASilentServerKeepsNoOneFromALiveOne(t *testing.T) {
+	t.Parallel()
+	live := fixture.Proxy(t, newTree(t).server)
+	live.Cut()
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer silent.Close()
+	result := read(t, silent.Addr().String(), live.Addr())
+	for range 2 { // by then the other server has refused once
+		held, err := silent.Accept()
+		require.NoError(t, err)
+		defer held.Close()
+	}
+	require.NoError(t, live.Heal())
+	require.NoError(t, <-result)
 }
