@@ -79,10 +79,7 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 	defer config.log.Flush()
 	d := newDriver(store, config)
 	d.maxListen = cluster.WithinDeadline(ctx, millis(d.state.Patience()))
-	if config.maxClockSkew != 0 && d.cluster.LacksClock() {
-		d.log.Warn("the store tells no time, so this node's clock is not checked; a store that wraps another needs the method Unwrap, "+
-			"and a largest clock skew of 0 turns the check and this warning off", "max_clock_skew", config.maxClockSkew)
-	}
+	d.warnOfMissingExtras()
 	issuing := func() bool { return d.tenure.Load() != nil }
 	if d.run(ctx, issuing); !issuing() {
 		err := d.verdict(ctx)

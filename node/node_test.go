@@ -61,7 +61,10 @@ func TestAYoungNodeOutlastsItsStoreByTheMinimumReservation(t *testing.T) {
 	}
 }
 
-func TestAMinimumReservationAboveTheBudgetIsRefusedWithBoth(t *testing.T) {
+func TestAMinimumReservationOutsideItsLimitsIsRefused(t *testing.T) {
+	if _, err := node.New(t.Context(), memstore.New(), node.WithMinReservation(29*time.Second)); !errors.Is(err, node.ErrInvalid) {
+		t.Errorf("29 s: got %v", err)
+	}
 	_, err := node.New(t.Context(), memstore.New(), node.WithMinReservation(time.Hour), node.WithOutageBudget(time.Minute))
 	if !errors.Is(err, node.ErrInvalid) || !strings.Contains(err.Error(), "1h0m0s") || !strings.Contains(err.Error(), "1m0s") {
 		t.Errorf("got %v", err)

@@ -84,7 +84,7 @@ func WithOutageBudget(budget time.Duration) Option {
 }
 
 // WithMinReservation sets how far ahead a node that has just started reserves
-// time: from 1 s to the outage budget, and 30 s unless set. It is how long a
+// time: from 30 s, which is the default, to the outage budget. It is how long a
 // young node outlasts its store, and how long each crash ties up a worker ID.
 func WithMinReservation(least time.Duration) Option {
 	return func(c *config) { c.minReservation = least }
@@ -144,8 +144,8 @@ func (c *config) check() error {
 		cluster.CheckTiming(c.outageBudget, c.maxClockSkew),
 	}
 	// The default is simply cut to a shorter budget.
-	if least := c.minReservation; least != cluster.DefaultMinReservation && (least < time.Second || least > c.outageBudget) {
-		problems = append(problems, fmt.Errorf("the minimum reservation is %v; want 1s to the outage budget, which is %v", least, c.outageBudget))
+	if least := c.minReservation; least != cluster.DefaultMinReservation && (least < cluster.DefaultMinReservation || least > c.outageBudget) {
+		problems = append(problems, fmt.Errorf("the minimum reservation is %v; want 30s to the outage budget, which is %v", least, c.outageBudget))
 	}
 	if c.address != "" {
 		problems = append(problems, cluster.CheckName("node address", c.address))

@@ -7,8 +7,6 @@ import (
 	"hash/crc32"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
-
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/internal/protocol"
@@ -253,14 +251,6 @@ func (d *driver) unseat(ctx context.Context) (err error) {
 		d.seated = err != nil
 	}
 	return err
-}
-
-func (d *driver) warnOfCopy(ctx context.Context) {
-	if former, err := d.cluster.FormerHome(ctx); err == nil && former != "" {
-		d.log.Warn("the state directory was copied, moved or restored, so the node does not reuse its worker ID; "+
-			"if the original is in use too, the two can issue the same IDs, and need one shared store or separate worker ranges",
-			"last_used_at", hclog.Quote(former))
-	}
 }
 
 func spanOf(record lease.Record) protocol.Span {

@@ -64,8 +64,11 @@ func find[Extra any](store lease.Store) (none Extra) {
 	return none
 }
 
-// LacksClock reports whether nodes on several hosts may use the store with no check of their clocks.
-func (c *Cluster) LacksClock() bool { return c.extras.clock == nil && c.extras.home == "" }
+// HasClock reports whether the store tells the time.
+func (c *Cluster) HasClock() bool { return c.extras.clock != nil }
+
+// IsLocal reports whether the store is a state directory.
+func (c *Cluster) IsLocal() bool { return c.extras.home != "" }
 
 // StoreTime returns the store's clock, or the zero time if it has none.
 func (c *Cluster) StoreTime(ctx context.Context) (time.Time, error) {

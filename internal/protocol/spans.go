@@ -25,9 +25,7 @@ const (
 )
 
 // Heartbeat is the time from one renewal to the next.
-func (c Config) Heartbeat() int64 {
-	return min(maxHeartbeat, min(c.MinReservation, c.OutageBudget)/4)
-}
+func (c Config) Heartbeat() int64 { return min(maxHeartbeat, c.OutageBudget/4) }
 
 // Patience is how long a newcomer listens. A node that the store cannot wake
 // notices a loss only at its next heartbeat.

@@ -99,7 +99,7 @@ func walk(seed uint64, visit func(before State, l line)) {
 	pick := func(choices ...int64) int64 { return choices[random.IntN(len(choices))] }
 	rarely := func(choices ...int64) int64 { return pick(choices...) * pick(0, 0, 0, 0, 0, 1) }
 	config := Config{
-		MinReservation: pick(30_000, 30_000, 4000), OutageBudget: pick(600_000, 8000), MaxSkew: pick(10_000, 2000, 0),
+		MinReservation: pick(30_000, 30_000, 300_000), OutageBudget: pick(600_000, 8000), MaxSkew: pick(10_000, 2000, 0),
 		NoCreate: random.IntN(4) == 0, Roster: random.IntN(5) != 0,
 	}
 	config.Watched = config.Roster && random.IntN(2) == 0

@@ -52,7 +52,7 @@ func (w *world) haveAccident() {
 	switch accident := pick(w.random, wipe, wipe, restore, restore, restore, failover, deletedRecord, operatorFence); {
 	case !w.enabled[accident]:
 	case accident == operatorFence:
-		if w.oneIn(2) {
+		if w.oneIn(2) && w.witness == nil { // a lapsed witness would give way to a fence that is too short
 			w.fence(w.upTo(2 * w.scale))
 		}
 	case !w.oneIn(8) && !slices.ContainsFunc(w.processes, (*process).steady): // G6 would mostly not apply
@@ -179,9 +179,6 @@ func (w *world) demandRecovery() {
 	if w.lossCount > 0 || w.highestFence > 0 {
 		// So must a fence, and one more from a node that learns of a loss only now.
 		limit += max(0, time.Until(time.UnixMilli(w.highestFence))-w.server.clockOffset) + w.fenceLength()
-	}
-	if w.budget > w.scale && w.budget < time.Minute {
-		limit += w.budget
 	}
 	if !w.await(limit, func() bool { return !slices.ContainsFunc(w.hosts, ailing) }) {
 		w.violate("G4", "%v is not issuing %v after the faults ended", w.hosts[slices.IndexFunc(w.hosts, ailing)].current, limit)

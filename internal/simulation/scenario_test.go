@@ -66,9 +66,7 @@ func newScenario(random *rand.Rand, alwaysLossy bool) scenario {
 	}
 	if random.IntN(50) == 0 {
 		s.budget = 10 * time.Minute // the default, under which a reservation grows with uptime
-	}
-	if random.IntN(8) == 0 {
-		s.minReservation = max(time.Second, min(s.budget/2, time.Minute))
+		s.minReservation = pick(random, 30*time.Second, time.Minute)
 	}
 	s.scale = min(s.budget, s.minReservation)
 	s.hostCount = s.pool + random.IntN(2)
