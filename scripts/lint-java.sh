@@ -25,7 +25,8 @@ MAVEN_OPTS="${MAVEN_OPTS:-} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 for package in api code comp file main model parser processing tree util; do
 	MAVEN_OPTS+=" --add-opens jdk.compiler/com.sun.tools.javac.$package=ALL-UNNAMED"
 done
-export MAVEN_OPTS
+# A partial download must not be shared with the Maven of the tests, which runs at the same time.
+export MAVEN_OPTS+=" -Daether.connector.resumeDownloads=false"
 
 mvn --batch-mode --no-transfer-progress -Plint -Dsfnode.build="$build" spotless:check test-compile "$@" >"$build/log" 2>&1 && status=0 || status=$?
 grep '^\[WARN\|^\[ERROR\|^ ' "$build/log" >&2 || true

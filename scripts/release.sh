@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # Builds the release archives and their SHA256SUMS in dist/, or in $DIST.
 #
-#   scripts/release.sh v1.2.3                 Linux, macOS and Windows, on amd64 and arm64
+#   scripts/release.sh v1.2.3                 Linux, macOS and Windows, on amd64 and arm64, and maven
 #   scripts/release.sh v1.2.3 linux/amd64     only the targets named
+#
+# The target maven is the Java artifacts. $MAVEN_ARGS goes to Maven: -Psign signs them with gpg.
 set -euo pipefail
 umask 022
 
-supported=({linux,darwin,windows}/{amd64,arm64})
+supported=({linux,darwin,windows}/{amd64,arm64} maven)
 
 fail() {
 	echo "release.sh: $*" >&2
@@ -20,7 +22,8 @@ shift
 (($#)) || set -- "${supported[@]}"
 for target; do
 	[[ $target != *' '* && " ${supported[*]} " == *" $target "* ]] || fail "unknown target '$target'; want any of: ${supported[*]}"
-	[[ $target != windows/* ]] || command -v zip >/dev/null || fail "$target needs the zip command"
+	[[ $target != windows/* && $target != maven ]] || command -v zip >/dev/null || fail "$target needs the zip command"
+	[[ $target != maven ]] || command -v mvn >/dev/null || fail "$target needs the mvn command"
 done
 checksum=(sha256sum)
 command -v sha256sum >/dev/null || checksum=(shasum -a 256)
@@ -41,6 +44,17 @@ owner=(--uid 0 --gid 0)
 [[ $(tar --version) != *GNU* ]] || owner=(--owner=0 --group=0)
 
 for target; do
+	if [[ $target == maven ]]; then
+		name=sfnode_${version}_maven
+		echo "Building $name" >&2
+		read -ra maven_args <<<"${MAVEN_ARGS:-}"
+		# Maven's repositories keep their own lists of versions, so those stay out.
+		mvn --batch-mode --no-transfer-progress --quiet -f clients/java deploy -Prelease -DskipTests \
+			-Drevision="${version#v}" -Dsfnode.build="$work/java" -Dmaven.install.skip=true \
+			-DaltDeploymentRepository="release::file://$work/$name" ${maven_args[@]+"${maven_args[@]}"} >&2
+		(cd "$work/$name" && zip -qrX "../archives/$name.zip" . -x '*/maven-metadata.xml*')
+		continue
+	fi
 	os=${target%/*} arch=${target#*/}
 	name=sfnode_${version}_${os}_$arch
 	echo "Building $name" >&2

@@ -1,7 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <project xmlns="http://maven.apache.org/POM/4.0.0"
          xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
-         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd"
+         child.project.url.inherit.append.path="false">
   <modelVersion>4.0.0</modelVersion>
 
   <groupId>io.github.sfnode</groupId>
@@ -24,7 +25,7 @@
       <url>https://github.com/sfnode</url>
     </developer>
   </developers>
-  <scm>
+  <scm child.scm.url.inherit.append.path="false" child.scm.connection.inherit.append.path="false">
     <url>https://github.com/sfnode/sfnode</url>
     <connection>scm:git:https://github.com/sfnode/sfnode.git</connection>
   </scm>
@@ -32,10 +33,11 @@
   <modules>
     <module>client</module>
     <module>node</module>
+    <module>spring-boot-starter</module>
   </modules>
 
   <properties>
-    <!-- scripts/release-java.sh sets the version of a release. -->
+    <!-- scripts/release.sh sets the version of a release. -->
     <revision>0.1.0</revision>
     <maven.compiler.release>8</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
@@ -72,6 +74,18 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>../../..</directory>
+        <includes>
+          <include>LICENSE</include>
+        </includes>
+        <targetPath>META-INF</targetPath>
+      </resource>
+    </resources>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -203,7 +217,7 @@
       </build>
     </profile>
 
-    <!-- For scripts/release-java.sh. -->
+    <!-- For scripts/release.sh. -->
     <profile>
       <id>release</id>
       <build>

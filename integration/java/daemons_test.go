@@ -57,10 +57,10 @@ func (c cluster) properties() []string {
 }
 
 // loneDaemon starts ZooKeeper and one daemon, with the segment "orders" and the sequence "invoices".
-func loneDaemon(t *testing.T) (zk, url string) {
+func loneDaemon(t *testing.T, flags ...string) (zk, url string) {
 	t.Helper()
 	zk = fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
-	started := fixture.Daemon(t, fixture.Sfnode(t, "serve", "--zk", zk, "--listen", "127.0.0.1:0"))
+	started := fixture.Daemon(t, fixture.Sfnode(t, append([]string{"serve", "--zk", zk, "--listen", "127.0.0.1:0"}, flags...)...))
 	fixture.Await(t, started, "/readyz")
 	output(t, fixture.Sfnode(t, "segment", "create", "orders", "--zk", zk))
 	output(t, fixture.Sfnode(t, "sequence", "create", "invoices", "--zk", zk))

@@ -1,6 +1,7 @@
 package java
 
 import (
+	"archive/zip"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -29,6 +30,9 @@ const (
 // scratch holds what the tests share, until the last has ended.
 var scratch string
 
+// version is new for each run, or Maven would answer from its cache.
+var version = "0.0.0-test" + strings.ToLower(rand.Text()[:8])
+
 func TestMain(m *testing.M) {
 	var err error
 	if scratch, err = os.MkdirTemp("", "sfnode-java-"); err != nil {
@@ -37,26 +41,36 @@ func TestMain(m *testing.M) {
 	}
 	code := m.Run()
 	_ = os.RemoveAll(scratch)
+	uncache()
 	os.Exit(code)
 }
 
-// release is what scripts/release-java.sh made of the checkout.
+// release is what scripts/release.sh made of the checkout.
 type release struct {
-	version    string // new for each run, or Maven would answer from its cache
+	version    string
 	repository string
 	build      string
 }
 
 var buildRelease = sync.OnceValues(func() (release, error) {
 	r := release{
-		version:    "0.0.0-test" + strings.ToLower(rand.Text()[:8]),
+		version:    version,
 		repository: filepath.Join(scratch, "repository"),
 		build:      filepath.Join(scratch, "build"),
 	}
-	args := []string{r.version, r.repository, "-Pclass-path", "-Dsfnode.build=" + r.build}
-	// For a quick run, such as with "-pl node -am -Dmaven.javadoc.skip".
-	args = append(args, strings.Fields(os.Getenv("SFNODE_TEST_MAVEN_ARGS"))...)
-	return r, runMaven(exec.Command(root+"/scripts/release-java.sh", args...))
+	cmd := exec.Command(root+"/scripts/release.sh", "v"+r.version, "maven")
+	// SFNODE_TEST_MAVEN_ARGS is for a quick run, such as with "-pl node -am -Dmaven.javadoc.skip".
+	cmd.Env = append(os.Environ(), "DIST="+scratch,
+		"MAVEN_ARGS=-Pclass-path -Dsfnode.build="+r.build+" "+os.Getenv("SFNODE_TEST_MAVEN_ARGS"))
+	if err := runMaven(cmd); err != nil {
+		return r, err
+	}
+	archive, err := zip.OpenReader(filepath.Join(scratch, "sfnode_v"+r.version+"_maven.zip"))
+	if err != nil {
+		return r, err
+	}
+	defer archive.Close()
+	return r, os.CopyFS(r.repository, archive)
 })
 
 // built builds all modules, once for all tests.
@@ -85,11 +99,44 @@ func (r release) testClassPath(t *testing.T, artifact string) []string {
 	return append([]string{r.jar(artifact), r.testClasses(artifact)}, dependencies...)
 }
 
+// buildOutside builds a copy of a project against the release, as a user would, and returns the copy.
+func (r release) buildOutside(project string, goals ...string) (string, error) {
+	dir := filepath.Join(scratch, filepath.Base(project))
+	if err := os.CopyFS(dir, os.DirFS(project)); err != nil {
+		return "", err
+	}
+	pomFile := filepath.Join(dir, "pom.xml")
+	pom, err := os.ReadFile(pomFile)
+	if err != nil {
+		return "", err
+	}
+	repositories := "<repositories><repository><id>sfnode</id><url>file://" + r.repository + "</url></repository></repositories>"
+	if err := os.WriteFile(pomFile, []byte(strings.Replace(string(pom), "</project>", repositories+"</project>", 1)), 0o600); err != nil {
+		return "", err
+	}
+	args := []string{"--batch-mode", "--no-transfer-progress", "--quiet", "-f", pomFile, "-Dsfnode.version=" + r.version}
+	return dir, runMaven(exec.Command("mvn", append(args, goals...)...))
+}
+
+// uncache removes this run's version from Maven's cache, if that is in its usual place.
+func uncache() {
+	home, _ := os.UserHomeDir()
+	cached, _ := filepath.Glob(filepath.Join(home, ".m2/repository", groupPath, "*", version))
+	for _, dir := range cached {
+		_ = os.RemoveAll(dir)
+	}
+}
+
 // runMaven runs mvn, or a script that does. It tells a failed build from a missing tool or network.
 func runMaven(cmd *exec.Cmd) error {
-	if _, err := exec.LookPath("mvn"); err != nil {
-		return &testbed.MissingError{What: "Maven", Setup: "scripts/test.sh"}
+	for _, tool := range []string{"mvn", "zip"} {
+		if _, err := exec.LookPath(tool); err != nil {
+			return &testbed.MissingError{What: tool, Setup: "scripts/test.sh", From: testbed.FromMaven}
+		}
 	}
+	// Mavens that run side by side must not share a partial download.
+	options := append([]string{os.Getenv("MAVEN_OPTS"), "-Daether.connector.resumeDownloads=false"}, quickStart...)
+	cmd.Env = append(cmd.Environ(), "MAVEN_OPTS="+strings.Join(options, " "))
 	process, err := testbed.StartProcess(cmd)
 	if err != nil {
 		return err

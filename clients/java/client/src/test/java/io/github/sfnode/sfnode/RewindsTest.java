@@ -7,14 +7,14 @@ import io.github.sfnode.sfnode.SfnodeException.Reason;
 import org.junit.jupiter.api.Test;
 
 class RewindsTest {
-  private static final SfnodeException REWIND =
+  private final SfnodeException rewind =
       new SfnodeException(Reason.REFUSED, "rewound", "it is rewound", null);
 
   private final Rewinds rewinds = new Rewinds();
 
   @Test
   void noDaemonIsAskedUntilAllCanKnow() {
-    rewinds.report(REWIND, -7);
+    rewinds.report(rewind, -7);
     assertThrows(SfnodeException.class, () -> rewinds.beforeRequest(Rewinds.HOLD_NANOS - 8));
     assertEquals(1, rewinds.beforeRequest(Rewinds.HOLD_NANOS - 7));
   }
@@ -23,7 +23,7 @@ class RewindsTest {
   void aRequestThatWasUnderWayIsVoid() {
     int count = rewinds.beforeRequest(0);
     rewinds.checkNoneSince(count);
-    rewinds.report(REWIND, 0);
+    rewinds.report(rewind, 0);
     assertThrows(SfnodeException.class, () -> rewinds.checkNoneSince(count));
   }
 
@@ -31,7 +31,7 @@ class RewindsTest {
   void idsMayFallButNeverBelowThoseBeforeARewind() throws Failure {
     rewinds.accept(new long[] {90, 100});
     rewinds.accept(new long[] {5});
-    rewinds.report(REWIND, 0);
+    rewinds.report(rewind, 0);
     rewinds.accept(new long[] {900});
     rewinds.accept(new long[] {101});
     assertEquals(

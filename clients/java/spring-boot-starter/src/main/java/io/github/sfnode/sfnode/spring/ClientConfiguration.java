@@ -1,0 +1,40 @@
+package io.github.sfnode.sfnode.spring;
+
+import io.github.sfnode.sfnode.SfnodeClient;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.util.StringUtils;
+
+/** The client of the daemons in sfnode.urls. */
+@Configuration(proxyBeanMethods = false)
+@Conditional(Mode.IsDaemons.class)
+final class ClientConfiguration {
+  @Bean(destroyMethod = "")
+  @ConditionalOnMissingBean
+  SfnodeClient sfnodeClient(SfnodeProperties properties, LastToClose lastToClose) {
+    SfnodeClient.Builder builder =
+        Setting.hidden(
+            "urls", () -> SfnodeClient.builder(properties.getUrls().toArray(new String[0])));
+    SfnodeProperties.Client settings = properties.getClient();
+    Setting.apply("client.name", settings.getName(), builder::clientName);
+    Setting.apply("client.timeout", settings.getTimeout(), builder::timeout);
+    Setting.apply("client.failover-after", settings.getFailoverAfter(), builder::failoverAfter);
+    Setting.apply("client.max-age", settings.getMaxAge(), builder::maxAge);
+    settings
+        .getSegmentReserve()
+        .forEach(
+            (name, reserve) ->
+                Setting.apply(
+                    "client.segment-reserve[" + name + "]",
+                    reserve,
+                    ids -> builder.segmentReserve(name, ids)));
+    if (StringUtils.hasText(settings.getToken())) {
+      Setting.hidden("client.token", () -> builder.token(settings.getToken()));
+    }
+    SfnodeClient client = builder.build();
+    lastToClose.add(client::close);
+    return client;
+  }
+}

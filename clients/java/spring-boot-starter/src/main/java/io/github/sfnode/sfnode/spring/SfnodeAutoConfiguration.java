@@ -1,0 +1,72 @@
+package io.github.sfnode.sfnode.spring;
+
+import io.github.sfnode.sfnode.SfnodeClient;
+import io.github.sfnode.sfnode.node.SfnodeNode;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfigureBefore;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
+
+/** Provides {@link SfnodeIds}, and connects it to the frameworks that are on the class path. */
+@Configuration(proxyBeanMethods = false)
+// Under Spring Cloud, MyBatis-Plus adds a generator of its own unless there is one already.
+@AutoConfigureBefore(
+    name = {
+      "com.baomidou.mybatisplus.autoconfigure.IdentifierGeneratorAutoConfiguration",
+      "com.baomidou.mybatisplus.autoconfigure.MybatisPlusAutoConfiguration"
+    })
+@EnableConfigurationProperties(SfnodeProperties.class)
+@Import({
+  NodeConfiguration.class,
+  ClientConfiguration.class,
+  JpaConfiguration.class,
+  MybatisPlusConfiguration.class,
+  HealthConfiguration.class,
+  MetersConfiguration.class
+})
+public final class SfnodeAutoConfiguration {
+  @Bean
+  static LastToClose sfnodeLastToClose() {
+    return new LastToClose();
+  }
+
+  /** It asks for the properties so that a misspelt name is reported before a missing one. */
+  @Bean
+  @Lazy(false)
+  @ConditionalOnMissingBean
+  SfnodeIds sfnodeIds(
+      SfnodeProperties properties,
+      Environment environment,
+      ObjectProvider<SfnodeNode> node,
+      ObjectProvider<SfnodeClient> client) {
+    Mode mode = Mode.of(environment);
+    switch (mode) {
+      case NODE:
+        return new CountedIds(mode, node.getObject());
+      case DAEMONS:
+        return new CountedIds(mode, client.getObject().snowflake());
+      case TEST:
+        LogFactory.getLog(SfnodeAutoConfiguration.class)
+            .warn(
+                "The profile "
+                    + Mode.TEST_PROFILE
+                    + " is active: IDs are unique only in this JVM. Never use it in production.");
+        return new CountedIds(mode, new TestIds()::nextId);
+      case BOTH:
+        throw Setting.invalid(
+            "urls", "(hidden)", "sfnode.zookeeper is set too; want only one of the two");
+      default:
+        throw Setting.invalid(
+            "zookeeper",
+            null,
+            "set sfnode.zookeeper to run a node, or sfnode.urls to call daemons; in tests, activate the profile "
+                + Mode.TEST_PROFILE);
+    }
+  }
+}

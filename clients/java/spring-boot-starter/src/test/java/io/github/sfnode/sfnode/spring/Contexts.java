@@ -1,0 +1,31 @@
+package io.github.sfnode.sfnode.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+
+/** What the tests share. */
+final class Contexts {
+  private Contexts() {}
+
+  static ApplicationContextRunner with(String... properties) {
+    return new ApplicationContextRunner()
+        .withConfiguration(AutoConfigurations.of(SfnodeAutoConfiguration.class))
+        .withPropertyValues(properties);
+  }
+
+  /** Returns all that the failure to start prints. */
+  static String failure(String... properties) {
+    StringWriter trace = new StringWriter();
+    with(properties)
+        .run(
+            context -> {
+              assertThat(context).hasFailed();
+              context.getStartupFailure().printStackTrace(new PrintWriter(trace));
+            });
+    return trace.toString();
+  }
+}

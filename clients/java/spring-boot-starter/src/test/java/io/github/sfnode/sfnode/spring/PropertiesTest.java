@@ -1,0 +1,122 @@
+package io.github.sfnode.sfnode.spring;
+
+import static io.github.sfnode.sfnode.spring.Contexts.failure;
+import static io.github.sfnode.sfnode.spring.Contexts.with;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.sfnode.sfnode.SfnodeClient;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URL;
+import java.util.Collections;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.util.StreamUtils;
+
+class PropertiesTest {
+  /** Never contacted: the client waits for the first call. */
+  private static final String URLS = "sfnode.urls=http://127.0.0.1:1";
+
+  /** Never contacted: the settings are checked first. */
+  private static final String ZOOKEEPER = "sfnode.zookeeper=127.0.0.1:1";
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "sfnode.clinet.timeout=1s",
+        "sfnode.client.timeout=soon",
+        "sfnode.client.timeout=2h",
+        "sfnode.client.failover-after=0",
+        "sfnode.client.max-age=-1s",
+        "sfnode.client.name=\u8ba2\u5355",
+        "sfnode.client.segment-reserve[orders]=-1",
+      })
+  void aWrongClientPropertyIsNamed(String property) {
+    assertThat(failure(URLS, property)).contains(property.split("=")[0]);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "sfnode.cluster=orders",
+        "sfnode.node.cluster=",
+        "sfnode.node.name=",
+        "sfnode.node.layout=twiter",
+        "sfnode.node.workers=512",
+        "sfnode.node.workers=9-1",
+        "sfnode.node.workers=0-9999999999",
+        "sfnode.node.worker-id=-1",
+        "sfnode.node.no-create=perhaps",
+        "sfnode.node.outage-budget=600",
+        "sfnode.node.min-reservation=1h",
+        "sfnode.node.max-clock-skew=-1s",
+        "sfnode.node.session-timeout=0",
+        "sfnode.node.join-timeout=0",
+        "sfnode.node.acl=everyone",
+      })
+  void aWrongNodePropertyIsNamed(String property) {
+    assertThat(failure(ZOOKEEPER, property)).contains(property.split("=")[0]);
+  }
+
+  @Test
+  void aWrongSecretIsNamedButNotShown() {
+    assertThat(failure(ZOOKEEPER, "sfnode.node.auth=me:hunter2"))
+        .contains("sfnode.node.auth")
+        .doesNotContain("hunter2");
+    assertThat(failure("sfnode.urls=http://me:hunter2@127.0.0.1"))
+        .contains("sfnode.urls")
+        .doesNotContain("hunter2");
+    assertThat(failure(URLS, "sfnode.client.token=hunter2\u00e9"))
+        .contains("sfnode.client.token")
+        .doesNotContain("hunter2");
+  }
+
+  @Test
+  void exactlyOneSourceIsNeeded() {
+    assertThat(failure()).contains("set sfnode.zookeeper", "sfnode.urls", "sfnode-test");
+    assertThat(failure("sfnode.zookeper=127.0.0.1:1")).contains("sfnode.zookeper");
+    assertThat(failure(URLS, ZOOKEEPER)).contains("only one of the two");
+  }
+
+  @Test
+  void aListCountsAndAnEmptyValueDoesNot() {
+    with("sfnode.urls[0]=http://127.0.0.1:1", "sfnode.zookeeper=", "sfnode.client.token=")
+        .run(context -> assertThat(context).hasSingleBean(SfnodeClient.class));
+  }
+
+  @Test
+  void theTestProfileOverridesTheSources() {
+    with("spring.profiles.active=sfnode-test", URLS, ZOOKEEPER)
+        .run(
+            context -> {
+              SfnodeIds ids = context.getBean(SfnodeIds.class);
+              assertThat(ids.nextId()).isPositive().isLessThan(ids.nextId());
+              assertThat(context).doesNotHaveBean(SfnodeClient.class);
+            });
+  }
+
+  @Test
+  void idesFindEachPropertyExplained() throws IOException {
+    StringBuilder metadata = new StringBuilder();
+    for (URL url :
+        Collections.list(
+            getClass()
+                .getClassLoader()
+                .getResources("META-INF/spring-configuration-metadata.json"))) {
+      try (InputStream in = url.openStream()) {
+        metadata.append(StreamUtils.copyToString(in, UTF_8));
+      }
+    }
+    for (String name :
+        new String[] {
+          "sfnode.zookeeper",
+          "sfnode.urls",
+          "sfnode.client.segment-reserve",
+          "management.health.sfnode.enabled"
+        }) {
+      assertThat(metadata).containsPattern("\"name\": \"" + name + "\",[^}]*\"description\"");
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package io.github.sfnode.sfnode.spring;
+
+import static io.github.sfnode.sfnode.spring.Contexts.failure;
+import static io.github.sfnode.sfnode.spring.Contexts.with;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import io.github.sfnode.sfnode.Layout;
+import io.github.sfnode.sfnode.SfnodeClient;
+import io.github.sfnode.sfnode.SfnodeException;
+import io.github.sfnode.sfnode.node.SfnodeNode;
+import io.github.sfnode.sfnode.node.Status;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+
+/** Run by the Go test in integration/java, which starts ZooKeeper and a daemon. */
+@EnabledIfSystemProperty(named = "test.zookeeper", matches = ".+")
+class RealClusterTest {
+  private static final String ZOOKEEPER =
+      "sfnode.zookeeper=" + System.getProperty("test.zookeeper");
+  private static final String URLS = "sfnode.urls=" + System.getProperty("test.url");
+  private static final String PATIENT = "sfnode.node.join-timeout=1m";
+
+  @Test
+  void theNodeGetsItsSettings() {
+    with(
+            ZOOKEEPER,
+            PATIENT,
+            "sfnode.node.cluster=own ",
+            "sfnode.node.name=api-1",
+            "sfnode.node.layout=js53",
+            "sfnode.node.workers=5-6",
+            "sfnode.node.worker-id=6",
+            "sfnode.node.min-reservation=5m")
+        .run(
+            context -> {
+              Status status = context.getBean(SfnodeNode.class).status();
+              assertThat(status.cluster()).isEqualTo("own");
+              assertThat(status.name()).isEqualTo("api-1");
+              assertThat(status.reservationLeft()).isGreaterThan(Duration.ofMinutes(2));
+              long id = context.getBean(SfnodeIds.class).nextId();
+              assertThat(Layout.parse("js53").decode(id).worker()).isEqualTo(6);
+            });
+  }
+
+  @Test
+  void aRefusedJoinStopsTheApplication() {
+    assertThat(
+            failure(ZOOKEEPER, PATIENT, "sfnode.node.cluster=typo", "sfnode.node.no-create=true"))
+        .contains("cannot join with sfnode.zookeeper", "typo");
+  }
+
+  @Test
+  void theClientBeanServesCounters() {
+    with(URLS, "sfnode.client.timeout=1m", "sfnode.client.segment-reserve.orders=100")
+        .run(
+            context ->
+                assertThat(context.getBean(SfnodeClient.class).segment("orders").getAsLong())
+                    .isPositive());
+  }
+
+  @Test
+  void bothSourcesCloseWithTheContext() {
+    List<SfnodeIds> sources = new ArrayList<>();
+    with(ZOOKEEPER, PATIENT).run(context -> sources.add(context.getBean(SfnodeIds.class)));
+    with(URLS).run(context -> sources.add(context.getBean(SfnodeIds.class)));
+    for (SfnodeIds ids : sources) {
+      assertThat(assertThrows(SfnodeException.class, ids::nextId).reason())
+          .isEqualTo(SfnodeException.Reason.CLOSED);
+    }
+  }
+}
