@@ -1,0 +1,87 @@
+package java
+
+import (
+	"archive/zip"
+	"crypto/sha1" //nolint:gosec // Maven repositories hold SHA-1 sums
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sfnode/sfnode/integration/testbed/fixture"
+)
+
+const clientModule = "io.github.sfnode.sfnode"
+
+func TestRepositoryIsReadyToUpload(t *testing.T) {
+	t.Parallel()
+	r := built(t)
+	for artifact, module := range map[string]string{
+		clientArtifact:  clientModule,
+		"sfnode-node":   clientModule + ".node",
+		starterArtifact: clientModule + ".spring",
+	} {
+		for _, ending := range []string{".pom", ".jar", "-sources.jar", "-javadoc.jar"} {
+			content, err := os.ReadFile(r.file(artifact, ending))
+			require.NoError(t, err)
+			assert.Equal(t, fmt.Sprintf("%x", sha1.Sum(content)), read(t, r.file(artifact, ending+".sha1"))) //nolint:gosec // as above
+			assert.FileExists(t, r.file(artifact, ending+".md5"))
+		}
+		pom := read(t, r.file(artifact, ".pom"))
+		for _, element := range []string{"name", "description", "url", "licenses", "developers", "scm"} {
+			assert.Contains(t, pom, "</"+element+">", artifact)
+		}
+		assert.NotContains(t, pom, "${", artifact)
+		assert.NotContains(t, pom, "<parent>", artifact)
+		assert.Contains(t, entry(t, r.jar(artifact), "META-INF/MANIFEST.MF"), "Automatic-Module-Name: "+module+"\r\n")
+		assert.Contains(t, entry(t, r.jar(artifact), "META-INF/LICENSE"), "Apache License")
+		assert.NotEmpty(t, entry(t, r.file(artifact, "-javadoc.jar"), "index.html"))
+	}
+}
+
+// The build also runs the example's own test, which has the test profile and no ZooKeeper.
+func TestExampleBuildsAgainstTheRepositoryAndRuns(t *testing.T) {
+	t.Parallel()
+	java := systemJava(t)
+	dir, err := built(t).buildOutside(root+"/examples/spring-boot", "package", "-DfailIfNoTests", "-DargLine="+quickStart[0])
+	fixture.Must(t, err)
+	jar := filepath.Join(dir, "target/example-1.jar")
+	zk, _ := smallCluster(t)
+
+	printed := output(t, java.command(nil, "-jar", jar, "--sfnode.zookeeper="+zk, patientJoin))
+	saved := regexp.MustCompile(`Saved purchase (\d+)`).FindStringSubmatch(printed)
+	require.NotNil(t, saved, printed)
+	checkID(t, saved[1])
+}
+
+func TestProgramOfTheFirstReleaseRunsUnchanged(t *testing.T) {
+	t.Parallel()
+	java, jar := systemJava(t), built(t).jar(clientArtifact)
+	sources, err := filepath.Glob(filepath.Join(fixture.ReleaseDir(t), "clients/java/src/main/java/io/github/sfnode/sfnode/*.java"))
+	require.NoError(t, err)
+	// The file's name gives it the module name that the release's manifest had.
+	released := filepath.Join(t.TempDir(), clientModule+".jar")
+	output(t, exec.Command(filepath.Join(string(java), "jar"), "--create", "--file", released, "-C", java.compile(t, sources...), "."))
+	program := java.compile(t, "--module-path", released, "testdata/released/module-info.java", "testdata/released/user/Main.java")
+	_, url := loneDaemon(t)
+
+	const want = "true\ntrue\ntrue\nrefused not_found\n2017-09-20T13:43:08.849Z 569 17 25 0\n"
+	assert.Equal(t, want, output(t, java.command([]string{program, jar}, "user.Main", url)))
+	assert.Equal(t, want, output(t, java.command(nil, "--module-path", joinPath([]string{program, jar}), "--module", "user/user.Main", url)))
+}
+
+func entry(t *testing.T, jar, name string) string {
+	t.Helper()
+	archive, err := zip.OpenReader(jar)
+	require.NoError(t, err)
+	defer archive.Close()
+	content, err := fs.ReadFile(archive, name)
+	require.NoError(t, err, jar)
+	return string(content)
+}
