@@ -12,8 +12,8 @@ const (
 	maxPipelineBytes = 8 << 20
 	// maxAllPipelinesBytes is the same for all clients together.
 	maxAllPipelinesBytes = 64 << 20
-	// stallTime is how long a reply may take before we suppose that the client is still sending.
-	stallTime = 5 * time.Millisecond
+	// checkInterval is how soon a stuck write is noticed. A timer for each write would cost more than the write.
+	checkInterval = 50 * time.Millisecond
 	// overrunWait tells a client that reads slowly from one that will not read until it has sent all.
 	overrunWait = time.Second
 	chunkBytes  = 32 << 10
@@ -25,7 +25,8 @@ const (
 type pipeline struct {
 	net.Conn
 	allBytes *atomic.Int64
-	stalled  *time.Timer
+	// writing is cleared by whichever comes first: the end of the write, or check.
+	writing, checkDue atomic.Bool
 	// written tells readAhead to stop, and stopped answers.
 	written, stopped chan struct{}
 
@@ -59,13 +60,12 @@ func (p *pipeline) Read(buffer []byte) (int, error) {
 }
 
 func (p *pipeline) Write(replies []byte) (int, error) {
-	if p.stalled == nil {
-		p.stalled = time.AfterFunc(stallTime, p.readAhead)
-	} else {
-		p.stalled.Reset(stallTime)
+	p.writing.Store(true)
+	if !p.checkDue.Swap(true) {
+		time.AfterFunc(checkInterval, p.check)
 	}
 	n, err := p.Conn.Write(replies)
-	if !p.stalled.Stop() {
+	if !p.writing.Swap(false) {
 		p.written <- struct{}{}
 		_ = p.Conn.SetReadDeadline(time.Now())
 		<-p.stopped
@@ -73,6 +73,13 @@ func (p *pipeline) Write(replies []byte) (int, error) {
 		_ = p.Conn.SetReadDeadline(p.readDeadline)
 	}
 	return n, err
+}
+
+func (p *pipeline) check() {
+	p.checkDue.Store(false)
+	if p.writing.Swap(false) {
+		p.readAhead()
+	}
 }
 
 func (p *pipeline) readAhead() {
