@@ -86,6 +86,14 @@ func rules() []rule {
 		forbids:  func(_, reached string) bool { return within(reached, "testing", "github.com/stretchr/testify") },
 		breaches: []edge{{"./node", "testing/synctest", false}, {"./cmd/sfnode", "./lease/leasetest", false}},
 	}, {
+		name:    "examples import nothing internal",
+		governs: func(pkg string) bool { return within(pkg, "./examples") },
+		reach:   func(g graph, pkg string) []string { return g.code[pkg] },
+		forbids: func(_, reached string) bool {
+			return within(reached, ".") && strings.Contains(reached+"/", "/internal/")
+		},
+		breaches: []edge{{"./examples/embed", "./internal/cluster", false}},
+	}, {
 		name:     "the memory store, which forgets its reservations, is for tests only",
 		governs:  func(pkg string) bool { return pkg != "./internal/memstore" },
 		reach:    code,
