@@ -3,18 +3,11 @@ package io.github.sfnode.sfnode.node;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.sfnode.sfnode.SfnodeException;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.StringJoiner;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeoutException;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.ZooKeeper;
@@ -29,34 +22,20 @@ final class Connection {
   /** How long a server may take over one call before its session is dropped. */
   private static final long CALL_TIMEOUT = 5000;
 
-  /** How long a server gets before the next is tried as well. */
-  private static final long HEAD_START = 100;
-
-  /** The same for the first session, which has classes to load and no fence to set. */
-  private static final long FIRST_HEAD_START = 1000;
-
   /** Requests on one session. They may run on after a timeout, so they only return results. */
   interface Requests<T> {
     T send(ZooKeeper zk) throws KeeperException, InterruptedException;
   }
 
-  private final Ensemble ensemble;
-  private final List<String> servers;
   private final ExecutorService threads = Executors.newCachedThreadPool(Threads.named("zookeeper"));
-
-  /** The last try of each server. One that is stuck bars another, so threads cannot pile up. */
-  private final Map<String, Session> tries = new HashMap<>();
-
-  private final Semaphore settled = new Semaphore(0);
+  private final Dialer dialer;
   private volatile Session session;
   private Deadline deadline;
   private String watchedPath;
   private CountDownLatch alarm = new CountDownLatch(1);
 
   Connection(Ensemble ensemble) {
-    this.ensemble = ensemble;
-    servers = new ArrayList<>(ensemble.servers);
-    Collections.shuffle(servers);
+    dialer = new Dialer(ensemble, threads);
   }
 
   /** Bounds the calls that follow. */
@@ -75,7 +54,8 @@ final class Connection {
     long patience = 0;
     try {
       if (!connected()) {
-        session = connect();
+        alarm.countDown();
+        session = dialer.dial(deadline);
       }
       ZooKeeper zk = session.zk;
       patience = Math.min(CALL_TIMEOUT, deadline.left());
@@ -90,7 +70,7 @@ final class Connection {
       if (patience == CALL_TIMEOUT) {
         session.end();
       }
-      throw Errors.UNAVAILABLE.of("ZooKeeper at " + session.server + " did not answer in time", e);
+      throw Session.silence(session.server);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw Errors.UNAVAILABLE.of("interrupted while waiting for ZooKeeper", e);
@@ -99,50 +79,6 @@ final class Connection {
         reply.cancel(true);
       }
     }
-  }
-
-  /** Tries the servers side by side, so that a silent one does not hold up the others. */
-  private Session connect() throws InterruptedException {
-    alarm.countDown();
-    long headStart = session == null ? FIRST_HEAD_START : HEAD_START;
-    Deadline giveUp = deadline.atMost(Session.CONNECT_TIMEOUT + headStart * servers.size());
-    do {
-      for (int i = 0; i < servers.size() && !giveUp.passed(); i++) {
-        Collections.rotate(servers, -1);
-        settled.drainPermits();
-        Session last = tries.get(servers.get(0));
-        if (last != null && last.overdue()) {
-          last.end();
-        } else if (last == null || !(last.opening() || last.alive())) {
-          tries.put(
-              servers.get(0), Session.open(servers.get(0), ensemble, threads, settled::release));
-        }
-        if (tries.values().stream().noneMatch(Session::alive)) {
-          settled.tryAcquire(Math.min(headStart, giveUp.left()), MILLISECONDS);
-        }
-        Session winner = tries.values().stream().filter(Session::alive).findAny().orElse(null);
-        if (winner != null) {
-          tries.values().stream().filter(other -> !other.equals(winner)).forEach(Session::end);
-          return winner;
-        }
-      }
-    } while (!giveUp.passed() && tries.values().stream().anyMatch(Session::opening));
-    throw explainNoSession();
-  }
-
-  private SfnodeException explainNoSession() {
-    StringJoiner failures = new StringJoiner("; ");
-    for (String server : ensemble.servers) {
-      SfnodeException failure = tries.containsKey(server) ? tries.get(server).failure : null;
-      if (failure != null && Errors.REFUSED.matches(failure)) {
-        return failure;
-      }
-      failures.add(
-          failure == null
-              ? "ZooKeeper at " + server + " gave no session in time"
-              : failure.getMessage());
-    }
-    return Errors.UNAVAILABLE.of(failures.toString());
   }
 
   /** Returns true as soon as the znode or the session may be gone, and false at the deadline. */
@@ -170,7 +106,7 @@ final class Connection {
   }
 
   void close() {
-    tries.values().forEach(Session::end);
+    dialer.endAll();
     Threads.stop(threads);
   }
 }

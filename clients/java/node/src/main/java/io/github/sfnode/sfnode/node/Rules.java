@@ -38,7 +38,7 @@ final class Rules {
   boolean watched = true;
 
   long heartbeat() {
-    return Math.min(MAX_HEARTBEAT, Math.min(minReservation, outageBudget) / 4);
+    return Math.min(MAX_HEARTBEAT, outageBudget / 4);
   }
 
   /** How long a newcomer listens. */

@@ -28,7 +28,7 @@ final class Session {
   final String server;
   private final Ensemble ensemble;
   private final Runnable onSettled;
-  private final long startedAt = System.nanoTime();
+  private final Deadline due = Deadline.in(CONNECT_TIMEOUT);
   private final CountDownLatch ended = new CountDownLatch(1);
   private Future<?> life;
   private volatile boolean begun;
@@ -57,7 +57,7 @@ final class Session {
   }
 
   boolean overdue() {
-    return opening() && System.nanoTime() - startedAt > CONNECT_TIMEOUT * IdClock.NANOS_PER_MILLI;
+    return due.passed();
   }
 
   boolean alive() {
@@ -68,6 +68,7 @@ final class Session {
   void end() {
     ended.countDown();
     if (opening()) {
+
       life.cancel(true);
     }
   }
@@ -86,7 +87,7 @@ final class Session {
       onSettled.run();
       ended.await();
     } catch (IOException | KeeperException | InterruptedException | RuntimeException | Error e) {
-      failure = explain(e);
+      failure = e instanceof InterruptedException ? silence(server) : explain(e);
       onSettled.run();
     } finally {
       close(client);
@@ -132,6 +133,13 @@ final class Session {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  static SfnodeException silence(String server) {
+    return Errors.UNAVAILABLE.of(
+        "ZooKeeper at "
+            + server
+            + " did not answer in time; if it is up, see the ZooKeeper client's log");
   }
 
   /** Adds the likely cause to what the client threw, and ends the session if it is broken. */

@@ -328,9 +328,11 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
       return this;
     }
 
-    /** Sets how far ahead a new node reserves time: 1 s to the outage budget, 30 s unless set. */
+    /** Sets how far ahead a new node reserves time: 30 s unless set, up to the outage budget. */
     public Builder minReservation(Duration least) {
-      minReservation = Options.millis("minimum reservation", least, SECOND, DAY);
+      minReservation =
+          Options.millis(
+              "minimum reservation", least, Duration.ofMillis(Rules.DEFAULT_MIN_RESERVATION), DAY);
       return this;
     }
 

@@ -227,13 +227,13 @@ class NodeTest {
 
   @Test
   void fencesWhenItsRecordIsRewound() throws Exception {
-    try (SfnodeNode node = builder().minReservation(Duration.ofSeconds(2)).join()) {
+    try (SfnodeNode node = builder().outageBudget(Duration.ofSeconds(2)).join()) {
       String record = "/workers/" + node.workerId();
       Json old = read(record);
       eventually(() -> read(record).number("until", 0) > old.number("until", 0) + 500);
       assertEquals(0, read("").number("notBefore", -1));
       write(record, old.toString());
-      eventually(() -> read("").number("notBefore", 0) > System.currentTimeMillis() + 500_000);
+      eventually(() -> read("").number("notBefore", 0) > old.number("until", 0) + 10_000);
       assertEquals(1, read(record).number("repairs", 0));
     }
   }
@@ -243,7 +243,7 @@ class NodeTest {
     AtomicLong offset = new AtomicLong(-5000);
     try (SfnodeNode node =
         builder()
-            .minReservation(Duration.ofSeconds(1))
+            .outageBudget(Duration.ofSeconds(1))
             .join(() -> System.currentTimeMillis() + offset.get())) {
       offset.set(0);
       eventually(() -> node.status().clockOffset().toMillis() > -1000);
@@ -267,7 +267,7 @@ class NodeTest {
             Driver.pause(10);
           }
         };
-    try (SfnodeNode node = builder().minReservation(Duration.ofSeconds(1)).join()) {
+    try (SfnodeNode node = builder().outageBudget(Duration.ofSeconds(1)).join()) {
       blocked.await();
       eventually(this::deleteTree); // which is worth several lines
       String record = "/workers/" + node.workerId();
@@ -295,7 +295,7 @@ class NodeTest {
 
   @Test
   void passesOverASilentServerAndGivesUpInTime() throws Exception {
-    try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"))) {
+    try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress())) {
       String address = "127.0.0.1:" + silent.getLocalPort();
       SfnodeNode.builder(address + "," + SERVER + chroot)
           .joinTimeout(Duration.ofMinutes(1))

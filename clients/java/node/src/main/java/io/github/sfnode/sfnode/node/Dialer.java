@@ -1,0 +1,114 @@
+package io.github.sfnode.sfnode.node;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
+
+import io.github.sfnode.sfnode.SfnodeException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Semaphore;
+
+/**
+ * Gets a session from whichever server answers first. A silent try must hold up nothing: a running
+ * node has only 1 s to set a fence, and a starting server accepts connections that it never
+ * answers.
+ */
+final class Dialer {
+  /** How long a try gets before the next starts beside it. */
+  private static final long HEAD_START = 200;
+
+  /** The same for the first session, which has classes to load and no fence to set. */
+  private static final long FIRST_HEAD_START = 1000;
+
+  private final Ensemble ensemble;
+  private final ExecutorService threads;
+  private final List<String> servers;
+  private final Semaphore settled = new Semaphore(0);
+
+  /** Oldest first. They outlast a call, so that a slow login gets through in the end. */
+  private final List<Session> tries = new ArrayList<>();
+
+  private final Map<String, SfnodeException> failures = new TreeMap<>();
+  private long headStart = FIRST_HEAD_START;
+
+  Dialer(Ensemble ensemble, ExecutorService threads) {
+    this.ensemble = ensemble;
+    this.threads = threads;
+    servers = new ArrayList<>(ensemble.servers);
+    Collections.shuffle(servers);
+  }
+
+  Session dial(Deadline deadline) throws InterruptedException {
+    Deadline giveUp = deadline.atMost(Session.CONNECT_TIMEOUT + headStart * servers.size());
+    failures.clear();
+    Session winner = await(0);
+    while (winner == null && !giveUp.passed()) {
+      Deadline nextPass = giveUp.atMost(headStart);
+      for (int i = 0; winner == null && i < servers.size() && !giveUp.passed(); i++) {
+        Collections.rotate(servers, -1);
+        start(servers.get(0));
+        winner = await(Math.min(headStart, giveUp.left()));
+      }
+      if (tries.isEmpty()) {
+        break;
+      }
+      winner = winner != null ? winner : await(nextPass.left());
+    }
+    if (winner == null) {
+      throw explain();
+    }
+    headStart = HEAD_START;
+    tries.remove(winner);
+    endAll();
+    tries.add(winner);
+    return winner;
+  }
+
+  /** A server has two tries at most, so threads cannot pile up. Only the newer one times out. */
+  private void start(String server) {
+    List<Session> underWay =
+        tries.stream().filter(other -> other.server.equals(server)).collect(toList());
+    if (underWay.size() < 2) {
+      tries.add(Session.open(server, ensemble, threads, settled::release));
+    } else if (underWay.get(1).overdue()) {
+      underWay.get(1).end();
+    }
+  }
+
+  /** Waits until a try succeeds or fails. Returns an open session, or null. */
+  private Session await(long millis) throws InterruptedException {
+    settled.tryAcquire(millis, MILLISECONDS);
+    settled.drainPermits();
+    for (Session session : new ArrayList<>(tries)) {
+      if (session.opening()) {
+        continue;
+      }
+      if (session.alive()) {
+        return session;
+      }
+      tries.remove(session);
+      if (session.failure != null) {
+        failures.put(session.server, session.failure);
+      }
+    }
+    return null;
+  }
+
+  private SfnodeException explain() {
+    servers.forEach(server -> failures.putIfAbsent(server, Session.silence(server)));
+    String all = failures.values().stream().map(Throwable::getMessage).collect(joining("; "));
+    return failures.values().stream()
+        .filter(Errors.REFUSED::matches)
+        .findFirst()
+        .orElse(Errors.UNAVAILABLE.of(all));
+  }
+
+  void endAll() {
+    tries.forEach(Session::end);
+  }
+}
