@@ -1,0 +1,150 @@
+//go:build unix
+
+package java
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/sfnode/sfnode/integration/faults/fleet"
+	"github.com/sfnode/sfnode/integration/testbed"
+	"github.com/sfnode/sfnode/integration/testbed/fixture"
+)
+
+const (
+	shortBudget  = "--outage-budget=3s"
+	shortSession = "--zk-session-timeout=2s"
+)
+
+func TestNodeBesideGoNodes(t *testing.T) {
+	t.Parallel()
+	classPath := nodeClassPath(t, newestClient)
+	server := fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
+
+	t.Run("HandOver", func(t *testing.T) {
+		t.Parallel()
+		require.NoError(t, handOver(newMixedCluster(t, server, 1), classPath))
+	})
+	t.Run("LostRepliesAndClockSteps", func(t *testing.T) {
+		t.Parallel()
+		lostRepliesAndClockSteps(newMixedCluster(t, server, 2), classPath)
+	})
+	t.Run("ABrokenNodeIsCaught", func(t *testing.T) {
+		t.Parallel()
+		overrun := mutation{"Driver.java", "generator.extend(action.until);", "generator.extend(action.until + 3_600_000);"}
+		broken := append([]string{overrun.compile(t, classPath)}, classPath...)
+		require.ErrorContains(t, handOver(newMixedCluster(t, server, 1), broken), "came twice")
+	})
+}
+
+// handOver passes the only worker ID from Java to Go and back, each time from a
+// frozen node. It returns the checker's verdict, as soon as that is bad.
+func handOver(c *mixedCluster, classPath []string) error {
+	clock := newWallClock(c.T, 0)
+	javaNode := c.start("java", systemJava(c.T).standIn(classPath, clock.option()), shortBudget, shortSession)
+	c.awaitIssuing(javaNode)
+
+	// It does not hear of its last renewal, and wakes with a clock that is inside its reservation again.
+	require.NoError(c, javaNode.Network.Only(0).DropReplyAndCut(testbed.OpSetData, "/workers/").Wait(fixture.Context(c)))
+	require.NoError(c, javaNode.Process.Freeze())
+	goNode := c.start("go", nil, shortBudget, shortSession)
+	c.awaitIssuing(goNode)
+	clock.set(c.T, -time.Hour)
+	require.NoError(c, javaNode.Process.Thaw())
+	if err := c.awaitRefusal(javaNode, "unavailable"); err != nil {
+		return err
+	}
+	require.NoError(c, javaNode.Network.Heal())
+	if err := c.awaitRefusal(javaNode, "cluster_full"); err != nil {
+		return err
+	}
+
+	require.NoError(c, goNode.Process.Freeze())
+	c.awaitIssuing(javaNode)
+	require.NoError(c, goNode.Process.Thaw())
+	c.awaitOutput(goNode, "has taken worker ID")
+	c.awaitIssuing(javaNode)
+	require.NoError(c, javaNode.Stop(fixture.Context(c)))
+	c.awaitIssuing(goNode)
+	return c.verdict()
+}
+
+// lostRepliesAndClockSteps leaves the Java node one worker ID, so that it cannot
+// step around what a lost request left behind.
+func lostRepliesAndClockSteps(c *mixedCluster, classPath []string) {
+	goNode := c.start("go", nil)
+	c.awaitIssuing(goNode)
+	clock := newWallClock(c.T, -5*time.Second)
+	javaNode := c.prepare("java", systemJava(c.T).standIn(classPath, clock.option()))
+	link := javaNode.Network.Only(0)
+	traps := []*testbed.Trap{link.StallHandshake(), link.DropReply(testbed.OpCreate, "/members/"), link.DropReply(testbed.OpCreate, "/workers/")}
+	require.NoError(c, javaNode.Start(fixture.Context(c)))
+	for _, trap := range traps {
+		require.NoError(c, trap.Wait(fixture.Context(c)))
+	}
+	c.awaitIssuing(javaNode)
+
+	before := javaNode.Stats()
+	clock.set(c.T, 0)
+	require.NoError(c, link.DropReply(testbed.OpSetData, "/workers/").Wait(fixture.Context(c)))
+	c.awaitOutput(javaNode, "followed a forward step")
+	clock.set(c.T, time.Hour)
+	link.DropConnections() // which spares waiting for the next heartbeat
+	c.awaitOutput(javaNode, "is not followed")
+	clock.set(c.T, -time.Hour)
+	c.awaitIssuing(javaNode, goNode)
+
+	after := javaNode.Stats()
+	require.Equal(c, before.Errors, after.Errors, after.LastError)
+	require.WithinDuration(c, time.Now(), after.Latest[before.Worker], time.Minute)
+	require.NotContains(c, javaNode.Process.Output(), "the store lost data")
+	require.NoError(c, c.verdict())
+}
+
+// TestNodeFencesAWipedServer is not parallel: a survivor has only 1 s to set the fence.
+// Each survivor holds its cluster's only worker ID, so a newcomer that joined would share it.
+func TestNodeFencesAWipedServer(t *testing.T) {
+	newest := systemJava(t).standIn(nodeClassPath(t, newestClient))
+	server := fixture.ZooKeeper(t, testbed.ZKConfig{})
+	type pair struct {
+		*mixedCluster
+		survivor, waiting *fleet.Daemon
+	}
+	var pairs []pair
+	for _, programs := range [][2][]string{{newest, nil}, {nil, newest}} {
+		c := newMixedCluster(t, server.Addr(), 1)
+		survivor := c.start("survivor", programs[0])
+		c.awaitIssuing(survivor)
+		waiting := c.start("waiting", programs[1])
+		require.NoError(t, c.awaitRefusal(waiting, "cluster_full"))
+		pairs = append(pairs, pair{c, survivor, waiting})
+	}
+	failed := []int64{pairs[0].survivor.Stats().Errors, pairs[1].survivor.Stats().Errors}
+
+	require.NoError(t, server.Wipe(fixture.Context(t)))
+	for i, p := range pairs {
+		require.NoError(t, p.awaitRefusal(p.waiting, "fenced"))
+		p.awaitOutput(p.survivor, `\[ERROR\].*the store lost data`)
+		p.awaitIssuing(p.survivor)
+		require.Equal(t, failed[i], p.survivor.Stats().Errors)
+		require.Zero(t, p.waiting.Stats().IDs)
+	}
+}
+
+// mutation is a fault in one of the node's source files.
+type mutation struct{ file, right, wrong string }
+
+// compile returns a directory of classes that goes before the node's jar.
+func (m mutation) compile(t *testing.T, classPath []string) string {
+	t.Helper()
+	source := read(t, filepath.Join(javaDir, "node/src/main/java", strings.ReplaceAll(nodePackage, ".", "/"), m.file))
+	require.Equal(t, 1, strings.Count(source, m.right))
+	mutant := filepath.Join(t.TempDir(), m.file)
+	require.NoError(t, os.WriteFile(mutant, []byte(strings.Replace(source, m.right, m.wrong, 1)), 0o600))
+	return systemJava(t).compile(t, "-cp", joinPath(classPath), mutant)
+}
