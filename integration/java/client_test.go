@@ -1,6 +1,9 @@
 package java
 
 import (
+	"os"
+	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -23,4 +26,17 @@ func TestThroughputPrintsARate(t *testing.T) {
 	_, url := loneDaemon(t)
 	printed := output(t, java.command([]string{jar}, javaDir+"/client/bench/Throughput.java", url, "2", "1"))
 	require.Regexp(t, `^[1-9]\d* IDs/s\n$`, printed)
+}
+
+func TestClientExampleOfTheDocsRuns(t *testing.T) {
+	t.Parallel()
+	java, jar := systemJava(t), built(t).jar(clientArtifact)
+	_, url := loneDaemon(t)
+	block := regexp.MustCompile("(?s)```java\n(try \\(SfnodeClient.*?)```").FindStringSubmatch(read(t, root+"/docs/java-client.md"))
+	require.NotNil(t, block)
+	source := filepath.Join(t.TempDir(), "Use.java")
+	require.NoError(t, os.WriteFile(source, []byte("import io.github.sfnode.sfnode.*; import java.time.*;\n"+
+		"class Use { public static void main(String[] args) {\n"+
+		regexp.MustCompile(`http://ids-\d:8080`).ReplaceAllString(block[1], url)+"}}"), 0o600))
+	require.Regexp(t, `^\d{19} [1-9]\d* [1-9]\d* 20\d\d-\S+Z\n$`, output(t, java.command([]string{jar}, source)))
 }
