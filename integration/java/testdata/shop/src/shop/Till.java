@@ -7,7 +7,6 @@ import io.github.sfnode.sfnode.spring.SfnodeIds;
 import java.util.ArrayList;
 import java.util.List;
 import org.springframework.beans.factory.annotation.Autowired;
-import org.springframework.cloud.commons.util.InetUtils;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
@@ -20,9 +19,6 @@ class Till {
   @Autowired private JdbcTemplate database;
   @Autowired private SfnodeIds ids;
   @Autowired private IdentifierGenerator generator;
-
-  /** Proves that Spring Cloud is active, which makes MyBatis-Plus offer its own generator. */
-  @Autowired private InetUtils springCloud;
 
   public static class Receipt {
     @IdAsString public long direct;
