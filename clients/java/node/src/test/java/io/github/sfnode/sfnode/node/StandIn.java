@@ -8,6 +8,7 @@ import io.github.sfnode.sfnode.SfnodeException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Paths;
@@ -43,7 +44,8 @@ public final class StandIn {
     SfnodeNode.Builder builder = configure(args);
     logAsTheDaemonDoes();
     System.setProperty("sun.net.httpserver.nodelay", "true");
-    HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+    HttpServer server =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext("/v1/ids", standIn::serve);
     server.start();
     System.err.println("listening url=http://127.0.0.1:" + server.getAddress().getPort() + " ");
