@@ -24,11 +24,17 @@ func measureJoin(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	results, err := interleave(ctx, l.rounds, l.joinAndLeave(zkAddrs, "default"), l.joinAndLeave(zkAddrs, "empty"))
+	// With no live node beside it, a Join would mostly measure its wait for one.
+	lone, err := node.JoinContext(ctx, zkAddrs, node.WithCluster("small"))
+	if err != nil {
+		return nil, err
+	}
+	l.hold(lone.Close)
+	results, err := interleave(ctx, l.rounds, l.joinAndLeave(zkAddrs, "default"), l.joinAndLeave(zkAddrs, "small"))
 	if err := errors.Join(err, checkHealth(nodes)); err != nil {
 		return nil, err
 	}
-	return []row{{"`Join` with 1023 live nodes", "`Join` on an empty cluster", inSeconds, results[0][elapsed], results[1][elapsed], atMost(5)}}, nil
+	return []row{{"`Join` with 1023 live nodes", "`Join` beside one node", inSeconds, results[0][elapsed], results[1][elapsed], atMost(5)}}, nil
 }
 
 // joinAndLeave yields the median time of a Join, with its new session.
