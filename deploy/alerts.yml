@@ -76,6 +76,28 @@ groups:
         annotations:
           summary: ZooKeeper does not answer, so no sequence can issue.
 
+      - alert: SfnodeCounterRewound
+        expr: sfnode_counters_rewound > 0 or increase(sfnode_errors_total{cause="rewound"}[2m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: A counter went back or vanished. IDs may have been repeated, and it issues none until it is raised.
+
+      - alert: SfnodeCounterRepaired
+        # The second half is for a repair that came before the first scrape.
+        expr: >-
+          increase(sfnode_segment_repairs_total[1h]) > 0
+          or (sfnode_segment_repairs_total > 0 unless sfnode_segment_repairs_total offset 1h)
+        labels: {severity: warning}
+        annotations:
+          summary: The store of a segment counter lost writes. A daemon raised the counter above what the witness had seen.
+
+      - alert: SfnodeWitnessDown
+        expr: sfnode_segment_witness_down == 1
+        for: 15s
+        labels: {severity: warning}
+        annotations:
+          summary: Segment IDs are served with no witness, so a failover or a restore of their store could repeat them.
+
       - alert: SfnodeSegmentEnding
         expr: sfnode_segment_remaining_ids < 1e15
         labels: {severity: warning}

@@ -38,6 +38,7 @@ func addBackendFlags(flags *pflag.FlagSet, c *backend.Config) {
 func addSegmentStoreFlag(flags *pflag.FlagSet, c *backend.Config) {
 	flags.StringArrayVar(&c.SegmentURLs, "segment-store", nil,
 		"keep segment counters at this mysql://, postgres://, redis:// or etcd:// `URL`; repeat it to interleave (default: with the cluster)")
+	flags.BoolVar(&c.NoWitness, "no-witness", false, "do not record the ranges of --segment-store in the cluster's store; a restore can then repeat IDs")
 	refuseEmpty(flags, "segment-store")
 }
 

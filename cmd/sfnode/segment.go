@@ -13,8 +13,9 @@ import (
 
 func segmentCommand() *cobra.Command {
 	config := new(backend.Config)
-	command := group("segment", "Create and list segment counters: dense 64-bit IDs, served from memory", config,
-		createSegmentCommand(config), listSegmentsCommand(config))
+	command := group("segment", "Manage segment counters: dense 64-bit IDs, served from memory", config,
+		createSegmentCommand(config), listSegmentsCommand(config),
+		raiseSegmentCommand(config), stepSegmentCommand(config), deleteSegmentCommand(config), moveSegmentCommand(config))
 	addSegmentStoreFlag(command.PersistentFlags(), config)
 	return command
 }
@@ -27,18 +28,14 @@ func createSegmentCommand(config *backend.Config) *cobra.Command {
 		Short: "Create a counter; one that exists is never changed",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return administer(command, config, config.PartsToCreate(backend.Parts{Segments: true}), func(ctx context.Context, stores *backend.Backend) error {
+			return administer(command, config, config.PartsToCreate(backend.Parts{Segments: true, Witness: true}), func(ctx context.Context, stores *backend.Backend) error {
 				if err := announcer(command)(stores.CreateClusterFor(ctx, args[0], settings)); err != nil {
 					return err
 				}
-				if err := stores.Segments.Source.Create(ctx, args[0], int64(start), int64(step)); err != nil {
+				if err := stores.CreateSegment(ctx, args[0], int64(start), int64(step)); err != nil {
 					return err
 				}
-				var places []string
-				for _, store := range stores.Segments.Stores {
-					places = append(places, store.String())
-				}
-				return printf(command, "Created segment counter %q, which starts at %d, in %s.\n", args[0], start, strings.Join(places, " and "))
+				return printf(command, "Created segment counter %q, which starts at %d, in %s.\n", args[0], start, places(stores.Segments.Stores))
 			})
 		},
 	}
@@ -51,11 +48,12 @@ func createSegmentCommand(config *backend.Config) *cobra.Command {
 
 func listSegmentsCommand(config *backend.Config) *cobra.Command {
 	type row struct {
-		Name   string `json:"name"`
-		Next   int64  `json:"next,string"`
-		Step   int64  `json:"step"`
-		Stores int    `json:"stores"`
-		Damage string `json:"damage,omitempty"`
+		Name    string `json:"name"`
+		Next    int64  `json:"next,string"`
+		Step    int64  `json:"step"`
+		Stores  int    `json:"stores"`
+		Rewound int64  `json:"rewound,omitempty,string"`
+		Damage  string `json:"damage,omitempty"`
 	}
 	command := &cobra.Command{
 		Use:   "list",
@@ -75,8 +73,8 @@ func listSegmentsCommand(config *backend.Config) *cobra.Command {
 						fmt.Fprintf(&text, "%s\t-\t-\t-\t%s\n", cell(counter.Name), cell(counter.Damage.Error()))
 						continue
 					}
-					rows = append(rows, row{Name: counter.Name, Next: counter.Next, Step: counter.Step, Stores: counter.Stores})
-					fmt.Fprintf(&text, "%s\t%d\t%d\t%d\n", cell(counter.Name), counter.Next, counter.Step, counter.Stores)
+					rows = append(rows, row{Name: counter.Name, Next: counter.Next, Step: counter.Step, Stores: counter.Stores, Rewound: counter.Rewound})
+					fmt.Fprintf(&text, "%s\t%d\t%d\t%d%s\n", cell(counter.Name), counter.Next, counter.Step, counter.Stores, rewoundCell(counter.Rewound))
 				}
 				return printResult(command, rows, "NAME\tNEXT\tSTEP\tSTORES\n"+text.String())
 			})
@@ -84,4 +82,12 @@ func listSegmentsCommand(config *backend.Config) *cobra.Command {
 	}
 	command.Flags().Bool("json", false, "print JSON")
 	return command
+}
+
+// rewoundCell is the extra cell in the row of a counter that is marked.
+func rewoundCell(reached int64) string {
+	if reached == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\trewound after it had reached %d; raise it", reached)
 }

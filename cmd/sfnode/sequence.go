@@ -13,8 +13,8 @@ import (
 
 func sequenceCommand() *cobra.Command {
 	config := new(backend.Config)
-	return group("sequence", "Create and list sequences: strictly increasing IDs from ZooKeeper, up to 2^31", config,
-		createSequenceCommand(config), listSequencesCommand(config))
+	return group("sequence", "Manage sequences: strictly increasing IDs from ZooKeeper, up to 2^31", config,
+		createSequenceCommand(config), listSequencesCommand(config), raiseSequenceCommand(config))
 }
 
 func createSequenceCommand(config *backend.Config) *cobra.Command {
@@ -45,6 +45,7 @@ func listSequencesCommand(config *backend.Config) *cobra.Command {
 		Name      string `json:"name"`
 		Next      int64  `json:"next,string"`
 		Remaining int64  `json:"remaining"`
+		Rewound   int64  `json:"rewound,omitempty,string"`
 	}
 	command := &cobra.Command{
 		Use:   "list",
@@ -59,8 +60,8 @@ func listSequencesCommand(config *backend.Config) *cobra.Command {
 				rows := []row{}
 				var text strings.Builder
 				for _, counter := range counters {
-					rows = append(rows, row{Name: counter.Name, Next: counter.Next, Remaining: counter.Remaining})
-					fmt.Fprintf(&text, "%s\t%d\t%d\n", cell(counter.Name), counter.Next, counter.Remaining)
+					rows = append(rows, row{Name: counter.Name, Next: counter.Next, Remaining: counter.Remaining, Rewound: counter.Rewound})
+					fmt.Fprintf(&text, "%s\t%d\t%d%s\n", cell(counter.Name), counter.Next, counter.Remaining, rewoundCell(counter.Rewound))
 				}
 				return printResult(command, rows, "NAME\tNEXT\tREMAINING\n"+text.String())
 			})

@@ -71,15 +71,3 @@ func Open(url string, options Options) (Stores, error) {
 	}
 	return opened, nil
 }
-
-// OpenLeases is [Open] for the store of worker IDs alone.
-func OpenLeases(url string, options Options) (lease.Store, func() error, error) {
-	opened, err := Open(url, options)
-	return opened.Leases, opened.Close, err
-}
-
-// OpenCounters is [Open] for the store of segment counters alone.
-func OpenCounters(url string, options Options) (segment.Store, func() error, error) {
-	opened, err := Open(url, options)
-	return opened.Counters, opened.Close, err
-}

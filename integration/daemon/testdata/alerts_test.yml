@@ -111,3 +111,21 @@ tests:
     promql_expr_test:
       - {expr: 'count(ALERTS{alertname="SfnodeLogDropping",alertstate="firing"})', eval_time: 10m}
       - {expr: 'count(ALERTS{alertname="SfnodeLogDropping",alertstate="firing"})', eval_time: 40m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'sfnode_counters_rewound', values: 0x20 1x20}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertname="SfnodeCounterRewound",alertstate="firing"})', eval_time: 10m}
+      - {expr: 'count(ALERTS{alertname="SfnodeCounterRewound",alertstate="firing"})', eval_time: 40m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'sfnode_segment_repairs_total', values: 0x20 1x20}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertname="SfnodeCounterRepaired",alertstate="firing"})', eval_time: 10m}
+      - {expr: 'count(ALERTS{alertname="SfnodeCounterRepaired",alertstate="firing"})', eval_time: 40m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'sfnode_segment_witness_down', values: 0x20 1x20}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertname="SfnodeWitnessDown",alertstate="firing"})', eval_time: 10m}
+      - {expr: 'count(ALERTS{alertname="SfnodeWitnessDown",alertstate="firing"})', eval_time: 40m, exp_samples: [{value: 1}]}

@@ -15,14 +15,17 @@ import (
 	"github.com/sfnode/sfnode/internal/storeurl"
 	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/lease"
-	"github.com/sfnode/sfnode/segment"
 	"github.com/sfnode/sfnode/sequencezk"
 	"github.com/sfnode/sfnode/store/file"
-	zkstore "github.com/sfnode/sfnode/store/zk"
 )
 
 // Parts says what a command needs. Nothing else is opened.
-type Parts struct{ Leases, Segments, Sequences, Leaf bool }
+type Parts struct {
+	Leases, Segments, Sequences, Leaf bool
+	// Witness gives Segments the witness even if the counters are in the cluster's
+	// store. It may know their names from another store.
+	Witness bool
+}
 
 // Backend holds one client for each store. ZooKeeper has two sessions: one for
 // Leases, so that no caller can delay a heartbeat, and one for all the rest.
@@ -58,7 +61,10 @@ func Open(config Config, parts Parts, log hclog.Logger) (*Backend, error) {
 	openIf(config.ZooKeeper.Given(), b.openZooKeeper)
 	openIf(parts.Leaf && config.LeafConfig != "", b.openLeaf)
 	openIf(parts.Leases, b.openLeases)
-	openIf(parts.Segments, b.openSegments)
+	openIf(parts.Segments, func() (err error) {
+		b.Segments, err = b.openSegments(config.SegmentURLs, parts.Witness || config.countersAreOutside())
+		return err
+	})
 	openIf(parts.Sequences, b.openSequences)
 	if err != nil {
 		return nil, errors.Join(err, b.Close())
@@ -124,51 +130,6 @@ func (b *Backend) openCoordinator(log hclog.Logger) (lease.Store, error) {
 		b.closers = append(b.closers, ensemble.Close)
 	}
 	return ensemble, err
-}
-
-func (b *Backend) openSegments() error {
-	stores, err := b.openSegmentStores()
-	if err != nil {
-		return err
-	}
-	options := []segment.Option{segment.WithLogger(b.log)}
-	if b.config.SegmentStrict {
-		options = append(options, segment.WithStrict())
-	}
-	if b.config.SegmentMaxStep != 0 {
-		options = append(options, segment.WithMaxStep(b.config.SegmentMaxStep))
-	}
-	source, err := segment.New(stores, options...)
-	if err == nil {
-		b.Segments, b.closers = &service.Segments{Source: source, Stores: stores}, append(b.closers, source.Close)
-	}
-	return err
-}
-
-func (b *Backend) openSegmentStores() (stores []segment.Store, err error) {
-	switch z := b.zooKeeper; {
-	case len(b.config.SegmentURLs) > 0:
-		for _, url := range b.config.SegmentURLs {
-			opened, err := b.openURL("--segment-store", url)
-			if err != nil {
-				return nil, err
-			}
-			stores = append(stores, opened.Counters)
-		}
-		return stores, nil
-	case b.config.StoreURL != "":
-		opened, err := b.openURL("--store", b.config.StoreURL)
-		return []segment.Store{opened.Counters}, err
-	case b.config.IsLocal():
-		counters, err := file.OpenCounters(b.Directory, b.config.Cluster)
-		return []segment.Store{counters}, err
-	default:
-		counters, err := zkstore.OpenCounters(z.Addresses, b.config.Cluster, zkstore.Config{Auth: z.Auth, TLS: z.TLS, Logger: z.Logger})
-		if err == nil {
-			b.closers = append(b.closers, counters.Close)
-		}
-		return []segment.Store{counters}, err
-	}
 }
 
 func (b *Backend) openSequences() error {

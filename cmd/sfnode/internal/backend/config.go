@@ -27,6 +27,8 @@ type Config struct {
 	SegmentURLs    []string
 	SegmentStrict  bool
 	SegmentMaxStep int64
+	// NoWitness keeps the cluster's store from recording the ranges of SegmentURLs.
+	NoWitness bool
 	// LeafConfig is the path of a leaf.properties.
 	LeafConfig string
 }

@@ -101,7 +101,7 @@ func (c *catalog) mayLookUp(name string) error {
 
 // noteMiss charges for a lookup only once it has failed, so that counters that exist are never rationed.
 func (c *catalog) noteMiss(name string, err error) error {
-	if err != nil && errors.Is(err, failure.NotFound) {
+	if err != nil && errors.Is(err, failure.NotFound) && !errors.Is(err, failure.Rewound) {
 		c.open.Delete(name)
 		c.mu.Lock()
 		defer c.mu.Unlock()

@@ -34,9 +34,9 @@ var causes = [...]struct {
 	errs []error
 }{
 	{CauseBadRequest, []error{failure.Invalid}},
+	{"rewound", []error{failure.Rewound}}, // a counter that vanished is not found, too
 	{CauseNotFound, []error{failure.NotFound}},
 	{"exhausted", []error{failure.Exhausted, snowflake.ErrExhausted}},
-	{"rewound", []error{failure.Rewound}},
 	{"overloaded", []error{ErrOverloaded, snowflake.ErrOverloaded}},
 	{"cluster_full", []error{node.ErrClusterFull}},
 	{"worker_taken", []error{node.ErrWorkerTaken}},

@@ -1,6 +1,11 @@
 package service
 
-import "context"
+import (
+	"context"
+	"fmt"
+
+	"github.com/sfnode/sfnode/internal/failure"
+)
 
 // Counters is a family of named counters: the segment counters, or the sequences.
 type Counters interface {
@@ -27,6 +32,8 @@ type Counter struct {
 	Next int64
 	// Remaining is how many IDs are left before the counter is exhausted.
 	Remaining int64
+	// Rewound is 0 unless the store holds a mark: the counter went back after it had reached this value.
+	Rewound int64
 	// Err is why the last fetch failed, or why the stored value cannot be read.
 	Err error
 	// InUse marks a counter that this daemon has open. The fields below it are then set.
@@ -34,4 +41,14 @@ type Counter struct {
 	Buffered int64
 	// Step is how many IDs are fetched at a time.
 	Step int64
+	// Repairs counts the times that this daemon raised the counter to where the witness saw it.
+	Repairs int64
+}
+
+// markError is the error of a listed counter that has a mark, and otherwise nil.
+func markError(rewound int64) error {
+	if rewound == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w after it had reached %d; it issues nothing until it is raised", failure.Rewound, rewound)
 }

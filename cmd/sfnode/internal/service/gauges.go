@@ -2,6 +2,7 @@ package service
 
 import (
 	"crypto/rand"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/node"
 )
 
@@ -101,17 +103,32 @@ func collectSegments(out scrape, c *catalog) {
 		out.set("segment_store_up", upHelp, oneIf(store.err() == nil), "store", strconv.Itoa(i+1), "address", printable(store.Address))
 	}
 	inUse, allAnswer := c.inUse(), c.firstFailure() == nil
-	if len(inUse) > 0 {
-		c.listed.latest() // shows damage, and how far other nodes have counted
-	}
+	c.listed.latest() // shows damage, marks, and how far other nodes have counted
 	for _, counter := range inUse {
 		out.set("segment_store_up", upHelp, oneIf(counter.Err == nil && allAnswer), "name", counter.Name)
 		out.set("segment_buffered_ids", "IDs of a segment counter that are ready in memory.", float64(counter.Buffered), "name", counter.Name)
 		out.set("segment_remaining_ids", "IDs left before a segment counter overflows.", float64(counter.Remaining), "name", counter.Name)
+		out.set("segment_repairs_total", "Times that this node found a counter behind its witness, and raised it.", float64(counter.Repairs), "name", counter.Name)
 	}
+	witnessed, has := c.Counters.(interface{ WitnessErr() error })
+	out.set("segment_witness_down", "1 while ranges are served without the witness, because it does not answer.", oneIf(has && witnessed.WitnessErr() != nil))
+	collectRewound(out, c, inUse)
+}
+
+// collectRewound counts the counters that this daemon has found rewound or gone,
+// and those that the last listing shows as marked by another.
+func collectRewound(out scrape, c *catalog, inUse []Counter) {
+	rewound := map[string]bool{}
+	for _, counter := range slices.Concat(inUse, c.listed.current().Value.urgent) {
+		if errors.Is(counter.Err, failure.Rewound) {
+			rewound[counter.Name] = true
+		}
+	}
+	out.set("counters_rewound", "Counters that went back or vanished, and issue nothing until they are raised.", float64(len(rewound)), "mode", c.mode.String())
 }
 
 func collectSequences(out scrape, c *catalog) {
+	collectRewound(out, c, c.inUse())
 	out.set("sequence_store_up", "1 if ZooKeeper answers for the sequences.", oneIf(c.firstFailure() == nil))
 	for _, counter := range c.listed.latest().Value.urgent {
 		out.set("sequence_remaining_ids", "IDs left below a sequence's ceiling.", float64(counter.Remaining), "name", counter.Name)

@@ -31,10 +31,11 @@ func (c *catalog) list(ctx context.Context) (listing, error) {
 
 func byName(a, b Counter) int { return cmp.Compare(a.Name, b.Name) }
 
-// mostUrgent keeps those that an alert would name: the failing, and then those nearest their end.
+// mostUrgent keeps those that an alert would name: the failing, the repaired, and then those nearest their end.
 func mostUrgent(counters []Counter) []Counter {
 	slices.SortFunc(counters, func(a, b Counter) int {
-		return cmp.Or(cmp.Compare(oneIf(a.Err == nil), oneIf(b.Err == nil)), cmp.Compare(a.Remaining, b.Remaining), byName(a, b))
+		return cmp.Or(cmp.Compare(oneIf(a.Err == nil), oneIf(b.Err == nil)), cmp.Compare(b.Repairs, a.Repairs),
+			cmp.Compare(a.Remaining, b.Remaining), byName(a, b))
 	})
 	return counters[:min(len(counters), maxSeries)]
 }

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -36,10 +37,16 @@ func (s Segments) List(ctx context.Context) ([]Counter, error) {
 	stored, err := s.Source.List(ctx)
 	counters := make([]Counter, len(stored))
 	for i, info := range stored {
-		counters[i] = Counter{Name: info.Name, Next: info.Next, Remaining: math.MaxInt64 - max(info.Next, 0), Step: info.Step, Err: info.Damage}
+		counters[i] = Counter{
+			Name: info.Name, Next: info.Next, Remaining: math.MaxInt64 - max(info.Next, 0), Step: info.Step,
+			Rewound: info.Rewound, Err: cmp.Or(info.Damage, markError(info.Rewound)),
+		}
 	}
 	return counters, err
 }
+
+// WitnessErr returns why the witness does not answer, or nil.
+func (s Segments) WitnessErr() error { return s.Source.WitnessErr() }
 
 // InUse returns the counters that have been asked for.
 func (s Segments) InUse() []Counter {
@@ -47,7 +54,7 @@ func (s Segments) InUse() []Counter {
 	for _, status := range s.Source.Status() {
 		counters = append(counters, Counter{
 			Name: status.Name, Next: status.Highest + 1, Remaining: status.Remaining,
-			InUse: true, Buffered: status.Buffered, Step: status.Step, Err: status.Err,
+			InUse: true, Buffered: status.Buffered, Step: status.Step, Repairs: status.Repairs, Err: status.Err,
 		})
 	}
 	return counters

@@ -2,6 +2,9 @@ package service
 
 import (
 	"context"
+	"errors"
+	"strings"
+	"sync"
 
 	"github.com/sfnode/sfnode/internal/pathname"
 	"github.com/sfnode/sfnode/segment"
@@ -12,6 +15,8 @@ import (
 type Sequences struct {
 	client    *sequencezk.Client
 	directory string
+	// opened maps a name to a *sequencezk.Sequence, which tells of a rewind even once it is closed.
+	opened sync.Map
 }
 
 // NewSequences serves the children of /sfnode/<cluster>/sequences.
@@ -27,9 +32,22 @@ func (s *Sequences) Create(ctx context.Context, name string) error {
 	return s.client.Create(ctx, s.path(name))
 }
 
+// Raise makes to the lowest ID that a sequence can still issue. It is for the command line alone.
+func (s *Sequences) Raise(ctx context.Context, name string, to int64) error {
+	if err := segment.CheckName(name); err != nil {
+		return err
+	}
+	return s.client.Raise(ctx, s.path(name), to)
+}
+
 // Open returns the sequence called name.
 func (s *Sequences) Open(ctx context.Context, name string) (Issuer, error) {
-	return s.client.Open(ctx, s.path(name))
+	sequence, err := s.client.Open(ctx, s.path(name))
+	if err != nil {
+		return nil, err
+	}
+	s.opened.Store(strings.Clone(name), sequence)
+	return sequence, nil
 }
 
 // Probes opens one sequence.
@@ -50,13 +68,21 @@ func (s *Sequences) List(ctx context.Context) ([]Counter, error) {
 	for _, info := range stored {
 		// A znode made by hand may have a name that no request leads to.
 		if name, ok := pathname.Unescape(info.Name); ok {
-			counters = append(counters, Counter{Name: name, Next: info.Next, Remaining: info.Remaining})
+			counters = append(counters, Counter{Name: name, Next: info.Next, Remaining: info.Remaining, Rewound: info.Rewound, Err: markError(info.Rewound)})
 		}
 	}
 	return counters, err
 }
 
-// InUse returns nothing, as a sequence has no state outside ZooKeeper.
-func (*Sequences) InUse() []Counter { return nil }
+// InUse returns the sequences that this daemon knows to be rewound or gone. The
+// others have no state outside ZooKeeper.
+func (s *Sequences) InUse() (counters []Counter) {
+	for name, value := range s.opened.Range {
+		if sequence := value.(*sequencezk.Sequence); errors.Is(sequence.Err(), sequencezk.ErrRewound) {
+			counters = append(counters, Counter{Name: name.(string), Remaining: sequence.Remaining(), Err: sequence.Err()})
+		}
+	}
+	return counters
+}
 
 func (s *Sequences) path(name string) string { return s.directory + "/" + pathname.Escape(name) }

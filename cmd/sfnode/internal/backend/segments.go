@@ -1,0 +1,128 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/lease"
+	"github.com/sfnode/sfnode/segment"
+	"github.com/sfnode/sfnode/store/file"
+	zkstore "github.com/sfnode/sfnode/store/zk"
+)
+
+// countersAreOutside reports whether a loss in the cluster's store would spare the counters.
+func (c Config) countersAreOutside() bool {
+	return slices.ContainsFunc(c.SegmentURLs, func(url string) bool { return url != c.StoreURL })
+}
+
+// openSegments opens the counters at urls or, with none, those in the cluster's store.
+func (b *Backend) openSegments(urls []string, witnessed bool) (*service.Segments, error) {
+	stores, err := b.openSegmentStores(urls)
+	if err != nil {
+		return nil, err
+	}
+	options := []segment.Option{segment.WithLogger(b.log)}
+	if b.config.SegmentStrict {
+		options = append(options, segment.WithStrict())
+	}
+	if b.config.SegmentMaxStep != 0 {
+		options = append(options, segment.WithMaxStep(b.config.SegmentMaxStep))
+	}
+	// A state directory is no witness: it knows nothing of other hosts' ranges.
+	if witnessed && !b.config.NoWitness && !b.config.IsLocal() {
+		witness, err := b.openWitness()
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, segment.WithWitness(witness, b.config.Cluster))
+	}
+	source, err := segment.New(stores, options...)
+	if err != nil {
+		return nil, err
+	}
+	b.closers = append(b.closers, source.Close)
+	return &service.Segments{Source: source, Stores: stores}, nil
+}
+
+// openWitness opens the cluster's store, away from the heartbeat's session.
+func (b *Backend) openWitness() (lease.Store, error) {
+	if b.config.ZooKeeper.Given() {
+		return b.openCoordinator(b.zooKeeper.Logger)
+	}
+	stores, err := b.openURL("--store", b.config.StoreURL)
+	return stores.Leases, err
+}
+
+func (b *Backend) openSegmentStores(urls []string) (stores []segment.Store, err error) {
+	switch z := b.zooKeeper; {
+	case len(urls) > 0:
+		for _, url := range urls {
+			opened, err := b.openURL("--segment-store", url)
+			if err != nil {
+				return nil, err
+			}
+			stores = append(stores, opened.Counters)
+		}
+		return stores, nil
+	case b.config.StoreURL != "":
+		opened, err := b.openURL("--store", b.config.StoreURL)
+		return []segment.Store{opened.Counters}, err
+	case b.config.IsLocal():
+		directory, err := b.config.directory()
+		if err != nil {
+			return nil, err
+		}
+		counters, err := file.OpenCounters(directory, b.config.Cluster)
+		return []segment.Store{counters}, err
+	default:
+		counters, err := zkstore.OpenCounters(z.Addresses, b.config.Cluster, zkstore.Config{Auth: z.Auth, TLS: z.TLS, Logger: z.Logger})
+		if err == nil {
+			b.closers = append(b.closers, counters.Close)
+		}
+		return []segment.Store{counters}, err
+	}
+}
+
+// CreateSegment also refuses a start below a counter of that name in the
+// cluster's own store, which no witness has seen.
+func (b *Backend) CreateSegment(ctx context.Context, name string, start, step int64) error {
+	if b.config.countersAreOutside() && !b.config.IsLocal() && !b.config.NoWitness && segment.CheckName(name) == nil {
+		own, err := b.openSegmentStores(nil)
+		if err != nil {
+			return err
+		}
+		record, err := own[0].Read(ctx, name)
+		if failure.IsOutage(err) {
+			return fmt.Errorf("cannot ask the cluster which IDs were issued under this name; --no-witness skips that: %w", err)
+		}
+		if err == nil && start < record.Next {
+			return fmt.Errorf("%w: counter %q in %s has issued IDs below %d; use `sfnode segment move`, or give a start of at least that",
+				segment.ErrInvalid, name, own[0], record.Next)
+		}
+	}
+	return b.Segments.Source.Create(ctx, name, start, step)
+}
+
+// MoveSegment takes a counter to the stores at urls or, with none, to the cluster's store.
+func (b *Backend) MoveSegment(ctx context.Context, name string, urls []string) (to *service.Segments, start int64, err error) {
+	if len(urls) == 0 && b.config.ZooKeeper.Given() {
+		// The counter will lie below the cluster. To find that missing later would leave it stopped.
+		store, err := b.openWitness()
+		if err == nil {
+			_, err = cluster.Open(ctx, store, b.config.Cluster, cluster.Expectation{NoCreate: true})
+		}
+		if err != nil {
+			return nil, 0, err
+		}
+	}
+	if to, err = b.openSegments(urls, true); err != nil {
+		return nil, 0, errors.Join(errors.New("cannot open the store of --to"), err)
+	}
+	start, err = b.Segments.Source.Move(ctx, name, to.Source)
+	return to, start, err
+}
