@@ -38,6 +38,9 @@ func (s *Source) Create(ctx context.Context, name string, start, step int64) err
 		if len(views) == 1 && views[0].exists() && !views[0].notice.retired() {
 			return located(ErrExists, name, s.stores[0])
 		}
+		if len(views) == 1 && failure.IsOutage(views[0].err) {
+			return views[0].err
+		}
 		reached, err := s.witnessed(ctx, name)
 		if err != nil {
 			return err
@@ -57,7 +60,11 @@ func (s *Source) witnessed(ctx context.Context, name string) (next int64, err er
 	}
 	for range witnessTries {
 		var t testimony
-		if t, err = s.witness.ask(ctx, name); !errors.Is(err, errNoWitness) {
+		t, err = s.witness.ask(ctx, name)
+		if errors.Is(err, errWitnessRefuses) {
+			return 0, nil // logged; a user with rights on the counters alone can still manage them
+		}
+		if !errors.Is(err, errNoWitness) {
 			return t.next(), err
 		}
 	}

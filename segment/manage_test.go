@@ -39,6 +39,15 @@ func TestRaiseOutlastsARestoreWithAWitness(t *testing.T) {
 	})
 }
 
+func TestCreateWaitsForTheWitnessUnlessItIsForbidden(t *testing.T) {
+	w := newWitness()
+	source := newSource(t, fakes(1), w.option())
+	w.suffer(down)
+	wantError(t, source.Create(t.Context(), orders, 1, 10), segment.ErrUnavailable)
+	w.suffer(fault{refusal: segment.ErrRefused})
+	must(t, source.Create(t.Context(), orders, 1, 10))
+}
+
 func TestSetStep(t *testing.T) {
 	stores := single(1, 10)
 	operator := newSource(t, stores)

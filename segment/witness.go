@@ -117,8 +117,11 @@ func (w *witness) writeRoot(ctx context.Context, version lease.Version) error {
 	return nil
 }
 
-// errNoWitness is the witness's own failure, as opposed to the end of the caller's time.
-var errNoWitness = errors.New("the witness does not answer")
+var (
+	// errNoWitness is the witness's own failure, as opposed to the end of the caller's time.
+	errNoWitness      = errors.New("the witness cannot be used")
+	errWitnessRefuses = fmt.Errorf("%w until a person acts", errNoWitness)
+)
 
 func (w *witness) call(ctx context.Context, request func(context.Context) error) error {
 	bounded, cancel := context.WithTimeout(ctx, witnessTimeout)
@@ -131,7 +134,11 @@ func (w *witness) call(ctx context.Context, request func(context.Context) error)
 		return fmt.Errorf("waiting for the witness: %w", ctx.Err())
 	}
 	// Only quoted: the witness's refusal is not the counter's.
-	err = fmt.Errorf("%w: %s: %s", errNoWitness, w.store.Locate(w.root), err.Error())
+	kind := errNoWitness
+	if errors.Is(err, ErrRefused) {
+		kind = errWitnessRefuses
+	}
+	err = fmt.Errorf("%w: %s: %s", kind, w.store.Locate(w.root), err.Error())
 	w.report(err)
 	return err
 }
@@ -164,7 +171,7 @@ func (w *witness) report(outage error) {
 	w.mu.Unlock()
 	switch {
 	case outage != nil && previous == nil:
-		w.logger.Warn("serving segment IDs with no witness; they can repeat if the counters' store loses writes now", "error", outage)
+		w.logger.Warn("going on with no witness; segment IDs can repeat if their store loses writes now", "error", outage)
 	case outage == nil && previous != nil:
 		w.logger.Info("the witness of the segment counters answers again")
 	}

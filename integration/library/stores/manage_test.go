@@ -54,7 +54,7 @@ func (d daemon) await(t *testing.T, path, pattern string) {
 	t.Helper()
 	fixture.Eventually(t, func() error {
 		body, err := d.Get(t.Context(), path)
-		if !regexp.MustCompile(pattern).MatchString(fmt.Sprint(body, err)) {
+		if !regexp.MustCompile(pattern).MatchString(fmt.Sprint(err, body)) {
 			return fmt.Errorf("%s does not match %s: %.200s (%w)", path, pattern, body, err)
 		}
 		return nil
