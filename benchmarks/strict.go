@@ -4,10 +4,12 @@ import (
 	"context"
 	"database/sql"
 
+	_ "github.com/go-sql-driver/mysql" // registers the driver
+
 	"github.com/sfnode/sfnode/coordinator"
 	"github.com/sfnode/sfnode/integration/testbed"
-	"github.com/sfnode/sfnode/internal/storeurl"
 	"github.com/sfnode/sfnode/segment"
+	sqlstore "github.com/sfnode/sfnode/store/sql"
 	"github.com/sfnode/sfnode/store/zk"
 )
 
@@ -55,32 +57,31 @@ func (l *lab) strictOnMySQL(ctx context.Context, zkAddrs []string) ([]row, error
 		return nil, err
 	}
 	l.hold(server.Close)
-	stores, err := storeurl.Open(server.URL(), storeurl.Options{})
-	if err != nil {
-		return nil, err
-	}
-	l.hold(stores.Close)
-	witness, err := coordinator.Open(zkAddrs, coordinator.Config{})
-	if err != nil {
-		return nil, err
-	}
-	l.hold(witness.Close)
-	alone, err := l.strict(ctx, stores.Counters, "alone")
-	if err != nil {
-		return nil, err
-	}
-	witnessed, err := l.strict(ctx, stores.Counters, "witnessed", segment.WithWitness(witness, "default"))
-	if err != nil {
-		return nil, err
-	}
-
-	db, err := sql.Open("mysql", "sfnode@tcp("+server.Addr()+")/sfnode")
+	db, err := sql.Open("mysql", "sfnode@tcp("+server.Addr()+")/sfnode?interpolateParams=true")
 	if err != nil {
 		return nil, err
 	}
 	l.hold(db.Close)
 	db.SetMaxIdleConns(callers)
-	if err := stores.Counters.Create(ctx, "tickets", 1, 1); err != nil {
+	store, err := sqlstore.NewCounters(db, sqlstore.MySQL)
+	if err != nil {
+		return nil, err
+	}
+	witness, err := coordinator.Open(zkAddrs, coordinator.Config{})
+	if err != nil {
+		return nil, err
+	}
+	l.hold(witness.Close)
+	alone, err := l.strict(ctx, store, "alone")
+	if err != nil {
+		return nil, err
+	}
+	witnessed, err := l.strict(ctx, store, "witnessed", segment.WithWitness(witness, "default"))
+	if err != nil {
+		return nil, err
+	}
+
+	if err := store.Create(ctx, "tickets", 1, 1); err != nil {
 		return nil, err
 	}
 	update := repeat(func() error {
