@@ -257,6 +257,13 @@
     </profile>
 
     <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>node-benchmarks</module>
+      </modules>
+    </profile>
+
+    <profile>
       <id>sign</id>
       <build>
         <plugins>
