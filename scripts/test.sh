@@ -73,8 +73,10 @@ fi
 wait
 
 # -count=1, since Go's cache of results knows nothing of the servers. Most tests
-# wait more than they compute, so two packages share each core.
-timed tests go test -race -count=1 -p "$((2 * $(getconf _NPROCESSORS_ONLN)))" -timeout=20m ${packages[@]+"${packages[@]}"} "$@"
+# wait more than they compute, so two packages share each core. lint.sh runs go vet,
+# which here would analyse every dependency a second time.
+flags=(-race -count=1 -vet=off -p "$((2 * $(getconf _NPROCESSORS_ONLN)))" -timeout=20m)
+timed tests go test "${flags[@]}" ${packages[@]+"${packages[@]}"} "$@"
 if ((${#packages[@]})); then
-	go test -C benchmarks -race -count=1 ./... "$@"
+	go test -C benchmarks "${flags[@]}" ./... "$@"
 fi
