@@ -134,16 +134,15 @@ func halfAHandshake(s *scene) {
 	link := d.Network.Only(0)
 	trap := link.StallHandshake()
 	s.must(d.Start(s.ctx()))
-	s.must(trap.Wait(s.ctx()))
+	s.must(trap.WaitClosed(s.ctx()))
 	s.awaitIssuing(d)
 
 	requireUndisturbed := s.watch(d)
 	trap = link.StallHandshake()
 	link.DropConnections()
-	s.must(trap.Wait(s.ctx()))
+	s.must(trap.WaitClosed(s.ctx()))
 	s.awaitRenewal(d)
 	requireUndisturbed()
-	s.awaitConnections(fleet.Network{link}, 1)
 }
 
 var reservationEnd = regexp.MustCompile(`the reservation ended at (\S+Z)`)

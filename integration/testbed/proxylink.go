@@ -131,6 +131,7 @@ func (l *link) forwardReplies(replies <-chan []byte) {
 }
 
 func (l *link) spring(trap *Trap, message []byte, replies <-chan []byte) {
+	trap.victim = l
 	defer close(trap.sprung)
 	switch trap.kind {
 	case stallHandshake:

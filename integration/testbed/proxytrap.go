@@ -23,6 +23,7 @@ type Trap struct {
 	fragment string
 	thenCut  bool
 	sprung   chan struct{}
+	victim   *link // set once sprung is closed
 
 	// Once a request has matched, under the proxy's lock:
 	holder *link
@@ -67,6 +68,19 @@ func (t *Trap) Wait(ctx context.Context) error {
 		return nil
 	case <-ctx.Done():
 		return fmt.Errorf("nothing set off the proxy's trap: %w", ctx.Err())
+	}
+}
+
+// WaitClosed waits until the fault has happened, and its connection has been closed.
+func (t *Trap) WaitClosed(ctx context.Context) error {
+	if err := t.Wait(ctx); err != nil {
+		return err
+	}
+	select {
+	case <-t.victim.ctx.Done():
+		return nil
+	case <-ctx.Done():
+		return fmt.Errorf("the trapped connection is still open: %w", ctx.Err())
 	}
 }
 

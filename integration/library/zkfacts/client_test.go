@@ -28,7 +28,7 @@ func TestNoCallHangs(t *testing.T) {
 		fault     func(*testbed.Proxy)
 	}{
 		"no handshake":     {false, (*testbed.Proxy).Blackhole},
-		"half a handshake": {false, func(link *testbed.Proxy) { link.StallHandshake() }},
+		"half a handshake": {false, func(link *testbed.Proxy) { link.StallHandshake(); link.StallHandshake() }}, // the second dial too
 		"no answer":        {true, (*testbed.Proxy).Blackhole},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -3,6 +3,7 @@ package zkfacts
 import (
 	"crypto/rand"
 	"math"
+	"strconv"
 	"testing"
 
 	"github.com/go-zookeeper/zk"
@@ -36,20 +37,19 @@ func TestWorkerIDFollowsTheSuffixAndNotCversion(t *testing.T) {
 	t.Parallel()
 	cluster := rand.Text()
 	conn, members := fixture.Conn(t, server(t)), "/sfnode/"+cluster+"/members"
-	cversion := func() int32 {
-		_, stat, err := conn.Get(members)
-		require.NoError(t, err)
-		return stat.Cversion
+	for range 3 {
+		require.NoError(t, join(t, server(t), cluster).Close())
 	}
-	// The first node starts at a random number. Beside a live node, the others just count on.
-	first := join(t, server(t), cluster)
-	before := cversion()
-	for i := 1; i <= 3; i++ {
-		n := join(t, server(t), cluster)
-		require.Equal(t, (first.WorkerID()+i)%1024, n.WorkerID())
-		require.NoError(t, n.Close())
-	}
-	require.Equal(t, before+6, cversion(), "it counts the three deletes too")
+	n := join(t, server(t), cluster)
+	names := children(t, conn, members)
+	require.Len(t, names, 1)
+	suffix, err := strconv.Atoi(names[0][len(names[0])-10:])
+	require.NoError(t, err)
+	require.Equal(t, suffix%1024, n.WorkerID())
+
+	_, stat, err := conn.Get(members)
+	require.NoError(t, err)
+	require.EqualValues(t, 2*suffix+1, stat.Cversion, "it counts the deletes too")
 }
 
 func TestDataVersionsWrap(t *testing.T) {
