@@ -12,11 +12,13 @@ const (
 	FromConda                  // conda-forge, through micromamba
 	FromMaven                  // Maven Central
 	FromHistory                // the repository's earlier commits
+	FromNPM                    // the npm registry, with Node.js
+	FromPyPI                   // PyPI, with Python and pip
 )
 
 // String is the source's name in $SFNODE_TEST_STRICT.
 func (s Source) String() string {
-	return [...]string{"packages", "docker", "conda", "maven", "history"}[s]
+	return [...]string{"packages", "docker", "conda", "maven", "history", "npm", "pypi"}[s]
 }
 
 // MissingError says that this machine lacks something that a test needs.
