@@ -2,13 +2,15 @@ package segments
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -22,9 +24,7 @@ func lostReply(t *testing.T, server *testbed.ZooKeeper) {
 	trap := proxy.DropReply(testbed.OpSetData, orders)
 	id := draw(t, counter, 1)[0]
 	fixture.Must(t, trap.Wait(fixture.Context(t)))
-	if id != 11 {
-		t.Errorf("the first ID is %d, want 11, since 1 to 10 were lost", id)
-	}
+	assert.EqualValues(t, 11, id)
 }
 
 func outage(t *testing.T, server *testbed.ZooKeeper) {
@@ -37,7 +37,7 @@ func outage(t *testing.T, server *testbed.ZooKeeper) {
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
 	_, err := counter.Next(ctx)
-	wantError(t, err, segment.ErrUnavailable)
+	require.ErrorIs(t, err, segment.ErrUnavailable)
 	fixture.Must(t, proxy.Heal())
 	wantUnique(t, ids, draw(t, counter, 500))
 }
@@ -48,7 +48,7 @@ func interleaved(t *testing.T, server *testbed.ZooKeeper) {
 	create(t, 10, addresses...)
 	for _, wrong := range [][]string{addresses[:1], addresses[1:], {addresses[1], addresses[0]}} {
 		_, err := newSource(t, wrong).Counter(fixture.Context(t), orders)
-		wantError(t, err, segment.ErrMismatch)
+		require.ErrorIs(t, err, segment.ErrMismatch)
 	}
 	running := open(t, addresses, segment.WithMaxStep(1))
 	batches := [][]int64{draw(t, running, 100)}
@@ -73,8 +73,7 @@ func (c *client) run(ctx context.Context, t *testing.T, counter *segment.Counter
 		if err == nil {
 			c.ids = append(c.ids, id)
 			c.issued.Add(1)
-		} else if !errors.Is(err, segment.ErrUnavailable) {
-			t.Error(err)
+		} else if !assert.ErrorIs(t, err, segment.ErrUnavailable) {
 			return
 		}
 	}
@@ -126,9 +125,8 @@ func TestClientsOfAnEnsembleUnderFaults(t *testing.T) {
 
 	var batches [][]int64
 	for i := range clients {
-		if batches = append(batches, clients[i].ids); !slices.IsSorted(clients[i].ids) {
-			t.Errorf("the IDs of client %d do not increase", i)
-		}
+		batches = append(batches, clients[i].ids)
+		assert.True(t, slices.IsSorted(clients[i].ids), "the IDs of client %d do not increase", i)
 	}
 	wantUnique(t, batches...)
 }

@@ -1,9 +1,10 @@
 package segments
 
 import (
-	"errors"
 	"slices"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/coordinator"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -75,23 +76,13 @@ func draw(t *testing.T, counter *segment.Counter, count int) []int64 {
 	return ids
 }
 
-func wantError(t *testing.T, err, want error) {
-	t.Helper()
-	if !errors.Is(err, want) {
-		t.Fatalf("got error %v, want %q", err, want)
-	}
-}
-
 func wantUnique(t *testing.T, batches ...[]int64) {
 	t.Helper()
 	ids := slices.Concat(batches...)
 	slices.Sort(ids)
-	if len(ids) == 0 || ids[0] < 1 {
-		t.Fatalf("got %d IDs, starting with %v", len(ids), ids[:min(len(ids), 1)])
-	}
+	require.NotEmpty(t, ids)
+	require.Positive(t, ids[0])
 	for i := 1; i < len(ids); i++ {
-		if ids[i] == ids[i-1] {
-			t.Fatalf("ID %d was issued twice", ids[i])
-		}
+		require.NotEqual(t, ids[i-1], ids[i], "an ID was issued twice")
 	}
 }

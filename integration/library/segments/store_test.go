@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	zookeeper "github.com/go-zookeeper/zk"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -63,30 +65,28 @@ func versionWrap(t *testing.T, server *testbed.ZooKeeper) {
 		for i, store := range stores {
 			writers.Go(func() {
 				record, err := store.Advance(ctx, fmt.Sprint(name), 1)
-				if ends[i] = record.Next; err != nil {
-					t.Error(err)
-				}
+				ends[i] = record.Next
+				assert.NoError(t, err)
 			})
 		}
 		writers.Wait()
-		if slices.Sort(ends); !slices.Equal(ends, []int64{2, 3, 4, 5, 6, 7}) {
-			t.Fatalf("six advances across the wrap ended at %v", ends)
-		}
+		slices.Sort(ends)
+		require.Equal(t, []int64{2, 3, 4, 5, 6, 7}, ends)
 	}
 }
 
 func noCluster(t *testing.T, server *testbed.ZooKeeper) {
 	ctx, address := fixture.Context(t), server.Addr()+"/nocluster"
 	source := newSource(t, []string{address})
-	wantError(t, source.Create(ctx, orders, 1, 10), segment.ErrRefused)
+	require.ErrorIs(t, source.Create(ctx, orders, 1, 10), segment.ErrRefused)
 	_, err := source.Counter(ctx, orders)
-	wantError(t, err, segment.ErrNotFound)
-	if infos, err := source.List(ctx); err != nil || len(infos) != 0 {
-		t.Errorf("List = %v, %v; want nothing", infos, err)
-	}
-	if exists, _, err := fixture.Conn(t, server.Addr()).Exists("/nocluster"); err != nil || exists {
-		t.Fatalf("Exists = %t, %v; an empty cluster znode would keep nodes from joining", exists, err)
-	}
+	require.ErrorIs(t, err, segment.ErrNotFound)
+	infos, err := source.List(ctx)
+	require.NoError(t, err)
+	require.Empty(t, infos)
+	exists, _, err := fixture.Conn(t, server.Addr()).Exists("/nocluster")
+	require.NoError(t, err)
+	require.False(t, exists)
 }
 
 func znodesByHand(t *testing.T, server *testbed.ZooKeeper) {
@@ -95,35 +95,34 @@ func znodesByHand(t *testing.T, server *testbed.ZooKeeper) {
 	create(t, 10, address)
 	source := newSource(t, []string{address})
 	_, err := source.Counter(ctx, "eu/b")
-	wantError(t, err, segment.ErrNotFound)
+	require.ErrorIs(t, err, segment.ErrNotFound)
 	for _, child := range []string{"eu%2Fb", "not:escaped"} {
 		_, err = conn.Create(directory+child, []byte(`{"format":1,"next":500}`), 0, zookeeper.WorldACL(zookeeper.PermAll))
 		fixture.Must(t, err)
 	}
 	counter, err := source.Counter(ctx, "eu/b")
 	fixture.Must(t, err)
-	if id := draw(t, counter, 1)[0]; id != 500 {
-		t.Errorf("the first ID is %d, want 500", id)
-	}
-	if data, _, err := conn.Get(directory + "eu%2Fb"); err != nil || string(data) != `{"format":1,"next":1500,"step":1000}` {
-		t.Errorf("the znode holds %s, %v", data, err)
-	}
+	id := draw(t, counter, 1)[0]
+	assert.EqualValues(t, 500, id)
+	data, _, err := conn.Get(directory + "eu%2Fb")
+	require.NoError(t, err)
+	require.Equal(t, `{"format":1,"next":1500,"step":1000}`, string(data))
 	want := []segment.Info{{Name: "eu/b", Next: 1500, Step: 1000, Stores: 1}, {Name: orders, Next: 1, Step: 10, Stores: 1}}
-	if infos, err := source.List(ctx); err != nil || !slices.Equal(infos, want) {
-		t.Errorf("List = %v, %v; want %v", infos, err, want)
-	}
+	infos, err := source.List(ctx)
+	require.NoError(t, err)
+	require.Equal(t, want, infos)
 
 	_, err = conn.Set(directory+"eu%2Fb", []byte(`{"format":1,"next":500}`), -1)
 	fixture.Must(t, err)
-	wantError(t, counter.Fill(ctx, make([]int64, 2000)), segment.ErrRewound)
+	require.ErrorIs(t, counter.Fill(ctx, make([]int64, 2000)), segment.ErrRewound)
 
 	_, err = conn.Set(directory+"eu%2Fb", []byte("5"), -1)
 	fixture.Must(t, err)
-	infos, err := source.List(ctx)
-	if err != nil || len(infos) != 2 || infos[1] != want[1] {
-		t.Fatalf("with one znode damaged, List = %v, %v", infos, err)
-	}
-	wantError(t, infos[0].Damage, segment.ErrRefused)
+	infos, err = source.List(ctx)
+	require.NoError(t, err)
+	require.Len(t, infos, 2)
+	require.Equal(t, want[1], infos[1])
+	require.ErrorIs(t, infos[0].Damage, segment.ErrRefused)
 }
 
 func tlsAndCredentials(t *testing.T, server *testbed.ZooKeeper) {
@@ -139,10 +138,10 @@ func tlsAndCredentials(t *testing.T, server *testbed.ZooKeeper) {
 	for _, auth := range []string{"", "digest:sfnode:mistyped"} {
 		other := openStore(t, server.Addr()+"/secure", zk.Config{Auth: auth})
 		_, err := other.Advance(ctx, orders, 1)
-		wantError(t, err, segment.ErrRefused)
-		wantError(t, other.Create(ctx, "other", 1, 10), segment.ErrRefused)
+		require.ErrorIs(t, err, segment.ErrRefused)
+		require.ErrorIs(t, other.Create(ctx, "other", 1, 10), segment.ErrRefused)
 	}
-	if record, err := owner.Advance(ctx, orders, 10); err != nil || record.Next != 11 {
-		t.Errorf("Advance = %+v, %v; want 11", record, err)
-	}
+	record, err := owner.Advance(ctx, orders, 10)
+	require.NoError(t, err)
+	require.EqualValues(t, 11, record.Next)
 }

@@ -2,7 +2,6 @@ package sequences
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/go-zookeeper/zk"
 	"github.com/hashicorp/go-hclog"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -37,9 +38,7 @@ func TestCeiling(t *testing.T) {
 		wantNext(t, sequence, 2147483646)
 		for _, s := range []*sequencezk.Sequence{sequence, open(t, addr, "/singly/orders")} {
 			wantNoIDs(t.Context(), t, s, sequencezk.ErrExhausted)
-			if s.Remaining() != 0 {
-				t.Errorf("Remaining = %d", s.Remaining())
-			}
+			assert.Zero(t, s.Remaining())
 		}
 		wantList(t, connect(t, addr), "/singly", sequencezk.Info{Name: "orders", Next: lastID + 1})
 	})
@@ -55,10 +54,8 @@ func TestCeiling(t *testing.T) {
 			path := fmt.Sprintf("/over-by-%d", excess)
 			sequence, bystander := open(t, addr, path), open(t, addr, path)
 			ids := make([]int64, sequence.Remaining()+excess)
-			wantError(t, sequence.Fill(t.Context(), ids), sequencezk.ErrExhausted)
-			if slices.Max(ids) != 0 {
-				t.Error("the failed batch holds IDs")
-			}
+			require.ErrorIs(t, sequence.Fill(t.Context(), ids), sequencezk.ErrExhausted)
+			assert.Zero(t, slices.Max(ids), "the failed batch holds IDs")
 			wantNoIDs(t.Context(), t, bystander, sequencezk.ErrExhausted)
 			awaitChildren(t, fixture.Conn(t, addr), path)
 		})
@@ -67,7 +64,7 @@ func TestCeiling(t *testing.T) {
 	t.Run("another program takes the last ID", func(t *testing.T) {
 		sequence, conn := open(t, addr, "/foreign"), fixture.Conn(t, addr)
 		createZnode(t, conn, "/foreign/id-", zk.FlagSequence)
-		wantError(t, sequence.Fill(t.Context(), make([]int64, 10)), sequencezk.ErrExhausted)
+		require.ErrorIs(t, sequence.Fill(t.Context(), make([]int64, 10)), sequencezk.ErrExhausted)
 	})
 
 	t.Run("a crowd gets each last ID once", func(t *testing.T) {
@@ -79,9 +76,7 @@ func TestCeiling(t *testing.T) {
 				for len(drawn[i]) <= 200 {
 					id, err := sequences[i%len(sequences)].Next(t.Context())
 					if err != nil {
-						if !errors.Is(err, sequencezk.ErrExhausted) {
-							t.Error(err)
-						}
+						assert.ErrorIs(t, err, sequencezk.ErrExhausted)
 						return
 					}
 					drawn[i] = append(drawn[i], lastID+1-id)
@@ -91,9 +86,7 @@ func TestCeiling(t *testing.T) {
 		callers.Wait()
 		fromTheEnd := slices.Concat(drawn...)
 		wantOneToN(t, fromTheEnd)
-		if len(fromTheEnd) != 200 {
-			t.Errorf("%d IDs; want the last 200", len(fromTheEnd))
-		}
+		assert.Len(t, fromTheEnd, 200)
 	})
 
 	// warnings draws count IDs, and returns the figures that were warned of.
@@ -113,13 +106,11 @@ func TestCeiling(t *testing.T) {
 		return figures
 	}
 	t.Run("a warning comes with a quarter left", func(t *testing.T) {
-		if got := warnings(t, "/low", 5); !slices.Equal(got, []string{"536870911"}) {
-			t.Errorf("warned at %v", got)
-		}
+		got := warnings(t, "/low", 5)
+		assert.Equal(t, []string{"536870911"}, got)
 	})
 	t.Run("warnings come at opening and at each halving", func(t *testing.T) {
-		if got := warnings(t, "/halving", 8); !slices.Equal(got, []string{"9", "7", "3", "1"}) {
-			t.Errorf("warned at %v", got)
-		}
+		got := warnings(t, "/halving", 8)
+		assert.Equal(t, []string{"9", "7", "3", "1"}, got)
 	})
 }

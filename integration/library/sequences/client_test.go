@@ -3,12 +3,12 @@ package sequences
 import (
 	"encoding/json"
 	"os"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/go-zookeeper/zk"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -21,9 +21,7 @@ func TestClientServesAndListsManySequencesOnOneConnection(t *testing.T) {
 	addr, directory := shared(t).Addr(), freshPath()
 	proxy := fixture.Proxy(t, addr)
 	client := connect(t, proxy.Addr())
-	if proxy.Accepted() != 0 {
-		t.Error("Connect did I/O")
-	}
+	assert.Zero(t, proxy.Accepted(), "Connect did I/O")
 	wantList(t, client, directory)
 
 	fixture.Must(t, client.Create(t.Context(), directory+"/orders"))
@@ -40,16 +38,15 @@ func TestClientServesAndListsManySequencesOnOneConnection(t *testing.T) {
 	wantNoIDs(t.Context(), t, orders, sequencezk.ErrClosed)
 	wantNext(t, invoices, 2)
 	wantNext(t, openOn(t, client, directory+"/orders"), 11)
-	if got := proxy.Accepted(); got != 1 {
-		t.Errorf("%d connections; want 1", got)
-	}
+	got := proxy.Accepted()
+	assert.EqualValues(t, 1, got)
 
 	client.Close()
 	wantNoIDs(t.Context(), t, invoices, sequencezk.ErrClosed)
 	_, openErr := client.Open(t.Context(), directory+"/orders")
 	_, listErr := client.List(t.Context(), directory)
 	for _, err := range []error{openErr, listErr, client.Create(t.Context(), directory+"/late")} {
-		wantError(t, err, sequencezk.ErrClosed)
+		require.ErrorIs(t, err, sequencezk.ErrClosed)
 	}
 }
 
@@ -58,8 +55,8 @@ func TestCreateNeverLeavesAClusterWithoutItsSettings(t *testing.T) {
 	addr, chroot := shared(t).Addr(), freshPath()
 	client := connect(t, addr+chroot)
 	const path = "/sfnode/shop/sequences/orders"
-	wantError(t, client.Create(t.Context(), path), sequencezk.ErrNotFound)
-	wantError(t, client.Create(t.Context(), "/sfnode/shop"), sequencezk.ErrRefused)
+	require.ErrorIs(t, client.Create(t.Context(), path), sequencezk.ErrNotFound)
+	require.ErrorIs(t, client.Create(t.Context(), "/sfnode/shop"), sequencezk.ErrRefused)
 
 	member, err := node.Join([]string{addr + chroot}, node.WithCluster("shop"))
 	fixture.Must(t, err)
@@ -75,8 +72,8 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 	ephemeral := createZnode(t, fixture.Conn(t, addr), freshPath(), zk.FlagEphemeral)
 	for _, path := range []string{"", "/", "orders", good + "/", "/a//b", "/a/../b", "/a\nb"} {
 		_, err := sequencezk.Open([]string{addr}, path)
-		wantError(t, err, sequencezk.ErrRefused)
-		wantError(t, sequencezk.Create([]string{addr}, path), sequencezk.ErrRefused)
+		require.ErrorIs(t, err, sequencezk.ErrRefused)
+		require.ErrorIs(t, sequencezk.Create([]string{addr}, path), sequencezk.ErrRefused)
 	}
 	_, noAddress := sequencezk.Open(nil, good)
 	_, badTimeout := sequencezk.Open([]string{addr}, good, sequencezk.WithZKSessionTimeout(-time.Second))
@@ -85,7 +82,7 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 		noAddress, badTimeout, notPersistent,
 		sequencezk.Create([]string{addr}, ephemeral+"/a"), sequencezk.Create([]string{addr}, ephemeral+"/a/b"),
 	} {
-		wantError(t, err, sequencezk.ErrRefused)
+		require.ErrorIs(t, err, sequencezk.ErrRefused)
 	}
 }
 
@@ -96,10 +93,8 @@ func TestOnlyTheCreatorsCredentialsDraw(t *testing.T) {
 	fixture.Must(t, sequencezk.Create([]string{addr}, path, owner))
 	wantNoIDs(t.Context(), t, open(t, addr, path), sequencezk.ErrRefused)
 	_, err := open(t, addr, path, sequencezk.WithZKAuth("digest:shop:hunter2")).Next(t.Context())
-	wantError(t, err, sequencezk.ErrRefused)
-	if strings.Contains(err.Error(), "hunter2") {
-		t.Errorf("the error gives the password away: %v", err)
-	}
+	require.ErrorIs(t, err, sequencezk.ErrRefused)
+	assert.NotContains(t, err.Error(), "hunter2")
 	wantFill(t, open(t, addr, path, owner), 1, 5)
 }
 
@@ -114,7 +109,7 @@ func TestMutualTLS(t *testing.T) {
 	defer sequence.Close()
 	wantFill(t, sequence, 1, 1000)
 	_, err := sequencezk.Open([]string{server.TLSAddr()}, "/orders", sequencezk.WithZKTLS(fixture.Certs(t).MutualConfig()))
-	wantError(t, err, sequencezk.ErrRefused)
+	require.ErrorIs(t, err, sequencezk.ErrRefused)
 }
 
 func TestStoredFormatOpens(t *testing.T) {
@@ -138,7 +133,7 @@ func info(name string, next int64) sequencezk.Info {
 
 func wantList(t *testing.T, client *sequencezk.Client, directory string, want ...sequencezk.Info) {
 	t.Helper()
-	if got, err := client.List(t.Context(), directory); err != nil || !slices.Equal(got, want) {
-		t.Fatalf("List = %v, %v; want %v", got, err, want)
-	}
+	got, err := client.List(t.Context(), directory)
+	require.NoError(t, err)
+	require.Equal(t, want, got)
 }

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -44,8 +46,8 @@ func TestCreateWithALostReplySaysSoAndStillStartsAtOne(t *testing.T) {
 	proxy := fixture.Proxy(t, addr)
 	client := connect(t, proxy.Addr())
 	proxy.DropReply(testbed.OpMulti, path)
-	wantError(t, client.Create(t.Context(), path), sequencezk.ErrUnavailable)
-	wantError(t, client.Create(t.Context(), path), sequencezk.ErrExists)
+	require.ErrorIs(t, client.Create(t.Context(), path), sequencezk.ErrUnavailable)
+	require.ErrorIs(t, client.Create(t.Context(), path), sequencezk.ErrExists)
 	wantNext(t, openOn(t, client, path), 1)
 }
 
@@ -59,14 +61,12 @@ func TestOutageEndsCallsInTimeAndPasses(t *testing.T) {
 
 	wantNoIDs(within(t, 100*time.Millisecond), t, sequence, sequencezk.ErrUnavailable)
 	_, err := client.Open(within(t, 100*time.Millisecond), path)
-	wantError(t, err, sequencezk.ErrUnavailable)
-	wantError(t, err, context.DeadlineExceeded)
+	require.ErrorIs(t, err, sequencezk.ErrUnavailable)
+	require.ErrorIs(t, err, context.DeadlineExceeded)
 
 	_, err = sequence.Next(context.Background())
-	wantError(t, err, sequencezk.ErrUnavailable)
-	if !strings.Contains(err.Error(), proxy.Addr()) {
-		t.Errorf("the error does not name the server: %v", err)
-	}
+	require.ErrorIs(t, err, sequencezk.ErrUnavailable)
+	assert.ErrorContains(t, err, proxy.Addr())
 
 	fixture.Must(t, proxy.Heal())
 	wantNext(t, sequence, 1)
@@ -109,7 +109,7 @@ func TestCallersWhoGiveUpHarmNobodyAndGetNothingLater(t *testing.T) {
 				if err == nil {
 					issued = append(issued, ids...)
 				} else if givenUp = append(givenUp, ids); patient {
-					t.Errorf("a patient caller got %v", err)
+					assert.NoError(t, err, "a patient caller")
 				}
 				mu.Unlock()
 			}
@@ -130,10 +130,7 @@ func TestCallersWhoGiveUpHarmNobodyAndGetNothingLater(t *testing.T) {
 	sequence.Close()
 
 	slices.Sort(issued)
-	if issued[0] < 1 || len(slices.Compact(slices.Clone(issued))) != len(issued) {
-		t.Errorf("IDs repeat or lie below 1: %v", issued)
-	}
-	if slices.ContainsFunc(slices.Concat(givenUp...), func(id int64) bool { return id != 0 }) {
-		t.Error("the slice of a caller who gave up is not zero")
-	}
+	require.Positive(t, issued[0])
+	require.Equal(t, len(issued), len(slices.Compact(slices.Clone(issued))))
+	assert.False(t, slices.ContainsFunc(slices.Concat(givenUp...), func(id int64) bool { return id != 0 }), "the slice of a caller who gave up is not zero")
 }

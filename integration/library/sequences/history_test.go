@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/anishathalye/porcupine"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/library/ordercheck"
@@ -63,8 +64,7 @@ func (r *recorder) addCaller(t *testing.T, sequence *sequencezk.Sequence, timeou
 				own.lastFailure.Store(&err)
 				continue
 			}
-			if err != nil {
-				t.Errorf("caller %d: %v", caller, err)
+			if !assert.NoError(t, err) {
 				return
 			}
 			r.mu.Lock()

@@ -49,9 +49,7 @@ func TestKilledClientLeavesNoChildren(t *testing.T) {
 		victim.Kill()
 		names, _, err := conn.Children(path)
 		fixture.Must(t, err)
-		if len(names) > 2 {
-			t.Fatalf("%d children after the kill; want 2 at most", len(names))
-		}
+		require.LessOrEqual(t, len(names), 2)
 		if len(names) == 0 {
 			return fmt.Errorf("%s has no children", path)
 		}
@@ -88,7 +86,7 @@ func TestCloseEndsWaitingCallsAndLeavesNoGoroutine(t *testing.T) {
 			before := goleak.IgnoreCurrent()
 			proxy := fixture.Proxy(t, addr)
 			_, err := sequencezk.Open([]string{proxy.Addr()}, path+"-missing")
-			wantError(t, err, sequencezk.ErrNotFound)
+			require.ErrorIs(t, err, sequencezk.ErrNotFound)
 			sequence := open(t, proxy.Addr(), path)
 			fixture.Must(t, sequence.Fill(t.Context(), make([]int64, 10)))
 
@@ -103,7 +101,7 @@ func TestCloseEndsWaitingCallsAndLeavesNoGoroutine(t *testing.T) {
 			fault(proxy)
 			_, _ = sequence.Next(within(t, 100*time.Millisecond)) // queues behind the other caller
 			sequence.Close()
-			wantError(t, <-ended, sequencezk.ErrClosed)
+			require.ErrorIs(t, <-ended, sequencezk.ErrClosed)
 			wantNoIDs(t.Context(), t, sequence, sequencezk.ErrClosed)
 
 			proxy.Close()

@@ -3,7 +3,6 @@ package sequences
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -13,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/go-zookeeper/zk"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -69,9 +69,9 @@ func open(t testing.TB, addr, path string, options ...sequencezk.Option) *sequen
 
 func wantNext(t testing.TB, sequence *sequencezk.Sequence, want int64) {
 	t.Helper()
-	if id, err := sequence.Next(t.Context()); id != want || err != nil {
-		t.Fatalf("Next = %d, %v; want %d", id, err, want)
-	}
+	id, err := sequence.Next(t.Context())
+	require.Equal(t, want, id)
+	require.NoError(t, err)
 }
 
 func wantFill(t testing.TB, sequence *sequencezk.Sequence, first int64, count int) {
@@ -79,16 +79,7 @@ func wantFill(t testing.TB, sequence *sequencezk.Sequence, first int64, count in
 	ids := make([]int64, count)
 	fixture.Must(t, sequence.Fill(t.Context(), ids))
 	for i, id := range ids {
-		if id != first+int64(i) {
-			t.Fatalf("ids[%d] = %d; want %d", i, id, first+int64(i))
-		}
-	}
-}
-
-func wantError(t testing.TB, err, want error) {
-	t.Helper()
-	if !errors.Is(err, want) {
-		t.Fatalf("error = %v; want %v", err, want)
+		require.Equal(t, first+int64(i), id)
 	}
 }
 
@@ -96,12 +87,11 @@ func wantError(t testing.TB, err, want error) {
 func wantNoIDs(ctx context.Context, t testing.TB, sequence *sequencezk.Sequence, want error) {
 	t.Helper()
 	id, err := sequence.Next(ctx)
-	wantError(t, err, want)
+	require.ErrorIs(t, err, want)
 	ids := []int64{7, 7, 7}
-	wantError(t, sequence.Fill(ctx, ids), want)
-	if id != 0 || slices.Max(ids) != 0 {
-		t.Fatalf("got %d and %v along with errors", id, ids)
-	}
+	require.ErrorIs(t, sequence.Fill(ctx, ids), want)
+	require.Zero(t, id)
+	require.Zero(t, slices.Max(ids))
 }
 
 func createZnode(t testing.TB, conn *zk.Conn, path string, flags int32) string {

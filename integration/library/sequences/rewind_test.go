@@ -102,10 +102,10 @@ func TestRecreationBetweenTwoOpensIsRefused(t *testing.T) {
 
 	deleteAll(t, fixture.Conn(t, addr), path)
 	_, err := client.Open(t.Context(), path)
-	wantError(t, err, sequencezk.ErrNotFound)
+	require.ErrorIs(t, err, sequencezk.ErrNotFound)
 	fixture.Must(t, client.Create(t.Context(), path))
 	_, err = client.Open(t.Context(), path)
-	wantError(t, err, sequencezk.ErrRewound)
+	require.ErrorIs(t, err, sequencezk.ErrRewound)
 }
 
 // Wiping a seeded server is a restore from backup: the znode is the same, and only its counter tells.

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/go-zookeeper/zk"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/sequencezk"
@@ -24,9 +26,8 @@ func TestNewSequenceCountsFromOneWithoutGaps(t *testing.T) {
 	wantFill(t, first, 8, 0)
 	wantFill(t, first, 8, 2500)
 	wantNext(t, second, 2508)
-	if got := second.Remaining(); got != sequencezk.MaxID-2508 {
-		t.Errorf("Remaining = %d after 2508 IDs", got)
-	}
+	got := second.Remaining()
+	assert.Equal(t, sequencezk.MaxID-2508, got)
 	awaitChildren(t, fixture.Conn(t, addr), path)
 }
 
@@ -35,11 +36,11 @@ func TestOpenNeverCreatesAndCreateNeverResets(t *testing.T) {
 	addrs, path := []string{shared(t).Addr()}, freshPath()+"/deep/down"
 	for range 2 {
 		_, err := sequencezk.Open(addrs, path)
-		wantError(t, err, sequencezk.ErrNotFound)
+		require.ErrorIs(t, err, sequencezk.ErrNotFound)
 	}
 	fixture.Must(t, sequencezk.Create(addrs, path))
 	wantNext(t, open(t, addrs[0], path), 1)
-	wantError(t, sequencezk.Create(addrs, path), sequencezk.ErrExists)
+	require.ErrorIs(t, sequencezk.Create(addrs, path), sequencezk.ErrExists)
 	wantNext(t, open(t, addrs[0], path), 2)
 }
 
@@ -50,9 +51,8 @@ func TestUnusedParentSkipsSuffixZero(t *testing.T) {
 	wantNext(t, open(t, addr, createZnode(t, conn, freshPath(), zk.FlagPersistent)), 1)
 
 	sequence := open(t, addr, createZnode(t, conn, freshPath(), zk.FlagPersistent))
-	if got := sequence.Remaining(); got != sequencezk.MaxID {
-		t.Errorf("Remaining = %d; want all %d", got, sequencezk.MaxID)
-	}
+	got := sequence.Remaining()
+	assert.Equal(t, sequencezk.MaxID, got)
 	wantFill(t, sequence, 1, 1000)
 	wantNext(t, sequence, 1001)
 }
@@ -75,9 +75,9 @@ func TestAnotherProgramsCounterCarriesOnUntouched(t *testing.T) {
 
 	awaitChildren(t, conn, path, "config", "id-0000000000", "id-0000000013", "sfnode-lookalike-0000000002")
 	data, stat, err := conn.Get(path)
-	if err != nil || string(data) != "theirs" || stat.Version != 0 {
-		t.Errorf("the parent holds %q, %+v, %v; want it unchanged", data, stat, err)
-	}
+	require.NoError(t, err)
+	require.Equal(t, "theirs", string(data))
+	require.Zero(t, stat.Version)
 }
 
 func TestForeignCreatorsAndBatchesShareOutEveryNumberOnce(t *testing.T) {
@@ -91,9 +91,7 @@ func TestForeignCreatorsAndBatchesShareOutEveryNumberOnce(t *testing.T) {
 		drawers.Go(func() {
 			for range rounds {
 				name, err := conn.Create(path+"/id-", nil, zk.FlagSequence, zk.WorldACL(zk.PermAll))
-				if err != nil {
-					t.Error(err)
-				}
+				assert.NoError(t, err)
 				id, _ := strconv.ParseInt(strings.TrimPrefix(name, path+"/id-"), 10, 64)
 				drawn[i] = append(drawn[i], id)
 			}
@@ -101,9 +99,8 @@ func TestForeignCreatorsAndBatchesShareOutEveryNumberOnce(t *testing.T) {
 		drawers.Go(func() {
 			for range rounds {
 				ids := make([]int64, batch)
-				if err := sequence.Fill(t.Context(), ids); err != nil {
-					t.Error(err)
-				}
+				err := sequence.Fill(t.Context(), ids)
+				assert.NoError(t, err)
 				drawn[i+1] = append(drawn[i+1], ids...)
 			}
 		})
@@ -124,9 +121,8 @@ func TestConcurrentCallersShareMultis(t *testing.T) {
 		drawers.Go(func() {
 			for i := range own {
 				var err error
-				if own[i], err = sequence.Next(t.Context()); err != nil {
-					t.Error(err)
-				}
+				own[i], err = sequence.Next(t.Context())
+				assert.NoError(t, err)
 			}
 		})
 	}
@@ -134,9 +130,8 @@ func TestConcurrentCallersShareMultis(t *testing.T) {
 	wantOneToN(t, ids)
 	_, stat, err := conn.Exists(path)
 	fixture.Must(t, err)
-	if writes := stat.Pzxid - stat.Czxid; writes > int64(len(ids)/5) {
-		t.Errorf("%d IDs took %d transactions", len(ids), writes)
-	}
+	writes := stat.Pzxid - stat.Czxid
+	assert.LessOrEqual(t, writes, int64(len(ids)/5))
 }
 
 func TestBatchOnTheLongestPathFitsTheRequestLimit(t *testing.T) {
@@ -146,14 +141,12 @@ func TestBatchOnTheLongestPathFitsTheRequestLimit(t *testing.T) {
 	fixture.Must(t, sequencezk.Create([]string{addr}, path))
 	// In one multi these would take over 2 MB.
 	wantFill(t, open(t, addr, path), 1, 1000)
-	wantError(t, sequencezk.Create([]string{addr}, path+"x"), sequencezk.ErrRefused)
+	require.ErrorIs(t, sequencezk.Create([]string{addr}, path+"x"), sequencezk.ErrRefused)
 }
 
 func wantOneToN(t *testing.T, ids []int64) {
 	t.Helper()
 	for i, id := range slices.Sorted(slices.Values(ids)) {
-		if id != int64(i+1) {
-			t.Fatalf("ID %d is at place %d: a repeat or a gap", id, i+1)
-		}
+		require.Equal(t, int64(i+1), id)
 	}
 }

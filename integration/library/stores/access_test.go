@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/sfnode/sfnode/integration/testbed"
@@ -24,21 +25,21 @@ func serves(t *testing.T, place site) {
 	t.Helper()
 	ctx, leases, counters := fixture.Context(t), place.leases(t), place.counters(t)
 	n, err := node.New(ctx, leases)
-	must(t, err)
-	must(t, errOf(n.Next()))
+	require.NoError(t, err)
+	require.NoError(t, errOf(n.Next()))
 	for range 2 { // a new seat, then a renewal
-		must(t, leases.(lease.Roster).Hold(ctx, "default", lease.Member{Token: "T"}, 1))
+		require.NoError(t, leases.(lease.Roster).Hold(ctx, "default", lease.Member{Token: "T"}, 1))
 	}
-	must(t, n.Close())
+	require.NoError(t, n.Close())
 	if err := counters.Create(ctx, "orders", 1, 10); !errors.Is(err, segment.ErrExists) {
-		must(t, err)
+		require.NoError(t, err)
 	}
-	must(t, errOf(counters.Advance(ctx, "orders", 10)))
-	must(t, errOf(counters.Reshape(ctx, "orders", "", "shape")))
-	must(t, errOf(counters.List(ctx)))
-	if where := leases.Locate("default") + counters.String(); strings.Contains(where, secret) || !strings.Contains(where, place.url.Host) {
-		t.Errorf("the stores say that they are at %q; want the host and no password", where)
-	}
+	require.NoError(t, errOf(counters.Advance(ctx, "orders", 10)))
+	require.NoError(t, errOf(counters.Reshape(ctx, "orders", "", "shape")))
+	require.NoError(t, errOf(counters.List(ctx)))
+	where := leases.Locate("default") + counters.String()
+	require.NotContains(t, where, secret)
+	require.Contains(t, where, place.url.Host)
 }
 
 func refuses(t *testing.T, place site, cause string) {
@@ -65,7 +66,7 @@ func TestCredentials(t *testing.T) {
 		refuses(t, place.as("stranger", password), "")
 
 		file := filepath.Join(t.TempDir(), "password")
-		must(t, os.WriteFile(file, []byte("\ufeff"+password+"\r\n"), 0o600))
+		require.NoError(t, os.WriteFile(file, []byte("\ufeff"+password+"\r\n"), 0o600))
 		place.url.User = url.User(user)
 		serves(t, place.with("password-file", file))
 
@@ -88,14 +89,15 @@ func TestUnreachableServerIsNoRefusal(t *testing.T) {
 		proxy.Cut()
 		leases, counters := place.leases(t), place.counters(t)
 		for _, err := range []error{errOf(leases.Get(fixture.Context(t), "c")), errOf(counters.Advance(fixture.Context(t), "c", 1))} {
-			if err == nil || errors.Is(err, lease.ErrRefused) || !strings.Contains(err.Error(), "connection refused") || strings.Contains(err.Error(), secret) {
-				t.Fatalf("got %v, want an outage with its cause and no password", err)
-			}
+			require.Error(t, err)
+			require.NotErrorIs(t, err, lease.ErrRefused)
+			require.ErrorContains(t, err, "connection refused")
+			require.NotContains(t, err.Error(), secret)
 		}
-		must(t, proxy.Heal())
+		require.NoError(t, proxy.Heal())
 		n, err := node.New(fixture.Context(t), leases)
-		must(t, err)
-		must(t, n.Close())
+		require.NoError(t, err)
+		require.NoError(t, n.Close())
 	})
 }
 
@@ -141,15 +143,15 @@ func TestLeastPrivileges(t *testing.T) {
 			}
 			refuses(t, limited, "denied")
 			execute(t, db, leafTable(s), "GRANT SELECT, INSERT, UPDATE ON leaf_alloc TO "+user)
-			must(t, place.leases(t).Swap(ctx, "made-by-the-owner", 0, []byte("{}")))
+			require.NoError(t, place.leases(t).Swap(ctx, "made-by-the-owner", 0, []byte("{}")))
 			execute(t, db, "GRANT SELECT, INSERT, UPDATE, DELETE ON sfnode_records TO "+user)
 		case redisSystem:
 			client := place.redis(t)
-			must(t, client.ACLSetUser(ctx, user, "on", ">"+secret, "~"+user+"*").Err())
+			require.NoError(t, client.ACLSetUser(ctx, user, "on", ">"+secret, "~"+user+"*").Err())
 			refuses(t, limited, "NOPERM")
-			must(t, client.ACLSetUser(ctx, user, strings.Fields("+eval +time +select +scan +exists +get +set +incrby +hget +hmget +hset +hdel +hscan")...).Err())
+			require.NoError(t, client.ACLSetUser(ctx, user, strings.Fields("+eval +time +select +scan +exists +get +set +incrby +hget +hmget +hset +hdel +hscan")...).Err())
 			refuses(t, limited, "allow CONFIG GET")
-			must(t, client.ACLSetUser(ctx, user, "+config|get").Err())
+			require.NoError(t, client.ACLSetUser(ctx, user, "+config|get").Err())
 		case etcdSystem:
 			// A change of rights ends every token, so it gets a server of its own.
 			place = s.private(t, testbed.ServerConfig{Password: password})
@@ -161,9 +163,9 @@ func TestLeastPrivileges(t *testing.T) {
 }
 
 func grantEtcd(ctx context.Context, t *testing.T, client *clientv3.Client, user string, beforeGrant func()) {
-	must(t, errOf(client.UserAdd(ctx, user, secret)))
-	must(t, errOf(client.RoleAdd(ctx, user)))
-	must(t, errOf(client.UserGrantRole(ctx, user, user)))
+	require.NoError(t, errOf(client.UserAdd(ctx, user, secret)))
+	require.NoError(t, errOf(client.RoleAdd(ctx, user)))
+	require.NoError(t, errOf(client.UserGrantRole(ctx, user, user)))
 	beforeGrant()
-	must(t, errOf(client.RoleGrantPermission(ctx, user, "/sfnode/", clientv3.GetPrefixRangeEnd("/sfnode/"), clientv3.PermissionType(clientv3.PermReadWrite))))
+	require.NoError(t, errOf(client.RoleGrantPermission(ctx, user, "/sfnode/", clientv3.GetPrefixRangeEnd("/sfnode/"), clientv3.PermissionType(clientv3.PermReadWrite))))
 }

@@ -4,6 +4,8 @@ import (
 	"database/sql"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/lease/leasetest"
 	"github.com/sfnode/sfnode/segment"
@@ -32,12 +34,12 @@ func TestContractsUnderAwkwardSessions(t *testing.T) {
 		}
 		leasetest.Run(t, func(t *testing.T) lease.Store {
 			store, err := sqlstore.NewStore(open(t), dialect(s))
-			must(t, err)
+			require.NoError(t, err)
 			return store
 		})
 		segmenttest.Run(t, func(t *testing.T) segment.Store {
 			store, err := sqlstore.NewCounters(open(t), dialect(s))
-			must(t, err)
+			require.NoError(t, err)
 			return store
 		})
 	})

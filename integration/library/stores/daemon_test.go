@@ -8,6 +8,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/sfnode/sfnode/integration/idcheck"
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -26,29 +29,27 @@ func serve(t *testing.T, args ...string) daemon {
 // stop also checks that no driver has printed on its own, and nothing has told the password.
 func (d daemon) stop(t *testing.T) {
 	t.Helper()
-	must(t, d.Signal(syscall.SIGTERM))
-	if code, err := d.Wait(fixture.Context(t)); err != nil || code != 0 {
-		t.Fatalf("exit code %d, %v", code, err)
-	}
+	require.NoError(t, d.Signal(syscall.SIGTERM))
+	code, err := d.Wait(fixture.Context(t))
+	require.NoError(t, err)
+	require.Zero(t, code)
 	for line := range strings.Lines(d.Stderr()) {
-		if !json.Valid([]byte(line)) || strings.Contains(line, secret) {
-			t.Errorf("the log has %q", line)
-		}
+		require.True(t, json.Valid([]byte(line)), line)
+		require.NotContains(t, line, secret)
 	}
 }
 
 func run(t *testing.T, args ...string) string {
 	t.Helper()
 	result := fixture.Run(t, fixture.Sfnode(t, args...))
-	if result.ExitCode != 0 || strings.Contains(result.Stdout+result.Stderr, secret) {
-		t.Fatalf("sfnode %s: %+v", args[0], result)
-	}
+	require.Zero(t, result.ExitCode)
+	require.NotContains(t, result.Stdout+result.Stderr, secret)
 	return result.Stdout
 }
 
 func clusterStatus(t *testing.T, place site) (report cluster.Report) {
 	t.Helper()
-	must(t, json.Unmarshal([]byte(run(t, "cluster", "status", "--json", "--store", place.String())), &report))
+	require.NoError(t, json.Unmarshal([]byte(run(t, "cluster", "status", "--json", "--store", place.String())), &report))
 	return report
 }
 
@@ -65,29 +66,27 @@ func TestDaemon(t *testing.T) {
 			}
 			return nil
 		})
-		must(t, proxy.Heal())
+		require.NoError(t, proxy.Heal())
 		fixture.Await(t, d.Daemon, "/v1/id")
-		if id := fixture.Await(t, d.Daemon, "/v1/segment/orders"); id != "500" {
-			t.Errorf("the first segment ID is %s, want 500", id)
-		}
-		if _, err := d.Get(fixture.Context(t), "/v1/segment/typo"); err == nil || !strings.HasPrefix(err.Error(), "404") {
-			t.Errorf("an unknown counter gave %v, want 404", err)
-		}
-		if report := clusterStatus(t, place); report.Live != 1 || report.Workers[0].Name != "api" {
-			t.Errorf("the status is %+v, want one live node", report)
-		}
+		id := fixture.Await(t, d.Daemon, "/v1/segment/orders")
+		assert.Equal(t, "500", id)
+		_, err := d.Get(fixture.Context(t), "/v1/segment/typo")
+		require.Error(t, err)
+		require.Regexp(t, "^404", err.Error())
+		report := clusterStatus(t, place)
+		require.EqualValues(t, 1, report.Live)
+		require.Equal(t, "api", report.Workers[0].Name)
 		proxy.DropConnections() // which drivers like to remark on
 		d.stop(t)
-		if report := clusterStatus(t, place); len(report.Workers) != 0 {
-			t.Errorf("after a clean stop the status is %+v", report)
-		}
+		report = clusterStatus(t, place)
+		assert.Empty(t, report.Workers)
 
 		wrong := place.as(place.url.User.Username(), secret+"-wrong")
 		for _, flags := range [][]string{{"--store", wrong.String()}, {"--store", place.String(), "--segment-store", wrong.String()}} {
 			result := fixture.Run(t, fixture.Sfnode(t, append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...))
-			if result.ExitCode == 0 || !strings.Contains(result.Stderr, "refusing") || strings.Contains(result.Stderr, secret) {
-				t.Errorf("with a wrong password in the last of %d flags: %+v", len(flags)/2, result)
-			}
+			require.NotZero(t, result.ExitCode)
+			require.Contains(t, result.Stderr, "refusing")
+			require.NotContains(t, result.Stderr, secret)
 		}
 	})
 }
@@ -96,9 +95,8 @@ func TestDaemonNeedsAFlagForUnsafeRedis(t *testing.T) {
 	t.Parallel()
 	place := redisSystem.private(t, testbed.ServerConfig{Settings: []string{"appendonly=no"}})
 	result := fixture.Run(t, fixture.Sfnode(t, "serve", "--listen", "127.0.0.1:0", "--store", place.String()))
-	if result.ExitCode == 0 || !strings.Contains(result.Stderr, "--accept-unsafe-redis") {
-		t.Errorf("without the flag: %+v", result)
-	}
+	require.NotZero(t, result.ExitCode)
+	require.Contains(t, result.Stderr, "--accept-unsafe-redis")
 	d := serve(t, "--store", place.String(), "--accept-unsafe-redis")
 	fixture.Await(t, d.Daemon, "/v1/id")
 	d.stop(t)
@@ -116,20 +114,19 @@ func TestDaemonFrozenPastItsReservation(t *testing.T) {
 		const batch = "/v1/ids?count=1000"
 		take := func(d daemon) {
 			var reply struct{ IDs []snowflake.ID }
-			must(t, json.Unmarshal([]byte(fixture.Await(t, d.Daemon, batch)), &reply))
+			require.NoError(t, json.Unmarshal([]byte(fixture.Await(t, d.Daemon, batch)), &reply))
 			stream.Add(reply.IDs...)
 		}
 
 		sleeper := start("sleeper")
 		take(sleeper)
-		must(t, sleeper.Freeze())
+		require.NoError(t, sleeper.Freeze())
 		successor := start("successor")
 		take(successor)
-		must(t, sleeper.Thaw())
+		require.NoError(t, sleeper.Thaw())
 		fixture.Eventually(t, func() error {
-			if _, err := sleeper.Get(fixture.Context(t), batch); err == nil {
-				t.Fatal("the thawed daemon issued IDs with a worker ID that it has lost")
-			}
+			_, err := sleeper.Get(fixture.Context(t), batch)
+			require.Error(t, err, "the thawed daemon issued IDs with a worker ID that it has lost")
 			if !strings.Contains(sleeper.Stderr(), "has taken worker ID") {
 				return errors.New("the thawed daemon has not noticed its loss")
 			}
@@ -139,6 +136,6 @@ func TestDaemonFrozenPastItsReservation(t *testing.T) {
 		successor.stop(t)
 		take(sleeper)
 		sleeper.stop(t)
-		must(t, checker.Report().Err(4000))
+		require.NoError(t, checker.Report().Err(4000))
 	})
 }

@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/sfnode/sfnode/integration/idcheck"
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -56,7 +59,7 @@ func progress(t *testing.T, loads ...*load) {
 func join(t *testing.T, store lease.Store, options ...node.Option) *node.Node {
 	t.Helper()
 	n, err := node.New(fixture.Context(t), store, options...)
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = n.Close() })
 	return n
 }
@@ -80,7 +83,7 @@ func TestServerKilledUnderLoad(t *testing.T) {
 		}
 		patient, patientLoad := issue("patient", time.Hour)
 		hasty, hastyLoad := issue("hasty", 2*time.Second)
-		must(t, place.counters(t).Create(fixture.Context(t), "orders", 1, 10))
+		require.NoError(t, place.counters(t).Create(fixture.Context(t), "orders", 1, 10))
 		count := func(option segment.Option) *load {
 			counter := openCounter(t, []segment.Store{place.counters(t)}, option)
 			return startLoad(t, func(ctx context.Context) error {
@@ -88,7 +91,7 @@ func TestServerKilledUnderLoad(t *testing.T) {
 				if err == nil {
 					dense.add(t, nil, id)
 				} else if errors.Is(err, segment.ErrRewound) || errors.Is(err, segment.ErrNotFound) || errors.Is(err, segment.ErrRefused) {
-					t.Errorf("an outage was reported as: %v", err)
+					assert.Failf(t, "an outage was reported as an answer", "%v", err)
 				}
 				return err
 			})
@@ -97,7 +100,7 @@ func TestServerKilledUnderLoad(t *testing.T) {
 		progress(t, loads...)
 
 		acknowledged := patient.Status().ReservedUntil
-		must(t, place.server.Kill(fixture.Context(t)))
+		require.NoError(t, place.server.Kill(fixture.Context(t)))
 		fixture.Eventually(t, func() error {
 			if err := hasty.Status().Err; !errors.Is(err, node.ErrUnavailable) {
 				return fmt.Errorf("the short reservation has not ended: %w", err)
@@ -105,7 +108,7 @@ func TestServerKilledUnderLoad(t *testing.T) {
 			return nil
 		})
 		progress(t, patientLoad)
-		must(t, place.server.Start(fixture.Context(t)))
+		require.NoError(t, place.server.Start(fixture.Context(t)))
 		fixture.Eventually(t, func() error {
 			if status := patient.Status(); !status.ReservedUntil.After(acknowledged) || status.StoreErr != nil {
 				return fmt.Errorf("the reservation has not been renewed: %+v", status)
@@ -121,7 +124,7 @@ func TestServerKilledUnderLoad(t *testing.T) {
 		for _, l := range loads {
 			l.stop()
 		}
-		must(t, checker.Report().Err(10_000))
+		require.NoError(t, checker.Report().Err(10_000))
 	})
 }
 
@@ -155,21 +158,22 @@ func TestLostReply(t *testing.T) {
 		ctx, leases, counters := fixture.Context(t), place.leases(t), place.counters(t)
 		wasWritten := func(trap *testbed.Trap, check func() error) {
 			t.Helper()
-			must(t, trap.Wait(ctx))
+			require.NoError(t, trap.Wait(ctx))
 			fixture.Eventually(t, check)
 		}
 
 		// The only worker ID is claimed, and the node must find that the claim is its own.
 		var trap *testbed.Trap
 		n := join(t, sabotaged{leases, sync.OnceFunc(func() { trap = proxy.LoseReply(commitFragment(s, `"token"`)) })}, node.WithWorkers(7, 7))
-		must(t, trap.Wait(ctx))
-		must(t, errOf(n.Next()))
-		must(t, n.Close())
+		require.NoError(t, trap.Wait(ctx))
+		require.NoError(t, errOf(n.Next()))
+		require.NoError(t, n.Close())
 
 		trap = proxy.LoseReply(commitFragment(s, "unheard"))
-		if err := leases.Swap(ctx, "c", 0, []byte(`"unheard"`)); err == nil || errors.Is(err, lease.ErrConflict) || errors.Is(err, lease.ErrRefused) {
-			t.Fatalf("Swap = %v, want an unknown outcome", err)
-		}
+		err := leases.Swap(ctx, "c", 0, []byte(`"unheard"`))
+		require.Error(t, err)
+		require.NotErrorIs(t, err, lease.ErrConflict)
+		require.NotErrorIs(t, err, lease.ErrRefused)
 		wasWritten(trap, func() error {
 			if entry, err := leases.Get(ctx, "c"); entry.Version == 0 {
 				return fmt.Errorf("the write is not there: %w", err)
@@ -177,15 +181,14 @@ func TestLostReply(t *testing.T) {
 			return nil
 		})
 
-		must(t, counters.Create(ctx, "orders", 1, 10))
+		require.NoError(t, counters.Create(ctx, "orders", 1, 10))
 		fragment := commitFragment(s, `"next"`)
 		if s == redisSystem {
 			fragment = "INCRBY"
 		}
 		trap = proxy.LoseReply(fragment)
-		if record, err := counters.Advance(ctx, "orders", 10); err == nil {
-			t.Fatalf("Advance = %+v with its reply lost", record)
-		}
+		_, err = counters.Advance(ctx, "orders", 10)
+		require.Error(t, err)
 		wasWritten(trap, func() error {
 			if record, err := counters.Read(ctx, "orders"); record.Next != 11 {
 				return fmt.Errorf("the counter is at %d, want it advanced once: %w", record.Next, err)
@@ -200,8 +203,8 @@ func TestSilentServerDoesNotOutlastTheContext(t *testing.T) {
 	each(t, systems, func(t *testing.T, s *system) {
 		place, proxy := s.site(t).proxied(t)
 		leases, counters := place.leases(t), place.counters(t)
-		must(t, leases.Swap(fixture.Context(t), "c", 0, []byte("{}")))
-		must(t, counters.Create(fixture.Context(t), "orders", 1, 10))
+		require.NoError(t, leases.Swap(fixture.Context(t), "c", 0, []byte("{}")))
+		require.NoError(t, counters.Create(fixture.Context(t), "orders", 1, 10))
 		proxy.Blackhole()
 		defer proxy.Cut()
 		for name, call := range map[string]func(context.Context) error{
@@ -211,9 +214,8 @@ func TestSilentServerDoesNotOutlastTheContext(t *testing.T) {
 		} {
 			ctx, cancel := context.WithCancel(t.Context())
 			time.AfterFunc(100*time.Millisecond, cancel)
-			if err := call(ctx); !errors.Is(err, context.Canceled) {
-				t.Errorf("%s = %v, want context.Canceled", name, err)
-			}
+			err := call(ctx)
+			assert.ErrorIs(t, err, context.Canceled, name)
 		}
 	})
 }
@@ -222,10 +224,12 @@ func TestSeatLastsOnlyWhileItIsHeld(t *testing.T) {
 	each(t, systems, func(t *testing.T, s *system) {
 		ctx, store := fixture.Context(t), s.site(t).leases(t)
 		roster := store.(lease.Roster)
-		hold := func(token string, worker int) { must(t, roster.Hold(ctx, "c", lease.Member{Token: token}, worker)) }
+		hold := func(token string, worker int) {
+			require.NoError(t, roster.Hold(ctx, "c", lease.Member{Token: token}, worker))
+		}
 		hold("LIVE", 1)
 		first, err := store.Get(ctx, "c/members/LIVE")
-		must(t, err)
+		require.NoError(t, err)
 		hold("DEAD", 2)
 		fixture.Eventually(t, func() error {
 			time.Sleep(500 * time.Millisecond) // a heartbeat
@@ -237,12 +241,10 @@ func TestSeatLastsOnlyWhileItIsHeld(t *testing.T) {
 		})
 		hold("NEW", 3)
 		entries, err := store.List(ctx, "c/members")
-		if _, lingers := entries["DEAD"]; err != nil || lingers {
-			t.Errorf("the dead member is still stored (%v)", err)
-		}
-		if s == etcdSystem && entries["LIVE"].Version != first.Version {
-			t.Error("the live member's key was written again; want its lease kept alive")
-		}
+		_, lingers := entries["DEAD"]
+		require.NoError(t, err)
+		require.False(t, lingers)
+		assert.False(t, s == etcdSystem && entries["LIVE"].Version != first.Version, "the live member's key was written again; want its lease kept alive")
 	})
 }
 
@@ -254,8 +256,8 @@ func TestEtcdUsesAnyHostThatIsUp(t *testing.T) {
 	place.url.Host = first.Addr() + "," + second.Addr()
 	first.Cut()
 	ctx, counters := fixture.Context(t), place.counters(t)
-	must(t, counters.Create(ctx, "orders", 1, 10))
-	must(t, first.Heal())
+	require.NoError(t, counters.Create(ctx, "orders", 1, 10))
+	require.NoError(t, first.Heal())
 	second.Cut()
 	fixture.Eventually(t, func() error { return errOf(counters.Advance(ctx, "orders", 1)) })
 }

@@ -1,10 +1,12 @@
 package stores_test
 
 import (
-	"errors"
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/internal/cluster"
@@ -14,7 +16,7 @@ import (
 
 func fixtureParts(t *testing.T, file, separator string) []string {
 	text, err := os.ReadFile("testdata/" + file)
-	must(t, err)
+	require.NoError(t, err)
 	return strings.Split(strings.TrimSuffix(string(text), separator), separator)
 }
 
@@ -33,13 +35,13 @@ func loadFixture(t *testing.T, s *system) site {
 			for word := range strings.SplitSeq(line, "\t") {
 				words = append(words, word)
 			}
-			must(t, client.Do(ctx, words...).Err())
+			require.NoError(t, client.Do(ctx, words...).Err())
 		}
 	case etcdSystem:
 		client := place.etcd(t)
 		for _, line := range fixtureParts(t, "etcd-1.tsv", "\n") {
 			key, value, _ := strings.Cut(line, "\t")
-			must(t, errOf(client.Put(ctx, key, value)))
+			require.NoError(t, errOf(client.Put(ctx, key, value)))
 		}
 	}
 	place.url.RawQuery = ""
@@ -54,29 +56,30 @@ func TestOpensFormat1(t *testing.T) {
 
 		// Worker ID 0 is reserved until 2080, and its node has been nearly there.
 		shop, err := cluster.Open(ctx, leases, "shop", cluster.Expectation{NoCreate: true})
-		must(t, err)
+		require.NoError(t, err)
 		report, err := shop.Report(ctx, 1735689800000)
-		must(t, err)
+		require.NoError(t, err)
 		state := cluster.Reserved // its seat has expired; etcd's would have been deleted
 		if s == etcdSystem {
 			state = cluster.Live
 		}
-		if w := report.Workers; len(w) != 1 || w[0].ID != 0 || w[0].State != state || w[0].Name != "api-0" || w[0].ReservedUntil != "2080-01-01T00:00:00.000Z" {
-			t.Errorf("the workers are %+v", w)
-		}
-		if _, err := node.New(ctx, leases, node.WithCluster("shop"), node.WithName("api-0")); !errors.Is(err, node.ErrClockBehind) {
-			t.Errorf("joining as api-0: %v, want ErrClockBehind", err)
-		}
-		if worker := join(t, leases, node.WithCluster("shop"), node.WithName("api-2")).WorkerID(); worker != 1 {
-			t.Errorf("got worker ID %d, want the released one, 1", worker)
-		}
+		w := report.Workers
+		require.Len(t, w, 1)
+		require.Zero(t, w[0].ID)
+		require.Equal(t, state, w[0].State)
+		require.Equal(t, "api-0", w[0].Name)
+		require.Equal(t, "2080-01-01T00:00:00.000Z", w[0].ReservedUntil)
+		_, err = node.New(ctx, leases, node.WithCluster("shop"), node.WithName("api-0"))
+		assert.ErrorIs(t, err, node.ErrClockBehind)
+		worker := join(t, leases, node.WithCluster("shop"), node.WithName("api-2")).WorkerID()
+		assert.EqualValues(t, 1, worker)
 
 		const shape = `{"format":1,"set":"K7M2XH4T","stores":2,"index":1,"start":1,"step":100}`
 		expectCounter(t, counters, segment.Record{Name: "ledger", Next: 401, Step: 100, Shape: shape})
 		expectCounter(t, counters, segment.Record{Name: "orders", Next: 1<<53 + 1, Step: 2000})
-		if id, err := openCounter(t, []segment.Store{counters}).Next(ctx); err != nil || id != 1<<53+1 {
-			t.Errorf("Next = %d, %v; want 2^53 + 1", id, err)
-		}
+		id, err := openCounter(t, []segment.Store{counters}).Next(ctx)
+		require.NoError(t, err)
+		require.EqualValues(t, 1<<53+1, id)
 	})
 }
 
@@ -84,7 +87,7 @@ func TestDamagedDataIsRefused(t *testing.T) {
 	each(t, systems, func(t *testing.T, s *system) {
 		place, ctx := s.site(t), fixture.Context(t)
 		leases := place.leases(t)
-		must(t, leases.Swap(ctx, "c", 0, []byte("{}")))
+		require.NoError(t, leases.Swap(ctx, "c", 0, []byte("{}")))
 		switch s {
 		case mariaDB:
 			execute(t, place.db(t), "ALTER TABLE sfnode_records MODIFY name VARCHAR(500)")
@@ -93,14 +96,14 @@ func TestDamagedDataIsRefused(t *testing.T) {
 			execute(t, place.db(t), "UPDATE sfnode_records SET version = 0")
 			mustRefuse(t, errOf(leases.Get(ctx, "c")), "damaged")
 		case redisSystem:
-			must(t, place.redis(t).HSet(ctx, place.name+"cluster:c", "c", "{}").Err())
+			require.NoError(t, place.redis(t).HSet(ctx, place.name+"cluster:c", "c", "{}").Err())
 			mustRefuse(t, errOf(leases.Get(ctx, "c")), "damaged")
-			must(t, place.redis(t).Set(ctx, place.name+"cluster:c", "text", 0).Err())
+			require.NoError(t, place.redis(t).Set(ctx, place.name+"cluster:c", "text", 0).Err())
 			mustRefuse(t, leases.Swap(ctx, "c", 0, []byte("{}")), "WRONGTYPE")
 		case etcdSystem:
 			client, counters := place.etcd(t), place.counters(t)
 			for value, cause := range map[string]string{`{"step":5}`: `lacks "next"`, `{"format":2,"next":"x"}`: "upgrade", `7`: "is not like"} {
-				must(t, errOf(client.Put(ctx, place.name+".counters/orders", value)))
+				require.NoError(t, errOf(client.Put(ctx, place.name+".counters/orders", value)))
 				mustRefuse(t, errOf(counters.Advance(ctx, "orders", 1)), cause)
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/require"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 
@@ -109,14 +110,14 @@ func (s *system) private(t *testing.T, config testbed.ServerConfig) site {
 	t.Helper()
 	server, err := s.start(t.Context(), config)
 	fixture.Must(t, err)
-	t.Cleanup(func() { must(t, server.Close()) })
+	t.Cleanup(func() { require.NoError(t, server.Close()) })
 	return s.whole(t, server)
 }
 
 func (s *system) whole(t *testing.T, server *testbed.Server) site {
 	t.Helper()
 	parsed, err := url.Parse(server.URL())
-	must(t, err)
+	require.NoError(t, err)
 	return site{system: s, server: server, url: *parsed}
 }
 
@@ -156,7 +157,7 @@ func (p site) counters(t *testing.T) segment.Store {
 func (p site) open(t *testing.T, options storeurl.Options) storeurl.Stores {
 	t.Helper()
 	stores, err := storeurl.Open(p.String(), options)
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = stores.Close() })
 	return stores
 }
@@ -171,7 +172,7 @@ func (p site) db(t *testing.T, parameters ...string) *sql.DB {
 		source = fmt.Sprintf("%s:%s@tcp(%s)%s?%s", p.url.User.Username(), password, p.url.Host, p.url.Path, strings.Join(parameters, "&"))
 	}
 	db, err := sql.Open(driver, source)
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = db.Close() })
 	return db
 }
@@ -189,7 +190,7 @@ func (p site) etcd(t *testing.T) *clientv3.Client {
 	client, err := clientv3.New(clientv3.Config{
 		Endpoints: []string{p.url.Host}, Username: "root", Password: password, DialTimeout: fixture.Patience, Logger: zap.NewNop(),
 	})
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = client.Close() })
 	return client
 }
@@ -197,32 +198,24 @@ func (p site) etcd(t *testing.T) *clientv3.Client {
 func execute(t *testing.T, db *sql.DB, statements ...string) {
 	t.Helper()
 	for _, statement := range statements {
-		if _, err := db.ExecContext(fixture.Context(t), statement); err != nil {
-			t.Fatalf("%s: %v", statement, err)
-		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+		_, err := db.ExecContext(fixture.Context(t), statement)
+		require.NoError(t, err)
 	}
 }
 
 // mustRefuse wants a refusal that mentions cause and keeps the password to itself.
 func mustRefuse(t *testing.T, err error, cause string) {
 	t.Helper()
-	if !errors.Is(err, lease.ErrRefused) || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), secret) {
-		t.Fatalf("got %v, want a refusal that mentions %q and no password", err, cause)
-	}
+	require.ErrorIs(t, err, lease.ErrRefused)
+	require.ErrorContains(t, err, cause)
+	require.NotContains(t, err.Error(), secret)
 }
 
 func expectCounter(t *testing.T, store segment.Store, want segment.Record) {
 	t.Helper()
-	if got, err := store.Read(fixture.Context(t), want.Name); err != nil || got != want {
-		t.Fatalf("Read = %+v, %v; want %+v", got, err, want)
-	}
+	got, err := store.Read(fixture.Context(t), want.Name)
+	require.NoError(t, err)
+	require.Equal(t, want, got)
 }
 
 // errOf drops a call's result.

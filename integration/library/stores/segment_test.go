@@ -1,10 +1,12 @@
 package stores_test
 
 import (
-	"errors"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -19,8 +21,7 @@ type denseIDs struct {
 
 func (d *denseIDs) add(t *testing.T, err error, ids ...int64) {
 	t.Helper()
-	if err != nil {
-		t.Error(err)
+	if !assert.NoError(t, err) {
 		return
 	}
 	d.mu.Lock()
@@ -29,8 +30,7 @@ func (d *denseIDs) add(t *testing.T, err error, ids ...int64) {
 		d.seen = map[int64]bool{}
 	}
 	for _, id := range ids {
-		if id < 1 || d.seen[id] {
-			t.Errorf("ID %d is a repeat, or not positive", id)
+		if !assert.Positive(t, id) || !assert.False(t, d.seen[id], "ID %d is a repeat", id) {
 			return
 		}
 		d.seen[id] = true
@@ -46,8 +46,8 @@ func (d *denseIDs) count() int {
 func newSource(t *testing.T, stores []segment.Store, options ...segment.Option) *segment.Source {
 	t.Helper()
 	source, err := segment.New(stores, options...)
-	must(t, err)
-	t.Cleanup(func() { must(t, source.Close()) })
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, source.Close()) })
 	return source
 }
 
@@ -55,22 +55,22 @@ func newSource(t *testing.T, stores []segment.Store, options ...segment.Option) 
 func openCounter(t *testing.T, stores []segment.Store, options ...segment.Option) *segment.Counter {
 	t.Helper()
 	counter, err := newSource(t, stores, options...).Counter(fixture.Context(t), "orders")
-	must(t, err)
+	require.NoError(t, err)
 	return counter
 }
 
 func TestStrictModeIsDenseAcrossNodes(t *testing.T) {
 	each(t, systems, func(t *testing.T, s *system) {
 		place, ctx := s.site(t), fixture.Context(t)
-		must(t, place.counters(t).Create(ctx, "orders", 1, 1000))
+		require.NoError(t, place.counters(t).Create(ctx, "orders", 1, 1000))
 		var nodes [3]*segment.Counter
 		for i := range nodes {
 			nodes[i] = openCounter(t, []segment.Store{place.counters(t)}, segment.WithStrict())
 		}
 		for want := int64(1); want <= 15; want++ {
-			if id, err := nodes[want%3].Next(ctx); err != nil || id != want {
-				t.Fatalf("Next = %d, %v; want %d", id, err, want)
-			}
+			id, err := nodes[want%3].Next(ctx)
+			require.NoError(t, err)
+			require.Equal(t, want, id)
 		}
 		var seen denseIDs
 		var callers sync.WaitGroup
@@ -101,7 +101,7 @@ func TestInterleavingOutlivesEachStore(t *testing.T) {
 		}
 		return stores
 	}
-	must(t, newSource(t, open()).Create(fixture.Context(t), "orders", 1, 10))
+	require.NoError(t, newSource(t, open()).Create(fixture.Context(t), "orders", 1, 10))
 	veteran := openCounter(t, open(), segment.WithMaxStep(1))
 
 	var seen denseIDs
@@ -113,11 +113,10 @@ func TestInterleavingOutlivesEachStore(t *testing.T) {
 				seen.add(t, err, id)
 			}
 		}
-		must(t, proxy.Heal())
+		require.NoError(t, proxy.Heal())
 	}
-	if want := len(proxies) * 2 * 80; seen.count() != want {
-		t.Errorf("%d IDs were issued, want %d", seen.count(), want)
-	}
+	want := len(proxies) * 2 * 80
+	assert.Equal(t, want, seen.count())
 
 	for i, store := range open() {
 		fixture.Eventually(t, func() error { return errOf(store.Read(fixture.Context(t), "orders")) })
@@ -125,9 +124,7 @@ func TestInterleavingOutlivesEachStore(t *testing.T) {
 		if err == nil {
 			_, err = counter.Next(fixture.Context(t))
 		}
-		if !errors.Is(err, segment.ErrMismatch) {
-			t.Errorf("a node with %s alone got %v, want ErrMismatch", systems[i].name, err)
-		}
+		assert.ErrorIs(t, err, segment.ErrMismatch, systems[i].name)
 	}
 }
 
@@ -135,14 +132,14 @@ func TestCounterDeletedByHandLeavesNoShape(t *testing.T) {
 	each(t, []*system{mariaDB, postgres, redisSystem}, func(t *testing.T, s *system) {
 		place, ctx := s.site(t), fixture.Context(t)
 		store := place.counters(t)
-		must(t, store.Create(ctx, "orders", 1, 10))
-		must(t, errOf(store.Reshape(ctx, "orders", "", "shape")))
+		require.NoError(t, store.Create(ctx, "orders", 1, 10))
+		require.NoError(t, errOf(store.Reshape(ctx, "orders", "", "shape")))
 		if s == redisSystem {
-			must(t, place.redis(t).Del(ctx, place.name+"counter:orders").Err())
+			require.NoError(t, place.redis(t).Del(ctx, place.name+"counter:orders").Err())
 		} else {
 			execute(t, place.db(t), "DELETE FROM leaf_alloc WHERE biz_tag = 'orders'")
 		}
-		must(t, store.Create(ctx, "orders", 500, 20))
+		require.NoError(t, store.Create(ctx, "orders", 500, 20))
 		expectCounter(t, store, segment.Record{Name: "orders", Next: 500, Step: 20})
 	})
 }
@@ -152,28 +149,27 @@ func TestADamagedCounterIsRefusedAndHidesNoOther(t *testing.T) {
 		place, ctx := s.site(t), fixture.Context(t)
 		switch s {
 		case redisSystem:
-			must(t, place.redis(t).Set(ctx, place.name+"counter:bad", "x", 0).Err())
+			require.NoError(t, place.redis(t).Set(ctx, place.name+"counter:bad", "x", 0).Err())
 		case etcdSystem:
-			must(t, errOf(place.etcd(t).Put(ctx, place.name+".counters/bad", "5")))
+			require.NoError(t, errOf(place.etcd(t).Put(ctx, place.name+".counters/bad", "5")))
 		default:
 			execute(t, place.db(t), strings.Replace(leafTable(s), "step int NOT NULL", "step int", 1), "INSERT INTO leaf_alloc (biz_tag) VALUES ('bad')")
 		}
 		source := newSource(t, []segment.Store{place.counters(t)})
-		must(t, source.Create(ctx, "good", 7, 10))
+		require.NoError(t, source.Create(ctx, "good", 7, 10))
 		infos, err := source.List(ctx)
-		if err != nil || len(infos) != 2 || infos[0].Damage == nil && infos[0].Step != 0 || infos[1] != (segment.Info{Name: "good", Next: 7, Step: 10, Stores: 1}) {
-			t.Fatalf("List = %+v, %v", infos, err)
-		}
-		if _, err := source.Counter(ctx, "bad"); !errors.Is(err, segment.ErrRefused) {
-			t.Fatalf("got %v, want ErrRefused", err)
-		}
+		require.NoError(t, err)
+		require.Len(t, infos, 2)
+		require.False(t, infos[0].Damage == nil && infos[0].Step != 0)
+		require.Equal(t, segment.Info{Name: "good", Next: 7, Step: 10, Stores: 1}, infos[1])
+		_, err = source.Counter(ctx, "bad")
+		require.ErrorIs(t, err, segment.ErrRefused)
 	})
 }
 
 func TestANameThatTheTableCannotHoldIsNotFound(t *testing.T) {
 	place := mariaDB.site(t)
 	execute(t, place.db(t), leafTable(mariaDB)+" DEFAULT CHARSET=latin1")
-	if _, err := place.counters(t).Read(fixture.Context(t), "订单"); !errors.Is(err, segment.ErrNotFound) {
-		t.Fatalf("got %v, want ErrNotFound", err)
-	}
+	_, err := place.counters(t).Read(fixture.Context(t), "订单")
+	require.ErrorIs(t, err, segment.ErrNotFound)
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed"
@@ -78,14 +79,11 @@ func TestSharesATableWithLeaf(t *testing.T) {
 			})
 		}
 		running.Wait()
-		if want := 40 * (17 + 17 + 20 + 40); seen.count() != want {
-			t.Errorf("%d IDs were issued, want %d", seen.count(), want)
-		}
+		want := 40 * (17 + 17 + 20 + 40)
+		assert.Equal(t, want, seen.count())
 		var row string
-		must(t, db.QueryRowContext(ctx, "SELECT CONCAT(COUNT(*), ' ', MAX(step), ' ', MAX(description)) FROM leaf_alloc").Scan(&row))
-		if row != "1 20 Leaf's" {
-			t.Errorf("rows, step and description are %q; want them as they were", row)
-		}
+		require.NoError(t, db.QueryRowContext(ctx, "SELECT CONCAT(COUNT(*), ' ', MAX(step), ' ', MAX(description)) FROM leaf_alloc").Scan(&row))
+		assert.Equal(t, "1 20 Leaf's", row)
 	})
 }
 
@@ -93,8 +91,8 @@ func TestTableThatForgetsIsRefused(t *testing.T) {
 	each(t, databases, func(t *testing.T, s *system) {
 		place, ctx := s.site(t), fixture.Context(t)
 		db, leases, counters := place.db(t), place.leases(t), place.counters(t)
-		must(t, counters.Create(ctx, "orders", 1, 10))
-		must(t, leases.Swap(ctx, "other", 0, []byte("{}")))
+		require.NoError(t, counters.Create(ctx, "orders", 1, 10))
+		require.NoError(t, leases.Swap(ctx, "other", 0, []byte("{}")))
 		change, cause := "ENGINE=MyISAM", "MyISAM"
 		if s == postgres {
 			change, cause = "SET UNLOGGED", "unlogged"
@@ -113,13 +111,12 @@ func TestPostgresCommitsWaitForTheDisk(t *testing.T) {
 	place, ctx := postgres.site(t), fixture.Context(t)
 	db := place.db(t, "synchronous_commit=off")
 	execute(t, db, leafTable(postgres), "ALTER TABLE leaf_alloc ADD CHECK (current_setting('synchronous_commit') = 'on')")
-	if _, err := db.ExecContext(ctx, "INSERT INTO leaf_alloc (biz_tag, step) VALUES ('orders', 1)"); err == nil {
-		t.Fatal("the check let an asynchronous commit through")
-	}
+	_, err := db.ExecContext(ctx, "INSERT INTO leaf_alloc (biz_tag, step) VALUES ('orders', 1)")
+	require.Error(t, err, "the check let an asynchronous commit through")
 	counters, err := sqlstore.NewCounters(db, sqlstore.Postgres)
-	must(t, err)
-	must(t, counters.Create(ctx, "orders", 1, 10))
-	must(t, errOf(counters.Advance(ctx, "orders", 1)))
+	require.NoError(t, err)
+	require.NoError(t, counters.Create(ctx, "orders", 1, 10))
+	require.NoError(t, errOf(counters.Advance(ctx, "orders", 1)))
 }
 
 func TestMariaDBThatClipsValuesIsRefused(t *testing.T) {
@@ -128,14 +125,15 @@ func TestMariaDBThatClipsValuesIsRefused(t *testing.T) {
 	db := place.db(t, "sql_mode=''")
 	execute(t, db, leafTable(mariaDB), "ALTER TABLE leaf_alloc MODIFY max_id INT NOT NULL, MODIFY biz_tag VARCHAR(6), MODIFY description VARCHAR(3)")
 	counters, err := sqlstore.NewCounters(db, sqlstore.MySQL)
-	must(t, err)
-	must(t, counters.Create(ctx, "orders", 1<<31-10, 10))
+	require.NoError(t, err)
+	require.NoError(t, counters.Create(ctx, "orders", 1<<31-10, 10))
 	mustRefuse(t, errOf(counters.Advance(ctx, "orders", 20)), "as it was written")
 	mustRefuse(t, errOf(counters.Reshape(ctx, "orders", "", "shape")), "as it was written")
 	mustRefuse(t, counters.Create(ctx, "too-long", 1, 10), "as it was written")
-	if records, err := counters.List(ctx); err != nil || len(records) != 1 || records[0].Next != 1<<31-10 {
-		t.Errorf("List = %+v, %v; want the one counter, unchanged", records, err)
-	}
+	records, err := counters.List(ctx)
+	require.NoError(t, err)
+	require.Len(t, records, 1)
+	require.EqualValues(t, 1<<31-10, records[0].Next)
 }
 
 func TestMariaDBThatDelaysItsLogIsRefused(t *testing.T) {
@@ -156,7 +154,7 @@ func TestManyNodesCreateTheTablesAtOnce(t *testing.T) {
 			})
 		}
 		running.Wait()
-		must(t, errors.Join(failures[:]...))
+		require.NoError(t, errors.Join(failures[:]...))
 	})
 }
 
@@ -164,10 +162,10 @@ func TestSilentClientLosesItsRowLock(t *testing.T) {
 	each(t, databases, func(t *testing.T, s *system) {
 		place, ctx := s.site(t), fixture.Context(t)
 		db, counters := place.db(t), place.counters(t)
-		must(t, counters.Create(ctx, "orders", 1, 10))
+		require.NoError(t, counters.Create(ctx, "orders", 1, 10))
 		blocker, err := db.BeginTx(ctx, nil)
-		must(t, err)
-		must(t, errOf(blocker.ExecContext(ctx, "UPDATE leaf_alloc SET description = 'held'")))
+		require.NoError(t, err)
+		require.NoError(t, errOf(blocker.ExecContext(ctx, "UPDATE leaf_alloc SET description = 'held'")))
 
 		// The client falls silent while it is first in the queue for the row.
 		behindProxy, proxy := place.proxied(t)
@@ -180,11 +178,11 @@ func TestSilentClientLosesItsRowLock(t *testing.T) {
 		fixture.Eventually(t, func() error { return db.QueryRowContext(ctx, waiting).Scan(new(int)) })
 		proxy.Blackhole()
 		defer proxy.Cut()
-		must(t, blocker.Rollback())
+		require.NoError(t, blocker.Rollback())
 
-		if record, err := counters.Advance(ctx, "orders", 1); err != nil || record.Next != 2 {
-			t.Fatalf("Advance = %+v, %v; want Next 2", record, err)
-		}
+		record, err := counters.Advance(ctx, "orders", 1)
+		require.NoError(t, err)
+		require.EqualValues(t, 2, record.Next)
 	})
 }
 
