@@ -16,6 +16,9 @@ func measureStart(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, err := l.joinMany(ctx, zkAddrs, 1); err != nil { // a cluster's first node waits for a sign of life
+		return nil, err
+	}
 	results, err := interleave(ctx, l.rounds, func(ctx context.Context) (figures, error) {
 		daemon, err := l.daemon(ctx, zkAddrs)
 		if err != nil {

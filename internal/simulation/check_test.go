@@ -36,11 +36,12 @@ func (w *world) checkApplied(previous, next write) {
 		w.log("%v wrote %s: %+v", next.author, next.key, next.record)
 	}
 	switch {
-	// Versions come round again after a loss, so a write that was held up may then land on a later record.
-	case next.Timestamp < previous.Timestamp && !w.lostDataSince(next.author.born):
-		w.violate("G3", "%v lowered %s from %d to %d", next.author, next.key, previous.Timestamp, next.Timestamp)
 	case next.NotBefore > previous.NotBefore && !next.author.mayKnowOfLoss():
 		w.violate("no false loss", "%v set a fence, and no data was lost", next.author)
+	case w.lostDataSince(next.readAt):
+		// Versions come round again after a loss, so this may have landed on a later record. Its IDs are still judged.
+	case next.Timestamp < previous.Timestamp:
+		w.violate("G3", "%v lowered %s from %d to %d", next.author, next.key, previous.Timestamp, next.Timestamp)
 	case next.worker < 0 || previous.author == nil:
 	case next.Repairs > 0 && next.Token != previous.Token && previous.From < next.From:
 		// It goes over an earlier owner's record, which the store should not have shown.

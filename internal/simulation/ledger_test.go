@@ -39,6 +39,8 @@ type write struct {
 	author *process
 	// sentMilli is the latest that the author can have believed it to be.
 	sentMilli int64
+	// readAt is when the author read the version that it writes at.
+	readAt time.Duration
 }
 
 // call is one Next or Fill.
@@ -59,7 +61,8 @@ type ledger struct {
 	// reservations holds the last acknowledged write of each claim.
 	reservations []write
 	// usable is the last of them that the node has moved on from. A lapsed node checks the store before it uses one.
-	usable write
+	usable   write
+	lastRead time.Duration
 	// latestSeenMilli is the latest time that the store has told the node.
 	latestSeenMilli int64
 	// recordedMilli is the time under the node's name when it started.
@@ -116,6 +119,7 @@ func (p *process) noteStart() {
 
 // noteRead holds a node that was served an old name record to that record only.
 func (p *process) noteRead(key string, value []byte, stale bool) {
+	p.lastRead = p.now()
 	if len(p.reservations) > 0 || key != p.nameKey() {
 		return
 	}
@@ -133,7 +137,7 @@ func (p *process) noteAsked(key string) {
 }
 
 func (p *process) noteSent(key string, value []byte) write {
-	sent := write{key: key, worker: -1, author: p, sentMilli: p.latestMilli()}
+	sent := write{key: key, worker: -1, author: p, sentMilli: p.latestMilli(), readAt: p.lastRead}
 	if key != clusterName && !strings.HasPrefix(key, clusterName+"/") {
 		return sent
 	}
