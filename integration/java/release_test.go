@@ -2,6 +2,7 @@ package java
 
 import (
 	"archive/zip"
+	"context"
 	"crypto/sha1" //nolint:gosec // Maven repositories hold SHA-1 sums
 	"fmt"
 	"io/fs"
@@ -58,6 +59,15 @@ func TestExampleBuildsAgainstTheRepositoryAndRuns(t *testing.T) {
 	saved := regexp.MustCompile(`Saved purchase (\d+)`).FindStringSubmatch(printed)
 	require.NotNil(t, saved, printed)
 	checkID(t, saved[1])
+
+	refused := fixture.Process(t, java.command(nil, "-jar", jar, "--sfnode.zookeeper="+zk, "--sfnode.node.auth=me:hunter2"))
+	ctx, cancel := context.WithTimeout(t.Context(), jvmPatience)
+	defer cancel()
+	code, err := refused.Wait(ctx)
+	require.NoError(t, err)
+	assert.Equal(t, 1, code)
+	assert.Contains(t, refused.Output(), "sfnode.node.auth is invalid")
+	assert.NotContains(t, refused.Output(), "hunter2")
 }
 
 func TestProgramOfTheFirstReleaseRunsUnchanged(t *testing.T) {

@@ -21,20 +21,20 @@ final class Setting {
     }
   }
 
-  /** For a value that may hold a secret, which must stay out of the log. */
-  static <T> T hidden(String name, Supplier<T> use) {
-    return shown(name, "(hidden)", use);
-  }
-
-  static InvalidConfigurationPropertyValueException invalid(String name, Object shown, String why) {
-    return new InvalidConfigurationPropertyValueException("sfnode." + name, shown, why);
-  }
-
-  static <T> T shown(String name, Object shown, Supplier<T> use) {
+  static <T> T shown(String name, Object value, Supplier<T> use) {
     try {
       return use.get();
     } catch (IllegalArgumentException e) {
-      throw invalid(name, shown, e.getMessage());
+      throw new InvalidConfigurationPropertyValueException("sfnode." + name, value, e.getMessage());
+    }
+  }
+
+  /** For a value that may hold a secret. Boot's report on its own exception would print it. */
+  static <T> T hidden(String name, Supplier<T> use) {
+    try {
+      return use.get();
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException("sfnode." + name + " is invalid: " + e.getMessage(), e);
     }
   }
 }

@@ -59,12 +59,10 @@ public final class SfnodeAutoConfiguration {
                     + " is active: IDs are unique only in this JVM. Never use it in production.");
         return new CountedIds(mode, new TestIds()::nextId);
       case BOTH:
-        throw Setting.invalid(
-            "urls", "(hidden)", "sfnode.zookeeper is set too; want only one of the two");
+        throw new IllegalStateException(
+            "sfnode.zookeeper and sfnode.urls are set; want only one of the two");
       default:
-        throw Setting.invalid(
-            "zookeeper",
-            null,
+        throw new IllegalStateException(
             "set sfnode.zookeeper to run a node, or sfnode.urls to call daemons; in tests, activate the profile "
                 + Mode.TEST_PROFILE);
     }
