@@ -25,7 +25,7 @@ func (s *session) answer(ctx context.Context, words [][]byte) {
 	case s.admitted && string(command) == "INCR" && len(args) == 1,
 		s.admitted && string(command) == "INCRBY" && len(args) == 2 && string(args[1]) == "1": // how redis-py sends incr
 		if id, ok := s.one(ctx, args[0]); ok {
-			s.number(id)
+			s.counted(id)
 		}
 	case s.admitted && string(command) == "LPOP" && len(args) == 1:
 		if id, ok := s.one(ctx, args[0]); ok {

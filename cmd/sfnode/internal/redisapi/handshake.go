@@ -50,6 +50,8 @@ func (s *session) converse(command string, args []string) {
 		s.text("")
 	case command == "INCRBY":
 		s.fail("ERR INCRBY takes only 1: more would promise a range, and IDs are not consecutive; " + usage)
+	case strings.HasPrefix(command, "EVAL"): // told "unknown command", Redisson sends EVALSHA again for ever
+		s.fail("ERR scripts are not supported; " + usage)
 	case command == "MULTI":
 		s.inTransaction = true
 		s.ok()
@@ -152,6 +154,9 @@ func (s *session) clientCommand(subcommand string, args []string) {
 		s.text(s.name)
 	case subcommand == "ID":
 		s.number(s.id)
+	case subcommand == "SETINFO" && len(args) == 2 && strings.EqualFold(args[0], "LIB-NAME"):
+		s.javaScript = isJavaScript(args[1])
+		s.ok()
 	case subcommand == "SETINFO" || subcommand == "NO-EVICT" || subcommand == "NO-TOUCH":
 		s.ok()
 	default:

@@ -34,6 +34,7 @@ type session struct {
 	admitted      bool
 	resp3         bool
 	inTransaction bool
+	javaScript    bool
 	name          string
 	client        *service.Client
 	// key and request remember the last key asked for, which spares a busy client its parsing.
