@@ -14,6 +14,9 @@ while read -r package _ || [[ -n $package ]]; do
 		missing+=("$package")
 	fi
 done < <(sed 's/#.*//' "$here/packages.txt" | tr -d '\r')
+# Not in the list: these often come from elsewhere, and Debian's npm clashes with a vendor's Node.js.
+command -v node >/dev/null || missing+=(npm)
+python3 -m pip --version >/dev/null 2>&1 || missing+=(python3-pip)
 ((${#missing[@]})) || exit 0
 
 if ((EUID != 0)); then

@@ -23,6 +23,19 @@ SFNODE_TEST_SKIPS=$(mktemp)
 export SFNODE_TEST_SKIPS
 trap 'sort -u "$SFNODE_TEST_SKIPS" >&2; rm -f "$SFNODE_TEST_SKIPS"' EXIT
 
+# The JavaScript clients of integration/callers need Node.js 20.
+reaches_npm() {
+	node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' &&
+		npm view axios version --fetch-retries=0 --prefer-online
+}
+reaches_pypi() {
+	local wheels status=0
+	wheels=$(mktemp -d)
+	python3 -m pip download --retries 0 --dest "$wheels" -r integration/callers/testdata/python/requirements.txt || status=$?
+	rm -rf "$wheels"
+	return "$status"
+}
+
 has_apt=false has_docker=false
 command -v apt-get >/dev/null && has_apt=true
 docker info >/dev/null 2>&1 && has_docker=true
@@ -32,7 +45,7 @@ if ! $has_apt && ! $has_docker; then
 fi
 
 # go test starts packages in this order, so the longest come first.
-packages=(./integration/java ./internal/simulation ./integration/faults/... ./...)
+packages=(./integration/java ./internal/simulation ./integration/faults/... ./integration/callers ./...)
 for argument; do
 	case $argument in
 	. | ./* | "$(go list -m)"*) packages=() ;;
@@ -64,11 +77,21 @@ if $has_apt; then
 	wait "$installing"
 	promise packages
 fi
+reaches_npm >/dev/null 2>&1 &
+npm=$!
+reaches_pypi >/dev/null 2>&1 &
+pypi=$!
 if timed Maven mvn -B -q -f clients/java validate >/dev/null; then
 	promise maven
 fi
 if wait "$conda"; then
 	promise conda
+fi
+if wait "$npm"; then
+	promise npm
+fi
+if wait "$pypi"; then
+	promise pypi
 fi
 wait
 
