@@ -80,7 +80,8 @@ func lostRepliesAndClockSteps(c *mixedCluster, classPath []string) {
 	goNode := c.start("go", nil)
 	c.awaitIssuing(goNode)
 	clock := newWallClock(c.T, -5*time.Second)
-	javaNode := c.prepare("java", systemJava(c.T).standIn(classPath, clock.option()))
+	// With so long a session, the client's own timeout would never end a stalled handshake.
+	javaNode := c.prepare("java", systemJava(c.T).standIn(classPath, clock.option()), "--zk-session-timeout=600s")
 	link := javaNode.Network.Only(0)
 	traps := []*testbed.Trap{link.StallHandshake(), link.DropReply(testbed.OpCreate, "/members/"), link.DropReply(testbed.OpCreate, "/workers/")}
 	require.NoError(c, javaNode.Start(fixture.Context(c)))
