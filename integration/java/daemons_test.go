@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
@@ -40,9 +42,8 @@ func startCluster(t *testing.T) cluster {
 		certs:  certs,
 	}
 	for _, counter := range [][2]string{{"segment", "orders"}, {"segment", "订单 a/b+c?%.."}, {"sequence", "invoices"}} {
-		if result := fixture.Run(t, fixture.Sfnode(t, counter[0], "create", counter[1], "--zk", zk)); result.ExitCode != 0 {
-			t.Fatalf("create %q: %s", counter, result.Stderr)
-		}
+		result := fixture.Run(t, fixture.Sfnode(t, counter[0], "create", counter[1], "--zk", zk))
+		require.Zero(t, result.ExitCode, "create %q: %s", counter, result.Stderr)
 	}
 	return c
 }

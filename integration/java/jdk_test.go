@@ -99,9 +99,7 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 	defer cancel()
 	code, err := process.Wait(ctx)
 	require.NoError(t, err, process.Output())
-	if code != 0 {
-		t.Fatalf("%s ended with status %d:\n%s", cmd.Path, code, process.Output())
-	}
+	require.Zero(t, code, "the status of %s:\n%s", cmd.Path, process.Output())
 	return process.Stdout()
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
 )
 
 // rule forbids the packages that it governs to reach certain others.
@@ -114,7 +116,7 @@ func TestInternalHoldsOnlyWhatThePublicPackagesNeed(t *testing.T) {
 	needed := g.built(roots...)
 	for pkg := range g.code {
 		if within(pkg, "./internal") && !slices.Contains(needed, pkg) {
-			t.Errorf("no public package needs %s; move it to cmd/sfnode/internal", pkg)
+			assert.Fail(t, "no public package needs "+pkg+"; move it to cmd/sfnode/internal")
 		}
 	}
 }
@@ -136,9 +138,7 @@ func (r rule) violations(g graph) []string {
 func TestImportRules(t *testing.T) {
 	g := readGraph(t)
 	for _, rule := range rules() {
-		if found := rule.violations(g); len(found) > 0 {
-			t.Errorf("%s, but:\n%s", rule.name, strings.Join(found, "\n"))
-		}
+		assert.Empty(t, rule.violations(g), rule.name)
 	}
 }
 
@@ -152,9 +152,7 @@ func TestEachRuleCatchesABreach(t *testing.T) {
 				edges = broken.tests
 			}
 			edges[breach.from] = append(slices.Clone(edges[breach.from]), breach.to)
-			if len(rule.violations(broken)) <= len(rule.violations(g)) {
-				t.Errorf("%q misses %+v", rule.name, breach)
-			}
+			assert.Greater(t, len(rule.violations(broken)), len(rule.violations(g)), "%q misses %+v", rule.name, breach)
 		}
 	}
 }
