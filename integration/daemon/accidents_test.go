@@ -18,6 +18,7 @@ func TestEveryCommandHonoursNoCreate(t *testing.T) {
 		commands := [][]string{{"serve"}, {"segment", "create", "orders"}}
 		if name == "zookeeper" {
 			commands = append(commands, []string{"sequence", "create", "invoices"})
+			sh.fails("the cluster does not exist", "serve", "--no-create", "--no-snowflake")
 		}
 		byVariable := sh.with("SFNODE_NO_CREATE=true")
 		for _, command := range commands {

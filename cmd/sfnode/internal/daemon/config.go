@@ -52,5 +52,10 @@ func (c Config) validate() error {
 }
 
 func (c Config) parts() backend.Parts {
-	return backend.Parts{Leases: !c.NoSnowflake, Leaf: !c.NoSnowflake, Segments: !c.NoSegments, Sequences: c.Backend.ZooKeeper.Given()}
+	return backend.Parts{Leases: !c.NoSnowflake || c.mustFindCluster(), Leaf: !c.NoSnowflake, Segments: !c.NoSegments, Sequences: c.Backend.ZooKeeper.Given()}
+}
+
+// mustFindCluster is true for a daemon that joins no cluster, but whose counters lie below one that it may not create.
+func (c Config) mustFindCluster() bool {
+	return c.NoSnowflake && c.Backend.NoCreate && c.Backend.ZooKeeper.Given() && len(c.Backend.SegmentURLs) == 0
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
 )
 
@@ -43,7 +44,7 @@ func Run(ctx context.Context, config Config, output Output) (err error) {
 
 	sources := service.Config{Version: config.Version, Log: log}
 	var member *membership
-	if stores.Leases != nil {
+	if !config.NoSnowflake {
 		if member, err = newMembership(config, stores, listeners.advertised(), log); err != nil {
 			return err
 		}
@@ -82,6 +83,9 @@ func Run(ctx context.Context, config Config, output Output) (err error) {
 			tasks.Go(func() error { return refusalOf(ctx, probe) })
 		}
 	}
+	if config.mustFindCluster() {
+		tasks.Go(func() error { return absenceOf(ctx, stores) })
+	}
 	if member != nil {
 		tasks.Go(func() error { return member.run(ctx, issuer.Joined) })
 		defer member.leave() // after the drain, and before the store is closed
@@ -95,4 +99,16 @@ func refusalOf(ctx context.Context, probe service.Probe) error {
 		return err
 	}
 	return nil
+}
+
+// absenceOf ends the daemon for a mistyped address, where it would be ready and have nothing to serve.
+func absenceOf(ctx context.Context, stores *backend.Backend) error {
+	err := failure.Retry(ctx, failure.Unavailable, func(ctx context.Context) error {
+		_, err := stores.Cluster(ctx, cluster.Expectation{NoCreate: true})
+		return err
+	})
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
 }
