@@ -58,7 +58,7 @@ func addNodeFlags(flags *pflag.FlagSet, n *daemon.Node) {
 	flags.StringVar(&n.WorkerID, "worker-id", "", "pin the worker `ID`: a number, DATACENTER:MACHINE, ordinal, ip[:INTERFACE] or mac[:INTERFACE]")
 	flags.StringVar(&n.ClockRollback, "clock-rollback", "absorb", "what to do when the clock steps back: absorb, or refuse until it has caught up")
 	flags.DurationVar(&n.MinReservation, "min-reservation", cluster.DefaultMinReservation,
-		"how long a node that has just started keeps issuing without its store; each crash ties up a worker ID for that long")
+		"how long a node that has just started keeps issuing without its store, from 30s to the outage budget; each crash ties up a worker ID for that long")
 	flags.DurationVar(&n.OutageBudget, "outage-budget", cluster.DefaultOutageBudget, "how long a settled node keeps issuing without its store")
 	flags.DurationVar(&n.MaxClockSkew, "max-clock-skew", cluster.DefaultMaxClockSkew, "refuse a clock this far from the store's; 0 turns the check off")
 	refuseEmpty(flags, "worker-id")

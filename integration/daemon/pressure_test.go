@@ -63,7 +63,7 @@ func TestUnknownNamesDoNotReachZooKeeper(t *testing.T) {
 		before, began := zooKeeperRequests(t, server), time.Now()
 		pipeline := d.redisClient().Pipeline()
 		for i := range typos {
-			pipeline.Incr(t.Context(), fmt.Sprint(kind, i))
+			pipeline.Incr(t.Context(), kind+[]string{fmt.Sprint(i), "Orders"}[i%2])
 		}
 		known := pipeline.Incr(t.Context(), kind+"orders")
 		replies, _ := pipeline.Exec(t.Context())

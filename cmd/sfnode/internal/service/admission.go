@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// A lane takes another batch while less than this much of the layout's output is owed in it.
-	smallBacklog, largeBacklog = time.Second, 2 * time.Second
+	// A lane that is in use takes another batch only if it then owes no more than this much of the
+	// layout's output. The lanes share the rate, so a large batch may take twice as long as its backlog.
+	smallBacklog, largeBacklog = time.Second, maxLargeFill / 2
 	// fillersPerLane is enough to leave no tick unused, and so few that a single ID waits a few ticks.
 	fillersPerLane = 3
 )
@@ -49,7 +50,7 @@ func (a *admission) run(ctx context.Context, count int, fill func() error) error
 		l = &a.large
 	}
 	if !l.admit(int64(count), a.idsPerSecond) {
-		return fmt.Errorf("%w: this node issues %.0f IDs a second, and over %v of them are already promised; add nodes", ErrOverloaded, a.idsPerSecond, l.backlog)
+		return fmt.Errorf("%w: this node issues %.0f IDs a second, and this batch would wait behind others for over %v; add nodes", ErrOverloaded, a.idsPerSecond, l.backlog)
 	}
 	defer l.owed.Add(-int64(count))
 	select {
@@ -64,7 +65,7 @@ func (a *admission) run(ctx context.Context, count int, fill func() error) error
 func (l *lane) admit(count int64, idsPerSecond float64) bool {
 	for {
 		owed := l.owed.Load()
-		if float64(owed) >= idsPerSecond*l.backlog.Seconds() {
+		if owed > 0 && float64(owed+count) > idsPerSecond*l.backlog.Seconds() {
 			return false
 		}
 		if l.owed.CompareAndSwap(owed, owed+count) {

@@ -26,13 +26,15 @@ func TestBatchesAreAdmittedWholeAgainstTheLayoutsRate(t *testing.T) {
 		for range 600 {
 			go offer(1024)
 		}
-		go offer(MaxCount)
+		for range 5 { // four of these are 9.4 s of work
+			go offer(60_000)
+		}
 		synctest.Wait()
-		require.EqualValues(t, 600-25, refused.Load())
-		require.EqualValues(t, fillersPerLane+1, filling.Load())
+		require.EqualValues(t, 600-25+1, refused.Load())
+		require.EqualValues(t, 2*fillersPerLane, filling.Load())
 		close(release)
 		synctest.Wait()
-		require.EqualValues(t, 25+1, served.Load())
+		require.EqualValues(t, 25+4, served.Load())
 		require.Zero(t, a.small.owed.Load()+a.large.owed.Load())
 
 		js53.SequenceBits = 4

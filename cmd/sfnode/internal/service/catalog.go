@@ -32,6 +32,8 @@ type catalog struct {
 	mu sync.Mutex
 	// paidUntil moves on with each miss. Names are looked up while it is less than a second ahead.
 	paidUntil time.Time
+	// caseMatters is set once the store has refused another spelling of a name that it holds.
+	caseMatters bool
 }
 
 // newCatalog returns nil for a mode that is turned off.
@@ -76,24 +78,30 @@ func (c *catalog) issuer(ctx context.Context, name string) (Issuer, error) {
 		return nil, c.noteMiss(name, err)
 	}
 	first, raced := c.open.LoadOrStore(strings.Clone(name), opened)
-	if spare, closes := opened.(io.Closer); raced && closes {
-		_ = spare.Close()
+	if raced {
+		closeIssuer(opened)
 	}
 	return first.(Issuer), nil
+}
+
+func closeIssuer(issuer Issuer) {
+	if closer, closes := issuer.(io.Closer); closes {
+		_ = closer.Close()
+	}
 }
 
 // mayLookUp answers from the last listing during a flood of unknown names.
 func (c *catalog) mayLookUp(name string) error {
 	c.mu.Lock()
-	flooded := time.Until(c.paidUntil) >= time.Second
+	flooded, caseMatters := time.Until(c.paidUntil) >= time.Second, c.caseMatters
 	c.mu.Unlock()
 	if !flooded {
 		return nil
 	}
-	switch folded := c.listed.latest().Value.folded; {
-	case folded == nil:
+	switch listed := c.listed.latest().Value; {
+	case listed.folded == nil:
 		return fmt.Errorf("%w: too many requests name a counter that does not exist", ErrOverloaded)
-	case !folded[strings.ToLower(name)]:
+	case !listed.has(name) && (caseMatters || !listed.hasOtherSpelling(name)):
 		return fmt.Errorf("%v %q: %w in the last listing of the store; if it was just created, try again soon", c.mode, name, failure.NotFound)
 	}
 	return nil
@@ -102,10 +110,15 @@ func (c *catalog) mayLookUp(name string) error {
 // noteMiss charges for a lookup only once it has failed, so that counters that exist are never rationed.
 func (c *catalog) noteMiss(name string, err error) error {
 	if err != nil && errors.Is(err, failure.NotFound) && !errors.Is(err, failure.Rewound) {
-		c.open.Delete(name)
+		if gone, wasOpen := c.open.LoadAndDelete(name); wasOpen {
+			closeIssuer(gone.(Issuer))
+		}
+		misspelt := c.listed.current().Value.hasOtherSpelling(name)
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.paidUntil = time.Now().Add(max(time.Until(c.paidUntil), 0) + time.Second/missesPerSecond)
+		c.caseMatters = c.caseMatters || misspelt
+		// The cap lets new counters be found soon after a flood has ended.
+		c.paidUntil = time.Now().Add(min(max(time.Until(c.paidUntil), 0)+time.Second/missesPerSecond, 2*time.Second))
 	}
 	return err
 }

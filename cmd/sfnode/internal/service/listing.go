@@ -29,6 +29,15 @@ func (c *catalog) list(ctx context.Context) (listing, error) {
 	return listing{all: all, urgent: mostUrgent(slices.Clone(all)), folded: folded}, err
 }
 
+func (l listing) has(name string) bool {
+	_, found := slices.BinarySearchFunc(l.all, Counter{Name: name}, byName)
+	return found
+}
+
+func (l listing) hasOtherSpelling(name string) bool {
+	return l.folded[strings.ToLower(name)] && !l.has(name)
+}
+
 func byName(a, b Counter) int { return cmp.Compare(a.Name, b.Name) }
 
 // mostUrgent keeps those that an alert would name: the failing, the repaired, and then those nearest their end.
