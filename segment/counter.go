@@ -24,6 +24,7 @@ type Counter struct {
 	// waiting counts the IDs that the waiters want, and fetched all that were ever buffered.
 	waiting, fetched int64
 	pace             pace
+	sharing          sharing
 	// turn is the route to ask next, which is not before hedgeAt while awaited is busy.
 	turn    int
 	awaited *route
@@ -102,6 +103,7 @@ func (c *Counter) await(ctx context.Context, ids []int64) error {
 	} else {
 		c.waiters = append(c.waiters, w)
 		c.waiting += int64(len(ids))
+		c.sharing.noteWaiters(len(c.waiters))
 	}
 	c.replenish()
 	c.mu.Unlock()

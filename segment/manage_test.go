@@ -130,7 +130,7 @@ func TestStrictCallersWhoWaitTogetherShareAWrite(t *testing.T) {
 			batches = append(batches, <-done)
 		}
 		wantUnique(t, batches...)
-		if next, writes := stores[0].get(orders).Next, stores[0].count("Advance"); next != 641 || writes > 20 {
+		if next, writes := stores[0].get(orders).Next, stores[0].count("Advance"); next != 641 || writes > 12 {
 			t.Fatalf("640 IDs took %d writes, and left the counter at %d", writes, next)
 		}
 	})
