@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/sfnode/sfnode/internal/leaftree"
 	"github.com/sfnode/sfnode/internal/zkclient"
 )
 
@@ -18,8 +19,6 @@ import (
 const (
 	maxChrootDepth    = 3
 	maxSearchRequests = 1000
-	leafRoot          = "/snowflake"
-	leafLastWorker    = 1023
 )
 
 // crowded are the znodes of sfnode and Leaf that have many children, and no chroot among them.
@@ -39,7 +38,7 @@ func (s *Store) Neighbours(ctx context.Context, visit func(location string, firs
 			switch "/" + name {
 			case root:
 				walk.clusters(child)
-			case leafRoot:
+			case leaftree.Root:
 				walk.leafTrees(child)
 			}
 			// A chroot may be called sfnode too, so that is searched like any other znode.
@@ -47,6 +46,16 @@ func (s *Store) Neighbours(ctx context.Context, visit func(location string, firs
 				queue = append(queue, child)
 			}
 		}
+	}
+	return walk.err
+}
+
+// LeafTrees is the part of [Store.Neighbours] that is cheap enough for every join.
+// It visits the trees of Meituan Leaf in this Store's chroot and outside any chroot.
+func (s *Store) LeafTrees(ctx context.Context, visit func(location string, firstWorker, lastWorker int)) error {
+	walk := search{ctx: ctx, client: s.client, visit: visit}
+	for _, directory := range slices.Compact([]string{s.client.Path(leaftree.Root), leaftree.Root}) {
+		walk.leafTrees(directory)
 	}
 	return walk.err
 }
@@ -76,21 +85,15 @@ func (s *search) clusters(directory string) {
 }
 
 func (s *search) leafTrees(directory string) {
-	names, _ := s.list(directory)
-	for _, name := range names {
-		znode := path.Join(directory, name, "forever")
-		// Leaf's worker IDs are the sequence numbers of this znode's children, deleted ones too.
-		if _, created := s.list(znode); created > 0 {
-			s.visit(znode, 0, min(created-1, leafLastWorker))
-		}
+	for _, tree := range leaftree.Find(s.list, directory) {
+		s.visit(tree.Path, 0, tree.Last())
 	}
 }
 
-// list returns a znode's children, and how many it has ever had.
-func (s *search) list(znode string) (names []string, created int) {
+func (s *search) list(znode string) ([]string, *zk.Stat) {
 	type listing struct {
-		names   []string
-		created int
+		names []string
+		stat  *zk.Stat
 	}
 	found := ask(s, func(conn *zk.Conn) (listing, error) {
 		names, stat, err := conn.Children(znode)
@@ -98,9 +101,9 @@ func (s *search) list(znode string) (names []string, created int) {
 			return listing{}, err
 		}
 		slices.Sort(names)
-		return listing{names, int((int64(uint32(stat.Cversion)) + int64(stat.NumChildren)) / 2)}, nil
+		return listing{names, stat}, nil
 	})
-	return found.names, found.created
+	return found.names, found.stat
 }
 
 // ask passes over a znode that has gone, or that it may not read.
