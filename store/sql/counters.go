@@ -1,30 +1,42 @@
 package sql
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"database/sql"
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sfnode/sfnode/segment"
 )
 
 const (
+	leafTable   = "leaf_alloc"
 	leafColumns = "CREATE TABLE IF NOT EXISTS leaf_alloc (biz_tag VARCHAR(128) NOT NULL DEFAULT '' PRIMARY KEY, " +
 		"max_id BIGINT NOT NULL DEFAULT 1, step INT NOT NULL, description VARCHAR(256), " +
 		"update_time TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP"
 	mysqlLeaf    = leafColumns + " ON UPDATE CURRENT_TIMESTAMP) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin"
 	postgresLeaf = leafColumns + ")"
-
-	// shapePrefix starts the tag of the row whose description is a
-	// counter's Shape; no counter's name starts with a space. A side table would not
-	// do: to a user with rights on leaf_alloc alone, MySQL answers alike whether it
-	// is absent or forbidden, and a shape that is overlooked means duplicates.
-	shapePrefix = " sfnode-shape-"
 )
+
+var tableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,62}$`)
+
+// WithCounterTable makes [NewCounters] use another table than leaf_alloc. The name has up
+// to 63 ASCII letters, digits and underscores. PostgreSQL takes it in lower case.
+func WithCounterTable(name string) Option {
+	return func(t *table) {
+		if t.name == leafTable {
+			t.name = t.dialect.choose(name, strings.ToLower(name))
+			t.quoted = t.dialect.choose("`"+t.name+"`", `"`+t.name+`"`)
+			t.definition = strings.Replace(t.definition, leafTable, t.quoted, 1)
+		}
+	}
+}
 
 // Counters keeps segment counters in Meituan Leaf's table leaf_alloc, which a
 // running Leaf may share. It is safe for concurrent use.
@@ -34,9 +46,12 @@ var _ segment.Store = (*Counters)(nil)
 
 // NewCounters does no I/O. The caller closes db.
 func NewCounters(db *sql.DB, dialect Dialect, options ...Option) (*Counters, error) {
-	leaf, err := newTable(db, dialect, "leaf_alloc", dialect.choose(mysqlLeaf, postgresLeaf), options)
+	leaf, err := newTable(db, dialect, leafTable, dialect.choose(mysqlLeaf, postgresLeaf), options)
 	if err != nil {
 		return nil, err
+	}
+	if !tableName.MatchString(leaf.name) {
+		return nil, fmt.Errorf("%w: a table's name has 1 to 63 ASCII letters, digits and underscores, and starts with no digit", segment.ErrRefused)
 	}
 	return &Counters{table: leaf}, nil
 }
@@ -47,7 +62,7 @@ func (c *Counters) String() string { return c.table.String() }
 // Create inserts the counter's row.
 func (c *Counters) Create(ctx context.Context, name string, start, step int64) error {
 	_, err := transact(ctx, c.table, creating, func(tx *sql.Tx) (segment.Record, error) {
-		if _, err := c.table.exec(ctx, tx, "INSERT INTO leaf_alloc (biz_tag, max_id, step) VALUES (?, ?, ?)", name, start, step); err != nil {
+		if _, err := c.table.exec(ctx, tx, "INSERT INTO "+c.table.quoted+" (biz_tag, max_id, step) VALUES (?, ?, ?)", name, start, step); err != nil {
 			return segment.Record{}, err
 		}
 		stored, err := c.read(ctx, tx, name)
@@ -80,8 +95,11 @@ func (c *Counters) Advance(ctx context.Context, name string, amount int64) (segm
 		if before.Next > math.MaxInt64-amount {
 			return before, segment.ErrExhausted
 		}
-		stamp := c.table.dialect.choose("", ", update_time = CURRENT_TIMESTAMP")
-		if _, err := c.table.exec(ctx, tx, "UPDATE leaf_alloc SET max_id = max_id + ?"+stamp+" WHERE biz_tag = ?", amount, name); err != nil {
+		stamp, err := c.stamp(ctx, tx)
+		if err != nil {
+			return before, err
+		}
+		if _, err := c.table.exec(ctx, tx, "UPDATE "+c.table.quoted+" SET max_id = max_id + ?"+stamp+" WHERE biz_tag = ?", amount, name); err != nil {
 			return before, err
 		}
 		after, err := c.read(ctx, tx, name)
@@ -112,7 +130,7 @@ func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
 	_, err := c.onCounter(ctx, writing, func(tx *sql.Tx) (segment.Record, error) {
 		record, err := c.readRow(ctx, tx, name, " FOR UPDATE")
 		if err == nil {
-			_, err = c.table.exec(ctx, tx, "UPDATE leaf_alloc SET step = ? WHERE biz_tag = ?", step, name)
+			_, err = c.table.exec(ctx, tx, "UPDATE "+c.table.quoted+" SET step = ? WHERE biz_tag = ?", step, name)
 		}
 		return record, err
 	})
@@ -122,20 +140,10 @@ func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
 // List returns every counter, Leaf's own too.
 func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
 	records, err := transact(ctx, c.table, reading, func(tx *sql.Tx) (records []segment.Record, err error) {
-		shapes := map[string]string{}
-		err = c.table.each(ctx, tx, func(rows *sql.Rows) error {
-			var record segment.Record
-			var description sql.NullString
-			err := rows.Scan(&record.Name, &record.Next, &record.Step, &description)
-			if strings.HasPrefix(record.Name, shapePrefix) {
-				shapes[record.Name] = description.String
-			} else {
-				records = append(records, record)
-			}
-			return err
-		}, "SELECT biz_tag, COALESCE(max_id, -1), COALESCE(step, 0), description FROM leaf_alloc")
-		for i := range records {
-			records[i].Shape = shapes[shapeTag(records[i].Name)]
+		all, err := c.rows(ctx, tx, " WHERE biz_tag IS NOT NULL")
+		records = slices.DeleteFunc(all, func(record segment.Record) bool { return strings.HasPrefix(record.Name, shapePrefix) })
+		if err == nil && len(records) < len(all) {
+			err = c.addShapes(ctx, tx, records)
 		}
 		return records, err
 	})
@@ -148,7 +156,7 @@ func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
 func (c *Counters) onCounter(ctx context.Context, mode access, work func(*sql.Tx) (segment.Record, error)) (segment.Record, error) {
 	record, err := transact(ctx, c.table, mode, work)
 	if isMissingTable(err) {
-		err = fmt.Errorf("%w: there is no table leaf_alloc", segment.ErrNotFound)
+		err = fmt.Errorf("%w: there is no table %s", segment.ErrNotFound, c.table.name)
 	}
 	return record, err
 }
@@ -161,51 +169,60 @@ func (c *Counters) read(ctx context.Context, tx *sql.Tx, name string) (segment.R
 	return record, err
 }
 
+// readRow reads only the three columns that Leaf needs.
 func (c *Counters) readRow(ctx context.Context, tx *sql.Tx, name, locking string) (segment.Record, error) {
-	var record segment.Record
-	query := c.table.dialect.bind("SELECT biz_tag, COALESCE(max_id, -1), COALESCE(step, 0) FROM leaf_alloc WHERE biz_tag = ?" + locking)
-	err := tx.QueryRowContext(ctx, query, name).Scan(&record.Name, &record.Next, &record.Step)
+	records, err := c.rows(ctx, tx, " WHERE biz_tag = ?"+locking, name)
+	switch {
+	case err != nil && !isForeignText(err):
+		return segment.Record{}, err
 	// A collation that ignores some characters could lead a name to a shape's row.
-	if errors.Is(err, sql.ErrNoRows) || isForeignText(err) || strings.HasPrefix(record.Name, shapePrefix) {
-		err = segment.ErrNotFound
+	case len(records) == 0 || strings.HasPrefix(records[0].Name, shapePrefix):
+		return segment.Record{}, segment.ErrNotFound
+	case len(records) > 1:
+		return segment.Record{}, fmt.Errorf("%w: %v has %d rows for it; keep the one with the highest max_id, and make biz_tag unique", segment.ErrRefused, c, len(records))
 	}
-	return record, err
+	return records[0], records[0].Damage
 }
 
-func (c *Counters) readShape(ctx context.Context, tx *sql.Tx, storedName string) (shape string, hasRow bool, err error) {
-	query := c.table.dialect.bind("SELECT COALESCE(description, '') FROM leaf_alloc WHERE biz_tag = ?")
-	if err = tx.QueryRowContext(ctx, query, shapeTag(storedName)).Scan(&shape); errors.Is(err, sql.ErrNoRows) {
-		return "", false, nil
-	}
-	return shape, true, err
+// rows scans text, since max_id may be unsigned, a decimal or NULL.
+func (c *Counters) rows(ctx context.Context, tx *sql.Tx, condition string, args ...any) (records []segment.Record, err error) {
+	err = c.table.each(ctx, tx, func(rows *sql.Rows) error {
+		var name string
+		var maxID, step sql.NullString
+		if err := rows.Scan(&name, &maxID, &step); err != nil {
+			return err
+		}
+		record := segment.Record{Name: name}
+		if damage := cmp.Or(parseNumber("max_id", maxID, &record.Next), parseNumber("step", step, &record.Step)); damage != nil {
+			record = segment.Record{Name: name, Damage: damage}
+		}
+		records = append(records, record)
+		return nil
+	}, "SELECT biz_tag, max_id, step FROM "+c.table.quoted+condition, args...)
+	return records, err
 }
 
-// writeShape is no upsert, whose gap locks would make neighbours deadlock on InnoDB.
-func (c *Counters) writeShape(ctx context.Context, tx *sql.Tx, storedName, shape string) error {
-	_, hasRow, err := c.readShape(ctx, tx, storedName)
-	if err != nil {
-		return err
+func parseNumber(column string, stored sql.NullString, number *int64) (err error) {
+	if !stored.Valid {
+		return fmt.Errorf("%w: its %s is NULL; want a number", segment.ErrRefused, column)
 	}
-	statement := "INSERT INTO leaf_alloc (description, biz_tag, max_id, step) VALUES (?, ?, 0, 0)"
-	if hasRow {
-		statement = "UPDATE leaf_alloc SET description = ? WHERE biz_tag = ?"
+	whole, fraction, _ := strings.Cut(stored.String, ".")
+	if *number, err = strconv.ParseInt(whole, 10, 64); err != nil || strings.Trim(fraction, "0") != "" {
+		return fmt.Errorf("%w: its %s is %.40q; want a whole number below 2^63", segment.ErrRefused, column, stored.String)
 	}
-	if _, err := c.table.exec(ctx, tx, statement, shape, shapeTag(storedName)); err != nil {
-		return err
+	return nil
+}
+
+// stamp returns the assignment that keeps update_time current where the table does not, if it has the column.
+func (c *Counters) stamp(ctx context.Context, tx *sql.Tx) (assignment string, err error) {
+	if c.table.dialect == Postgres {
+		err = tx.QueryRowContext(ctx, `SELECT COALESCE(MAX(', update_time = CURRENT_TIMESTAMP'::text), '') FROM pg_catalog.pg_attribute
+WHERE attrelid = to_regclass($1) AND attname = 'update_time' AND atttypid IN ('timestamp'::regtype, 'timestamptz'::regtype)`, c.table.name).Scan(&assignment)
 	}
-	written, _, err := c.readShape(ctx, tx, storedName)
-	if err == nil && written != shape {
-		err = c.errAltered(storedName)
-	}
-	return err
+	return assignment, err
 }
 
 // errAltered is for MySQL outside strict mode, which clips a value in silence.
 func (c *Counters) errAltered(name string) error {
 	return fmt.Errorf("%w: %v did not store counter %q as it was written; compare the table with: %s", segment.ErrRefused, c, name, c.table.definition)
-}
-
-// shapeTag is a digest because a counter's name may fill the column by itself.
-func shapeTag(storedName string) string {
-	return fmt.Sprintf("%s%x", shapePrefix, sha256.Sum256([]byte(storedName)))
 }

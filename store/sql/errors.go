@@ -40,6 +40,8 @@ func isDuplicate(err error) bool { return mysqlNumber(err) == 1062 || sqlState(e
 
 func isMissingTable(err error) bool { return mysqlNumber(err) == 1146 || sqlState(err) == "42P01" }
 
+func isMissingColumn(err error) bool { return mysqlNumber(err) == 1054 || sqlState(err) == "42703" }
+
 // isForeignText is MySQL's answer to a comparison with text that the column's character set lacks.
 func isForeignText(err error) bool { return mysqlNumber(err) == 1267 || mysqlNumber(err) == 3988 }
 
@@ -52,7 +54,7 @@ func needsPerson(err error) bool {
 		3159,             // TLS required
 		1142, 1143, 1227, // a privilege is missing
 		1046, 1049, 1054, // no such database or column
-		1264, 1267, 1366, 1406, 3988, // a value does not fit its column or character set
+		1264, 1267, 1364, 1366, 1406, 3988, // a value does not fit its column or character set
 	}
 	// Bad data, credentials, database and schema; bad statement or privilege.
 	classes := []string{"22", "28", "3D", "3F", "42"}

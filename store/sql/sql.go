@@ -30,6 +30,7 @@ type table struct {
 	db         *sql.DB
 	dialect    Dialect
 	name       string
+	quoted     string // the name as a statement spells it
 	definition string
 	location   string
 }
@@ -41,7 +42,7 @@ func newTable(db *sql.DB, dialect Dialect, name, definition string, options []Op
 	if dialect != MySQL && dialect != Postgres {
 		return nil, fmt.Errorf("%w: the dialect is %q; want %q or %q", lease.ErrRefused, dialect, MySQL, Postgres)
 	}
-	t := &table{db: db, dialect: dialect, name: name, definition: definition, location: string(dialect)}
+	t := &table{db: db, dialect: dialect, name: name, quoted: name, definition: definition, location: string(dialect)}
 	for _, option := range options {
 		if option != nil {
 			option(t)
@@ -130,7 +131,7 @@ func (t *table) checkDurable(ctx context.Context, on querier, check string) erro
 	err := on.QueryRowContext(ctx, check, t.name).Scan(&flaw)
 	if errors.Is(err, sql.ErrNoRows) {
 		// The catalogue also hides a table that is forbidden. Reading it tells which.
-		if err = on.QueryRowContext(ctx, "SELECT 1 FROM "+t.name+" WHERE 1 = 0").Scan(new(int)); errors.Is(err, sql.ErrNoRows) {
+		if err = on.QueryRowContext(ctx, "SELECT 1 FROM "+t.quoted+" WHERE 1 = 0").Scan(new(int)); errors.Is(err, sql.ErrNoRows) {
 			err = on.QueryRowContext(ctx, check, t.name).Scan(&flaw) // it has just been created
 		}
 	}
