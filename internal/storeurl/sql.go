@@ -49,7 +49,7 @@ func openMySQL(target address, options Options) (Stores, error) {
 	if err != nil {
 		return Stores{}, err
 	}
-	return onDatabase(sql.OpenDB(connector), sqlstore.MySQL, target)
+	return onDatabase(sql.OpenDB(hinting{connector, target.password}), sqlstore.MySQL, target)
 }
 
 func openPostgres(target address, _ Options) (Stores, error) {
@@ -85,7 +85,7 @@ func openPostgres(target address, _ Options) (Stores, error) {
 	if ownTLS {
 		config.TLSConfig = tlsConfig
 	}
-	return onDatabase(stdlib.OpenDB(*config), sqlstore.Postgres, target)
+	return onDatabase(sql.OpenDB(hinting{stdlib.GetConnector(*config), config.Password}), sqlstore.Postgres, target)
 }
 
 // checkDatabase allows no default, under which two users could reach two databases.
@@ -103,7 +103,11 @@ func onDatabase(db *sql.DB, dialect sqlstore.Dialect, target address) (Stores, e
 	db.SetConnMaxLifetime(maxLifetime)
 	location := sqlstore.WithLocation(target.location())
 	leases, leasesErr := sqlstore.NewStore(db, dialect, location)
-	counters, countersErr := sqlstore.NewCounters(db, dialect, location)
+	choices := []sqlstore.Option{location}
+	if target.hasAny("table") {
+		choices = append(choices, sqlstore.WithCounterTable(target.parameters["table"]))
+	}
+	counters, countersErr := sqlstore.NewCounters(db, dialect, choices...)
 	return Stores{leases, counters, db.Close}, cmp.Or(leasesErr, countersErr)
 }
 

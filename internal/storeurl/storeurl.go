@@ -42,9 +42,9 @@ type system struct {
 func systemOf(scheme string) (system, bool) {
 	switch scheme {
 	case "mysql":
-		return system{defaultPort: "3306", open: openMySQL}, true
+		return system{defaultPort: "3306", parameters: []string{"table"}, open: openMySQL}, true
 	case "postgres", "postgresql":
-		return system{defaultPort: "5432", parameters: libpqParameters(), open: openPostgres}, true
+		return system{defaultPort: "5432", parameters: append(libpqParameters(), "table"), open: openPostgres}, true
 	case "redis", "rediss":
 		return system{defaultPort: "6379", parameters: []string{"prefix"}, open: openRedis}, true
 	case "etcd":
