@@ -40,6 +40,12 @@ groups:
         annotations:
           summary: The node refuses to issue IDs. Its /readyz says why.
 
+      - alert: SfnodeLeafNear
+        expr: sfnode_leaf_headroom_worker_ids < 64
+        labels: {severity: warning}
+        annotations:
+          summary: Fewer than 64 new Leaf addresses are left before Leaf takes a worker ID of this cluster, and both issue the same IDs.
+
       - alert: SfnodeWorkerIDsLow
         expr: >-
           sum without (state) (sfnode_worker_ids{state="free"})

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -14,6 +15,13 @@ func applyLeafConfig(flags *pflag.FlagSet, path string) error {
 	config, err := leaf.Read(path)
 	if err != nil {
 		return err
+	}
+	// The warnings are logged later, but may be the reason why it never comes to that.
+	refuse := func(err error) error {
+		return fmt.Errorf("%s: %s", path, strings.Join(append([]string{err.Error()}, config.Warnings...), "; "))
+	}
+	if !config.Snowflake && !config.Segments && len(config.Warnings) > 0 && !flags.Changed("segment-store") && isOpen(flags, "no-snowflake") {
+		return refuse(errors.New("both Snowflake and segment IDs are turned off"))
 	}
 	var problems []error
 	setIf := func(wanted bool, name, value string) {
@@ -27,7 +35,7 @@ func applyLeafConfig(flags *pflag.FlagSet, path string) error {
 	if config.Segments && isOpen(flags, "segment-store") && valueOf(flags, "no-segments") != "true" {
 		storeURL, err := config.StoreURL()
 		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+			return refuse(err)
 		}
 		setIf(true, "segment-store", storeURL)
 	}

@@ -9,8 +9,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
 	"github.com/sfnode/sfnode/internal/cluster"
 )
+
+type clusterStatus struct {
+	cluster.Report
+	// Leaf is nil if the ensemble has no tree of Leaf's.
+	Leaf *leaf.Standing `json:"leaf,omitempty"`
+}
 
 func statusCommand(config *backend.Config) *cobra.Command {
 	command := &cobra.Command{
@@ -18,12 +25,17 @@ func statusCommand(config *backend.Config) *cobra.Command {
 		Short: "Show the members, worker IDs, reservations and free slots",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return onCluster(command, config, func(ctx context.Context, opened *cluster.Cluster) error {
+			return administer(command, config, backend.Parts{Leases: true, LeafTrees: true}, func(ctx context.Context, stores *backend.Backend) error {
+				opened, err := stores.Cluster(ctx, cluster.Expectation{NoCreate: true})
+				if err != nil {
+					return err
+				}
 				report, err := opened.Report(ctx, time.Now().UnixMilli())
 				if err != nil {
 					return err
 				}
-				return printResult(command, report, describeReport(opened.Location(), report))
+				status := clusterStatus{Report: report, Leaf: stores.LeafStanding(ctx, report.Range)}
+				return printResult(command, status, describeStatus(opened.Location(), status))
 			})
 		},
 	}
@@ -31,10 +43,13 @@ func statusCommand(config *backend.Config) *cobra.Command {
 	return command
 }
 
-func describeReport(location string, report cluster.Report) string {
+func describeStatus(location string, report clusterStatus) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Cluster:\t%s (%s)\nLayout:\t%s\n", cell(report.Cluster), location, report.Layout)
 	fmt.Fprintf(&text, "Worker IDs:\t%v: %d live, %d reserved, %d free\n", report.Range, report.Live, report.Reserved, report.Free)
+	if report.Leaf != nil {
+		fmt.Fprintf(&text, "Leaf:\t%v\n", report.Leaf)
+	}
 	if report.FencedUntil != "" {
 		fmt.Fprintf(&text, "Fenced until:\t%s\n", report.FencedUntil)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,15 +19,15 @@ import (
 
 // leafTree stands for the nodes of a Leaf installation, under a chroot of its own.
 type leafTree struct {
-	t      *testing.T
-	conn   *zk.Conn
-	chroot string
+	t            *testing.T
+	conn         *zk.Conn
+	chroot, name string
 }
 
 // besideLeaf returns a shell whose commands have Leaf's properties, and nothing else.
 func besideLeaf(t *testing.T) (shell, leafTree) {
 	address := shared.Server(t).Addr()
-	tree := leafTree{t, fixture.Conn(t, address), newChroot()}
+	tree := leafTree{t, fixture.Conn(t, address), newChroot(), "com.example.leaf"}
 	properties := "leaf.name=com.example.leaf\r\nleaf.segment.enable=false\r\nleaf.snowflake.enable=true\r\n" +
 		"leaf.snowflake.zk.address=" + address + tree.chroot + "\r\nleaf.snowflake.port=2181\r\n"
 	return newShell(t).with("SFNODE_LEAF_CONFIG=" + saved(t, properties)), tree
@@ -36,13 +37,28 @@ func besideLeaf(t *testing.T) (shell, leafTree) {
 func (l leafTree) register(address string) {
 	l.t.Helper()
 	path := ""
-	for _, part := range []string{l.chroot, "/snowflake", "/com.example.leaf", "/forever"} {
+	for _, part := range []string{l.chroot, "/snowflake", "/" + l.name, "/forever"} {
 		path += part
 		if _, err := l.conn.Create(path, nil, 0, zk.WorldACL(zk.PermAll)); err != nil {
 			require.ErrorIs(l.t, err, zk.ErrNodeExists)
 		}
 	}
 	_, err := l.conn.Create(path+"/"+address+"-", []byte(`{"timestamp":1}`), zk.FlagSequence, zk.WorldACL(zk.PermAll))
+	require.NoError(l.t, err)
+}
+
+// named is the tree of another application in the same ensemble.
+func (l leafTree) named(name string) leafTree {
+	l.name = name
+	return l
+}
+
+// prune registers count addresses and deletes them, as operators do with dead ones.
+func (l leafTree) prune(count int) {
+	l.t.Helper()
+	dead := l.chroot + "/snowflake/" + l.name + "/forever/dead"
+	pair := []any{&zk.CreateRequest{Path: dead, Acl: zk.WorldACL(zk.PermAll)}, &zk.DeleteRequest{Path: dead, Version: -1}}
+	_, err := l.conn.Multi(slices.Repeat(pair, count)...)
 	require.NoError(l.t, err)
 }
 
@@ -84,6 +100,46 @@ func TestARangeThatOverlapsLeafIsRefusedAndTheSuggestionWorks(t *testing.T) {
 	require.Equal(t, before, tree.stats("/snowflake"))
 }
 
+const leafHeadroom = "sfnode_leaf_headroom_worker_ids"
+
+func TestTheCounterOfEveryLeafTreeDecidesTheRangeAndTheHeadroom(t *testing.T) {
+	t.Parallel()
+	sh, tree := besideLeaf(t)
+	tree.register("leaf-0:8080")
+	other := tree.named("billing")
+	other.register("billing-0:8080")
+	other.prune(599)
+
+	sh.fails("holds 600, the worker ID of the next Leaf node at "+tree.chroot+"/snowflake/billing/forever; use --workers 812-1023",
+		"cluster", "init", "--workers", "512-1023")
+	d := sh.serve("--workers", "812-1023")
+	d.awaitMetric(leafHeadroom, 212)
+	other.register("billing-1:8080")
+	require.Contains(t, tree.stats("/snowflake/billing"), "/snowflake/billing/forever/billing-1:8080-0000000600")
+	d.awaitMetric(leafHeadroom, 211)
+	d.await("/", http.StatusOK, "headroom of 211 new addresses; its next worker ID is 601")
+	require.Regexp(t, `\nLeaf: +headroom of 211 .*/snowflake/billing/forever\n`, sh.ok("cluster", "status"))
+	require.Contains(t, sh.ok("cluster", "status", "--json"), `"leaf":{"headroom":211,`)
+
+	other.prune(220)
+	d.awaitMetric(leafHeadroom, 0)
+	sh.serve().awaitLog("the next new Leaf node will get a worker ID of this cluster")
+}
+
+func TestADaemonThatWasNotToldAboutLeafShowsIt(t *testing.T) {
+	t.Parallel()
+	_, tree := besideLeaf(t)
+	sh := newShell(t).with("SFNODE_ZK=" + shared.Server(t).Addr() + tree.chroot)
+	sh.ok("cluster", "init")
+	require.NotContains(t, sh.ok("cluster", "status"), "Leaf")
+	tree.register("leaf-0:8080")
+
+	d := sh.serve("--no-create")
+	d.awaitMetric(leafHeadroom, 0)
+	d.await("/", http.StatusOK, "worker IDs [0] at")
+	require.Contains(t, sh.ok("cluster", "status"), "holds this cluster's worker IDs [0] at "+tree.chroot+"/snowflake/com.example.leaf/forever")
+}
+
 func TestBeforeAnyLeafNodeTheLowWorkerIDsAreLeftToIt(t *testing.T) {
 	t.Parallel()
 	sh, _ := besideLeaf(t)
@@ -95,7 +151,9 @@ func TestALeafNodeThatAppearsLaterStopsTheDaemonWhoseWorkerIDItTakes(t *testing.
 	t.Parallel()
 	sh, tree := besideLeaf(t)
 	displaced, spared := sh.serve("--workers", "1-9", "--worker-id", "1"), sh.serve("--worker-id", "9")
+	tree = tree.named("started-later")
 	tree.register("leaf-0:8080")
+	displaced.awaitLog("the next new Leaf node will get a worker ID of this cluster")
 	displaced.id()
 
 	tree.register("leaf-1:8080")

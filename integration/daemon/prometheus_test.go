@@ -45,6 +45,7 @@ func TestMetricsPassPromtoolAndHoldAllThatAlertsName(t *testing.T) {
 		`sfnode_issue_duration_seconds_count{mode="segment"}`:         1,
 		`sfnode_segment_store_up{name="a\"b\\"}`:                      1,
 		`sfnode_sequence_remaining_ids{name="invoices"}`:              1<<31 - 2,
+		`sfnode_leaf_headroom_worker_ids`:                             1024,
 		`sfnode_worker_ids{state="free"}`:                             1023,
 	} {
 		d.awaitMetric(series, want)

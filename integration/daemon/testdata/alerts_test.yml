@@ -129,3 +129,9 @@ tests:
     promql_expr_test:
       - {expr: 'count(ALERTS{alertname="SfnodeWitnessDown",alertstate="firing"})', eval_time: 10m}
       - {expr: 'count(ALERTS{alertname="SfnodeWitnessDown",alertstate="firing"})', eval_time: 40m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'sfnode_leaf_headroom_worker_ids', values: 64x20 63x20}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertname="SfnodeLeafNear",alertstate="firing"})', eval_time: 10m}
+      - {expr: 'count(ALERTS{alertname="SfnodeLeafNear",alertstate="firing"})', eval_time: 40m, exp_samples: [{value: 1}]}

@@ -2,7 +2,6 @@
 package backend
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,6 +21,8 @@ import (
 // Parts says what a command needs. Nothing else is opened.
 type Parts struct {
 	Leases, Segments, Sequences, Leaf bool
+	// LeafTrees is Leaf for a command that only reports.
+	LeafTrees bool
 	// Witness gives Segments the witness even if the counters are in the cluster's
 	// store. It may know their names from another store.
 	Witness bool
@@ -37,6 +38,8 @@ type Backend struct {
 	Sequences    *service.Sequences
 	// Leaf is nil without a leaf.properties.
 	Leaf *leaf.Guard
+	// LeafTrees is Leaf's ensemble or else the cluster's, and nil with neither.
+	LeafTrees *leaf.Ensemble
 	// Directory is empty unless some part is kept on this host.
 	Directory string
 
@@ -59,7 +62,7 @@ func Open(config Config, parts Parts, log hclog.Logger) (*Backend, error) {
 	}
 	openIf(config.UsesDirectory(parts), func() (err error) { b.Directory, err = config.directory(); return err })
 	openIf(config.ZooKeeper.Given(), b.openZooKeeper)
-	openIf(parts.Leaf && config.LeafConfig != "", b.openLeaf)
+	openIf(true, func() error { return b.openLeaf(parts) })
 	openIf(parts.Leases, b.openLeases)
 	openIf(parts.Segments, func() (err error) {
 		b.Segments, err = b.openSegments(config.SegmentURLs, parts.Witness || config.countersAreOutside())
@@ -139,25 +142,4 @@ func (b *Backend) openSequences() error {
 		b.Sequences, b.closers = service.NewSequences(client, b.config.Cluster), append(b.closers, client.Close)
 	}
 	return err
-}
-
-func (b *Backend) openLeaf() error {
-	ofLeaf, err := leaf.Read(b.config.LeafConfig)
-	if err != nil {
-		return fmt.Errorf("--leaf-config: %w", err)
-	}
-	// Our credentials go to our own ensemble only. Leaf has none, so its tree needs none.
-	access := b.zooKeeper
-	if theirs := []string{ofLeaf.ZooKeeper}; ofLeaf.ZooKeeper != "" && !slices.Equal(theirs, access.Addresses) {
-		access = zkclient.Config{Addresses: theirs, Logger: cmp.Or(access.Logger, b.log)}
-	} else if !b.config.ZooKeeper.Given() {
-		return errors.New("--leaf-config: leaf.snowflake.zk.address is missing, so Leaf's worker IDs cannot be read; " +
-			"add it, or turn Snowflake IDs off with leaf.snowflake.enable=false")
-	}
-	tree, err := leaf.OpenTree(access, ofLeaf.Name)
-	if err != nil {
-		return fmt.Errorf("--leaf-config: %w", err)
-	}
-	b.Leaf, b.closers = &leaf.Guard{Tree: tree, Log: b.log}, append(b.closers, tree.Close)
-	return nil
 }

@@ -2,8 +2,12 @@ package httpapi
 
 import (
 	"fmt"
+	"io"
+	"mime"
 	"net/http"
+	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
@@ -13,16 +17,59 @@ import (
 func (a api) leafID(mode service.Mode) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		request := a.request(r, mode)
+		var id int64
+		var err error
 		if mode == service.ModeSegment {
-			request.Name = r.PathValue("key")
+			request.Name, err = a.service.CounterOfLeafKey(r.Context(), r.PathValue("key"), tagOf(r.URL))
 		}
-		id, err := a.service.One(r.Context(), request)
+		if err == nil {
+			id, err = a.service.One(r.Context(), request)
+		}
 		if err != nil {
 			writeErrorAs(w, http.StatusInternalServerError, err)
 			return
 		}
-		writeID(w, id)
+		beginReply(w, typeFor(r.Header["Accept"]))
+		_, _ = io.WriteString(w, strconv.FormatInt(id, 10))
 	}
+}
+
+// tagOf returns the tag that Leaf reads from a path. Spring MVC drops the parameters
+// after a semicolon, and then either a trailing slash or the last dotted suffix.
+func tagOf(address *url.URL) string {
+	path, slashed := strings.CutSuffix(address.EscapedPath(), "/")
+	escaped, _, _ := strings.Cut(path[strings.LastIndex(path, "/")+1:], ";")
+	tag, _ := url.PathUnescape(escaped) // EscapedPath is well formed
+	if dot := strings.LastIndex(tag, "."); dot > 0 && !slashed {
+		return tag[:dot]
+	}
+	return tag
+}
+
+// typeFor returns JSON for a caller who prefers it to plain text. The digits are the
+// same, but Spring's clients convert them to a Long only from JSON.
+func typeFor(accept []string) string {
+	chosen, best := plainText, 0.0
+	for entry := range strings.SplitSeq(strings.Join(accept, ","), ",") {
+		name, parameters, _ := mime.ParseMediaType(entry)
+		quality, err := strconv.ParseFloat(parameters["q"], 64)
+		if err != nil {
+			quality = 1
+		}
+		if strings.Contains(name, "*") {
+			quality -= 0.0001 // less than a step of q, so that a named type wins only a tie
+		}
+		if quality <= best {
+			continue
+		}
+		switch name {
+		case jsonText, "application/*", "application/*+json":
+			chosen, best = jsonText, quality
+		case "text/plain", "text/*", "*/*":
+			chosen, best = plainText, quality
+		}
+	}
+	return chosen
 }
 
 type leafDecoded struct {
@@ -38,6 +85,10 @@ func (a api) leafDecode(w http.ResponseWriter, r *http.Request) {
 	text := r.URL.Query().Get("snowflakeId")
 	if text == "" && r.ParseForm() == nil {
 		text = r.PostForm.Get("snowflakeId")
+	}
+	if text == "" && !r.Form.Has("snowflakeId") {
+		writeError(w, fmt.Errorf("%w: the parameter snowflakeId is missing", service.ErrBadRequest))
+		return
 	}
 	decoded, err := a.decodeID(text, "")
 	if err != nil {

@@ -173,7 +173,7 @@ paths:
       summary: Leaf's route for one Snowflake ID. It takes any method and ignores the key.
       parameters: [{$ref: "#/components/parameters/Key"}]
       responses:
-        "200": {$ref: "#/components/responses/OneId"}
+        "200": {$ref: "#/components/responses/LeafId"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "500": {$ref: "#/components/responses/Unavailable"}
   /api/segment/get/{key}:
@@ -183,7 +183,7 @@ paths:
       summary: Leaf's route for one segment ID. It takes any method.
       parameters: [{$ref: "#/components/parameters/Key"}]
       responses:
-        "200": {$ref: "#/components/responses/OneId"}
+        "200": {$ref: "#/components/responses/LeafId"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "500": {$ref: "#/components/responses/Unavailable"}
   /decodeSnowflakeId:
@@ -205,6 +205,7 @@ paths:
                   sequenceId: {type: string}
                   workerId: {type: string}
                   errorMsg: {type: string}
+        "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
   /cache:
     get:
@@ -247,6 +248,11 @@ components:
       description: The ID in decimal, with no newline.
       content:
         text/plain: {schema: {$ref: "#/components/schemas/Id"}}
+    LeafId:
+      description: The ID in decimal, with no newline. Accept chooses the type, and the digits are the same.
+      content:
+        text/plain: {schema: {$ref: "#/components/schemas/Id"}}
+        application/json: {schema: {type: integer, format: int64}}
     OneOrManyIds:
       description: One ID as text or, with count, a list.
       content:

@@ -65,6 +65,9 @@ func NewHandler(issuer *service.Service, token gate.Token) http.Handler {
 	mux := http.NewServeMux()
 	for _, route := range append(a.routes(), route{pattern: "/", handler: noSuchRoute}) {
 		mux.HandleFunc(route.pattern, a.guard(route))
+		if strings.HasSuffix(route.pattern, "{key}") || route.pattern == "/decodeSnowflakeId" { // as Leaf's Spring MVC does
+			mux.HandleFunc(route.pattern+"/{$}", a.guard(route))
+		}
 	}
 	return mux
 }

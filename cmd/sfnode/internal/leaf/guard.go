@@ -4,12 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
-	"github.com/go-zookeeper/zk"
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/leaftree"
 	"github.com/sfnode/sfnode/lease"
 )
 
@@ -17,8 +18,9 @@ const watchInterval = time.Second
 
 // Guard keeps a daemon's worker IDs apart from those of live Leaf nodes.
 type Guard struct {
-	Tree *Tree
-	Log  hclog.Logger
+	// Ensemble is from [OpenEnsemble].
+	Ensemble *Ensemble
+	Log      hclog.Logger
 }
 
 // Vet returns the worker range to join with, or refuses the settings. They are
@@ -27,59 +29,81 @@ func (g *Guard) Vet(ctx context.Context, settings cluster.Settings, stored, rang
 	if err := CheckLayout(settings.Layout); err != nil {
 		return cluster.Range{}, fmt.Errorf("%w: %w", lease.ErrRefused, err)
 	}
-	ofLeaf, err := g.Tree.Workers(ctx)
+	trees, err := g.Ensemble.Trees(ctx)
 	if err != nil {
 		return cluster.Range{}, err
 	}
-	suggested, found := ofLeaf.Suggest()
-	if len(ofLeaf) == 0 {
-		if !rangeChosen { // the first Leaf node to start would be worker 0
-			settings.Workers = suggested
-		}
-		g.Log.Warn("no Leaf node has registered; if Leaf is running, check leaf.name and its ZooKeeper address",
-			"path", hclog.Quote(g.Tree.Path()), "workers", settings.Workers.String())
+	suggested, found := trees.Suggest()
+	if len(trees) == 0 && !rangeChosen { // the first Leaf node to start would be worker 0
+		settings.Workers = suggested
 	}
-	shared := ofLeaf.Within(settings.Workers)
-	if len(shared) == 0 {
+	if named := g.Ensemble.namedTree(); !slices.ContainsFunc(trees, func(tree leaftree.Tree) bool { return tree.Path == named }) {
+		g.Log.Warn("no Leaf node has registered; if Leaf is running, check leaf.name and its ZooKeeper address",
+			"path", hclog.Quote(named), "workers", settings.Workers.String())
+	}
+	var clash string
+	switch standing := trees.Standing(settings.Workers); {
+	case standing.Shared != "":
+		clash = "overlaps Leaf's worker IDs " + standing.Shared
+	case standing.Headroom == 0 && !stored: // a running cluster must still be able to restart
+		clash = fmt.Sprintf("holds %d, the worker ID of the next Leaf node at %s", standing.Next, standing.Tree)
+	default:
 		return settings.Workers, nil
 	}
 	advice := fmt.Sprintf("use --workers %v", suggested)
 	if !found {
-		advice = "Leaf has used every worker ID, so stop it for good first, and then leave out --leaf-config"
+		advice = "Leaf has used nearly every worker ID, so stop it for good first, and then leave out --leaf-config"
 	} else if stored {
 		advice = fmt.Sprintf("a cluster's range is fixed, so stop its nodes and start a new --cluster with --workers %v", suggested)
 	}
-	return cluster.Range{}, fmt.Errorf("%w: worker range %v overlaps Leaf's worker IDs %v at %s; %s",
-		lease.ErrRefused, settings.Workers, shared, g.Tree.Path(), advice)
+	return cluster.Range{}, fmt.Errorf("%w: worker range %v %s; %s", lease.ErrRefused, settings.Workers, clash, advice)
 }
 
-// Watch reads the tree when it changes, and every second, until ctx ends. It
+// Watch reads the trees when they change, and every second, until ctx ends. It
 // returns an error once Leaf has this node's worker ID, since Leaf will not give way.
 func (g *Guard) Watch(ctx context.Context, workers cluster.Range, ownWorker func() int) error {
-	ticker := time.NewTicker(watchInterval)
-	defer ticker.Stop()
-	var changed <-chan zk.Event
-	for reported := 0; ; {
-		if changed == nil {
-			changed = g.Tree.nextChange(ctx)
+	var followers sync.WaitGroup
+	defer followers.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	changed, followed := make(chan struct{}, 1), map[string]bool{}
+	follow := func(znode string) {
+		if !followed[znode] {
+			followed[znode] = true
+			followers.Go(func() { g.Ensemble.follow(ctx, znode, changed) })
 		}
+	}
+	follow(g.Ensemble.namedTree())
+	for reported := (Standing{Headroom: outOfReach}); ; {
 		// An outage stops no issuing: no new Leaf node can register during one.
-		ofLeaf, _ := g.Tree.Workers(ctx)
-		shared := ofLeaf.Within(workers)
-		if worker := ownWorker(); slices.Contains(shared, worker) {
-			return fmt.Errorf("a Leaf node has registered at %s with this node's worker ID, %d; stopping, as both would issue the same IDs", g.Tree.Path(), worker)
-		}
-		if len(shared) > reported {
-			g.Log.Error("Leaf has grown into this cluster's worker range; no new node can join, and one that shares a worker ID with Leaf stops",
-				"range", workers.String(), "leaf", shared.String())
-			reported = len(shared)
+		if trees, err := g.Ensemble.Trees(ctx); err == nil {
+			worker := ownWorker()
+			if holder := trees.holderOf(worker); holder != "" {
+				return fmt.Errorf("a Leaf node has registered at %s with this node's worker ID, %d; stopping, as both would issue the same IDs", holder, worker)
+			}
+			for _, tree := range trees {
+				follow(tree.Path)
+			}
+			if standing := trees.Standing(workers); standing != reported {
+				g.report(standing, workers)
+				reported = standing
+			}
 		}
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-changed:
-			changed = nil
-		case <-ticker.C:
+		case <-time.After(watchInterval):
 		}
+	}
+}
+
+func (g *Guard) report(standing Standing, workers cluster.Range) {
+	if standing.Shared != "" {
+		g.Log.Error("Leaf has grown into this cluster's worker range; no new node can join, and one that shares a worker ID with Leaf stops",
+			"range", workers.String(), "leaf", hclog.Quote(standing.Shared))
+	} else if standing.Headroom == 0 {
+		g.Log.Error("the next new Leaf node will get a worker ID of this cluster; start no Leaf node at a new address",
+			"range", workers.String(), "next", standing.Next, "path", hclog.Quote(standing.Tree))
 	}
 }

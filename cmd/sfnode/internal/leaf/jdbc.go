@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -55,10 +56,18 @@ func mysqlQuery(parameters map[string]string) url.Values {
 	mode := strings.ToLower(parameters["sslmode"])
 	demanded := !slices.Contains([]string{"", "disabled", "disable", "preferred"}, mode) ||
 		mode == "" && (strings.EqualFold(parameters["usessl"], "true") || strings.EqualFold(parameters["requiressl"], "true"))
-	if demanded {
-		return url.Values{"tls": {"true"}}
+	if !demanded {
+		return nil
 	}
-	return nil
+	query := url.Values{"tls": {"true"}}
+	// MariaDB's driver names a PEM file. MySQL's names a Java truststore, which Go cannot read.
+	if authority := parameters["serversslcert"]; filepath.IsAbs(authority) {
+		query.Set("tls-ca", authority)
+		if mode == "verify-ca" || mode == "verify_ca" {
+			query.Set("tls", "verify-ca")
+		}
+	}
+	return query
 }
 
 func postgresQuery(parameters map[string]string) url.Values {

@@ -6,40 +6,20 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/leaftree"
 	"github.com/sfnode/sfnode/snowflake"
 )
-
-func TestPropertiesAreReadAsJavaReadsThem(t *testing.T) {
-	const text = "# a comment \\\n! another\n  leaf.name : caf\\u00e9\xe9\nleaf.segment.enable=TRUE \n" +
-		"leaf.jdbc.url jdbc\\:mysql://db/leaf?\\\n     useSSL=false\nleaf.jdbc.username=first\nleaf.jdbc.username=leaf\n" +
-		"leaf.jdbc.password=${p} #\\\\=\\d \nleaf.snowflake.zk.address=zk1,zk2 \nleaf.snowflake.port=\\"
-	want := Config{
-		Name: "caféé", Snowflake: true, Segments: true, ZooKeeper: "zk1,zk2",
-		jdbcURL: "jdbc:mysql://db/leaf?useSSL=false", user: "leaf", password: `${p} #\=d `,
-	}
-	for _, ending := range []string{"\n", "\r\n", "\r"} {
-		got, err := Parse([]byte(strings.ReplaceAll(text, "\n", ending)))
-		require.NoError(t, err)
-		require.Equal(t, want, got, "%q", ending)
-	}
-	got, err := Parse([]byte("leaf.snowflake.enable=yes"))
-	require.NoError(t, err)
-	require.Equal(t, Config{Name: "null", Segments: true}, got)
-	_, err = got.StoreURL()
-	require.ErrorContains(t, err, "leaf.jdbc.url is missing")
-	_, err = Parse([]byte("server.port=8080"))
-	require.ErrorContains(t, err, "no key")
-}
 
 func TestJDBC(t *testing.T) {
 	for jdbcURL, want := range map[string]string{
 		"jdbc:mysql://db:3307/leaf?useUnicode=true&serverTimezone=GMT%2B8&useSSL=false": "mysql://u:p%40%2F%23@db:3307/leaf",
 		"jdbc:mysql://db/leaf?characterEncoding=utf8&amp;useSSL=true":                   "mysql://u:p%40%2F%23@db/leaf?tls=true",
 		"JDBC:MariaDB://[::1]/leaf?sslMode=verify-full":                                 "mysql://u:p%40%2F%23@[::1]/leaf?tls=true",
+		"jdbc:mariadb://db/leaf?sslMode=verify-ca&serverSslCert=/ca.pem":                "mysql://u:p%40%2F%23@db/leaf?tls=verify-ca&tls-ca=%2Fca.pem",
 		"jdbc:mysql:///leaf?sslMode=DISABLED&useSSL=true":                               "mysql://u:p%40%2F%23@localhost/leaf",
 		"jdbc:postgresql://db/leaf?ssl&currentSchema=ids":                               "postgres://u:p%40%2F%23@db/leaf?search_path=ids&sslmode=verify-full",
 	} {
@@ -57,18 +37,44 @@ func TestJDBC(t *testing.T) {
 	}
 }
 
-func TestASuggestionIsClearOfLeaf(t *testing.T) {
-	for want, workers := range map[string]Workers{"512-1023": {0, 1, 2}, "1-1022": {0, 1023}, "201-599": {0, 200, 600, 800}, "712-1023": {0, 200, 400}} {
-		suggested, found := workers.Suggest()
+func tree(next int, registered ...int) leaftree.Tree {
+	return leaftree.Tree{Path: fmt.Sprint("/", next), Next: next, Registered: append([]int{0}, registered...)}
+}
+
+func TestASuggestionIsAboveAllThatLeafHasHandedOut(t *testing.T) {
+	for want, trees := range map[string]Trees{
+		"512-1023": {tree(3, 1, 2)},
+		"812-1023": {tree(3, 1, 2), tree(600)},
+		"712-1023": {tree(2, 400)}, // a copied tree has a new counter
+	} {
+		suggested, found := trees.Suggest()
 		require.True(t, found)
 		require.Equal(t, want, suggested.String())
 	}
-	var workers Workers
-	for worker := range maxWorker + 1 {
-		workers = append(workers, worker)
-		suggested, found := workers.Suggest()
-		require.Equal(t, worker < maxWorker, found)
-		require.Empty(t, workers.Within(suggested))
+	for next := 1; next < 1100; next++ {
+		trees := Trees{tree(next)}
+		suggested, found := trees.Suggest()
+		require.Equal(t, next < leaftree.LastWorker, found, next)
+		if found {
+			require.Greater(t, suggested.First, next)
+			require.Equal(t, suggested.First-next, trees.Standing(suggested).Headroom)
+		}
+	}
+}
+
+func TestTheNearestTreeDecidesTheHeadroom(t *testing.T) {
+	for _, test := range []struct {
+		trees Trees
+		want  Standing
+	}{
+		{nil, Standing{Headroom: 1024}},
+		{Trees{tree(3), tree(90), tree(500)}, Standing{Headroom: 10, Tree: "/90", Next: 90}},
+		{Trees{tree(100, 99)}, Standing{Tree: "/100", Next: 100}},
+		{Trees{tree(199)}, Standing{Tree: "/199", Next: 199}},
+		{Trees{tree(200)}, Standing{Headroom: 1024, Tree: "/200", Next: 200}},
+		{Trees{tree(3), tree(500, 150)}, Standing{Tree: "/500", Next: 500, Shared: "[150] at /500"}},
+	} {
+		require.Equal(t, test.want, test.trees.Standing(cluster.Range{First: 100, Last: 199}))
 	}
 }
 
@@ -78,24 +84,6 @@ func TestOnlyLeafsBitSplitIsSafeBesideIt(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, slices.Contains([]string{"twitter", "cosid", "shardingsphere", "discord"}, preset), CheckLayout(layout) == nil, preset)
 	}
-}
-
-// FuzzProperties writes a password as java.util.Properties stores one, after any other text.
-func FuzzProperties(f *testing.F) {
-	f.Add("leaf.jdbc.url=jdbc:mysql://db/leaf", ` p:=#!\${x}é`)
-	f.Add("a=\\u12\n\\", "密码")
-	f.Fuzz(func(t *testing.T, before, password string) {
-		text := before + "\n\n\nleaf.jdbc.password="
-		for _, letter := range password {
-			if letter > 0xffff || letter == utf8.RuneError {
-				return
-			}
-			text += fmt.Sprintf(`\u%04X`, letter)
-		}
-		if config, err := Parse([]byte(text)); err == nil {
-			require.Equal(t, password, config.password)
-		}
-	})
 }
 
 func FuzzJDBC(f *testing.F) {

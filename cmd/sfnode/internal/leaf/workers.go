@@ -3,45 +3,89 @@ package leaf
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/leaftree"
 	"github.com/sfnode/sfnode/snowflake"
 )
 
-const maxWorker = 1023
+// outOfReach is the headroom of a range that no new Leaf node can land in.
+const outOfReach = leaftree.LastWorker + 1
 
-// Workers is Leaf's worker IDs, in increasing order.
-type Workers []int
+// Trees has one tree for each leaf.name. Each counts its worker IDs from 0.
+type Trees []leaftree.Tree
 
-// Within returns those that lie in the range.
-func (w Workers) Within(workers cluster.Range) Workers {
-	return slices.DeleteFunc(slices.Clone(w), func(worker int) bool { return !workers.Contains(worker) })
+// Standing says how near Leaf is to a cluster's worker IDs.
+type Standing struct {
+	// Headroom is how many new addresses Leaf can register before one gets a worker ID of the cluster.
+	Headroom int `json:"headroom"`
+	// Tree is the nearest tree, or empty if there is none. Next is its next worker ID.
+	Tree string `json:"tree"`
+	Next int    `json:"next_worker"`
+	// Shared names the cluster's worker IDs that Leaf holds already, or is empty.
+	Shared string `json:"shared,omitempty"`
 }
 
-func (w Workers) String() string {
-	if len(w) > 8 {
-		return fmt.Sprintf("[%d … %d], %d in all", w[0], w[len(w)-1], len(w))
+func (s Standing) String() string {
+	switch {
+	case s.Shared != "":
+		return "holds this cluster's worker IDs " + s.Shared
+	case s.Headroom == outOfReach:
+		return fmt.Sprintf("is past this cluster's worker IDs; its next is %d, at %s", s.Next, s.Tree)
 	}
-	return fmt.Sprint([]int(w))
+	return fmt.Sprintf("headroom of %d new addresses; its next worker ID is %d, at %s", s.Headroom, s.Next, s.Tree)
 }
 
-// Suggest returns the largest range that is clear of Leaf. Leaf gives each new
-// address the next number, so half of what lies above its highest is left to it.
-func (w Workers) Suggest() (suggested cluster.Range, found bool) {
-	above := 1
-	if len(w) > 0 {
-		above = w[len(w)-1] + 1
-	}
-	suggested = cluster.Range{First: (above + maxWorker + 1) / 2, Last: maxWorker}
-	if above <= 256 {
-		suggested.First = 512
-	}
-	for i := 1; i < len(w); i++ {
-		if gap := (cluster.Range{First: w[i-1] + 1, Last: w[i] - 1}); gap.Size() > suggested.Size() {
-			suggested = gap
+// Standing compares the trees with a cluster's range.
+func (t Trees) Standing(workers cluster.Range) Standing {
+	nearest := Standing{Headroom: outOfReach}
+	var shared []string
+	for _, tree := range t {
+		headroom := outOfReach
+		if tree.Next <= workers.Last {
+			headroom = max(workers.First-tree.Next, 0)
+		}
+		if held := slices.DeleteFunc(slices.Clone(tree.Registered), func(worker int) bool { return !workers.Contains(worker) }); len(held) > 0 {
+			headroom, shared = 0, append(shared, fmt.Sprintf("%s at %s", abridged(held), tree.Path))
+		}
+		if nearest.Tree == "" || headroom < nearest.Headroom {
+			nearest = Standing{Headroom: headroom, Tree: tree.Path, Next: tree.Next}
 		}
 	}
-	return suggested, suggested.Size() > 0
+	nearest.Shared = strings.Join(shared, " and ")
+	return nearest
+}
+
+func abridged(workers []int) string {
+	if len(workers) > 8 {
+		return fmt.Sprintf("[%d … %d], %d in all,", workers[0], workers[len(workers)-1], len(workers))
+	}
+	return fmt.Sprint(workers)
+}
+
+// holderOf returns the path of a tree in which worker is registered, or "".
+func (t Trees) holderOf(worker int) string {
+	for _, tree := range t {
+		if slices.Contains(tree.Registered, worker) {
+			return tree.Path
+		}
+	}
+	return ""
+}
+
+// Suggest returns a range above all that Leaf has handed out, and leaves Leaf half of the rest.
+// It offers no gap: a Leaf node whose znode was deleted keeps its worker ID until it restarts.
+func (t Trees) Suggest() (suggested cluster.Range, found bool) {
+	above := 0
+	for _, tree := range t {
+		above = max(above, tree.Last()+1)
+	}
+	suggested = cluster.Range{First: 512, Last: leaftree.LastWorker}
+	if above > 256 {
+		suggested.First = max((above+outOfReach)/2, above+1)
+	}
+	return suggested, suggested.First <= suggested.Last
 }
 
 // CheckLayout refuses a layout in which distinct worker IDs would not keep IDs apart from Leaf's.

@@ -55,6 +55,7 @@ func (g gauges) Collect(metrics chan<- prometheus.Metric) {
 	if s.isOn(ModeSnowflake) {
 		g.collectNode(out)
 		collectCluster(out, s.report.latest())
+		collectLeaf(out, s.leaf.latest())
 	}
 	if s.isOn(ModeSegment) {
 		collectSegments(out, s.catalogs[ModeSegment])

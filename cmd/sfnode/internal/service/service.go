@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 	"github.com/sfnode/sfnode/internal/cluster"
 )
@@ -50,6 +51,10 @@ type Config struct {
 	Snowflake *Snowflake
 	Segments  Counters
 	Sequences Counters
+	// Leaf, if set, is where Leaf's nodes may register. It needs Snowflake.
+	Leaf *leaf.Ensemble
+	// BesideLeaf says that Leaf may be serving the same counters.
+	BesideLeaf bool
 	// Audit, if set, gets a line for each request that was given IDs.
 	Audit   *logwriter.Writer
 	Version string
@@ -66,6 +71,8 @@ type Service struct {
 	large    [modeCount]largeBatches
 	catalogs [modeCount]*catalog
 	report   *background[cluster.Report]
+	leaf     *background[leaf.Standing]
+	leafKeys leafKeys
 	started  time.Time
 }
 
@@ -82,6 +89,7 @@ func New(config Config) *Service {
 	s.report = newBackground(config.Snowflake.report, func(report cluster.Report) time.Duration {
 		return time.Duration(len(report.Workers)) * restPerMember
 	})
+	s.leaf = newBackground(s.readLeaf, func(leaf.Standing) time.Duration { return 0 })
 	s.metrics = newMetrics(s)
 	s.clients.issued = s.metrics.issued
 	if config.Audit != nil {

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
 )
@@ -19,6 +20,7 @@ const (
 // Survey is what the stores hold.
 type Survey struct {
 	Cluster             Reading[cluster.Report]
+	Leaf                Reading[leaf.Standing]
 	Segments, Sequences Reading[[]Counter]
 }
 
@@ -30,6 +32,9 @@ func (s *Service) Survey(ctx context.Context) Survey {
 	var readers sync.WaitGroup
 	if s.config.Snowflake != nil {
 		readers.Go(func() { survey.Cluster = s.report.await(ctx) })
+	}
+	if s.config.Leaf != nil {
+		readers.Go(func() { survey.Leaf = s.leaf.await(ctx) })
 	}
 	readers.Go(func() { survey.Segments = s.catalogs[ModeSegment].survey(ctx) })
 	survey.Sequences = s.catalogs[ModeSequence].survey(ctx)
@@ -43,6 +48,9 @@ func (s *Service) Watch(ctx context.Context) {
 	defer tasks.Wait()
 	if s.config.Snowflake != nil {
 		tasks.Go(func() { s.report.run(ctx) })
+	}
+	if s.config.Leaf != nil {
+		tasks.Go(func() { s.leaf.run(ctx) })
 	}
 	for _, c := range s.catalogs {
 		if c == nil {
@@ -62,4 +70,7 @@ func (s *Service) Watch(ctx context.Context) {
 }
 
 // Joined has the cluster's report read, so that the first scrape finds one.
-func (s *Service) Joined() { s.report.latest() }
+func (s *Service) Joined() {
+	s.report.latest()
+	s.leaf.latest()
+}

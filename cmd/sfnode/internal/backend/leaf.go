@@ -1,0 +1,71 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
+	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/zkclient"
+)
+
+// leafReportTimeout is how long Leaf's ensemble may hold up a report on the cluster.
+const leafReportTimeout = 5 * time.Second
+
+func (b *Backend) openLeaf(parts Parts) (err error) {
+	var ofLeaf leaf.Config
+	told, wanted := b.config.LeafConfig != "", parts.Leaf || parts.LeafTrees
+	if told {
+		if ofLeaf, err = leaf.Read(b.config.LeafConfig); err != nil {
+			return fmt.Errorf("--leaf-config: %w", err)
+		}
+		ofLeaf.Warn(b.log)
+	}
+	switch reachable := ofLeaf.ZooKeeper != "" || b.config.ZooKeeper.Given(); {
+	case told && parts.Leaf && !reachable:
+		return errors.New("--leaf-config: leaf.snowflake.zk.address is missing, as is leaf.snowflake.address, so Leaf's worker IDs cannot be read; " +
+			"add one, or turn Snowflake IDs off with leaf.snowflake.enable=false")
+	case !wanted || !reachable:
+		return nil
+	case told:
+		if b.LeafTrees, err = leaf.OpenEnsemble(b.accessTo(ofLeaf.ZooKeeper), ofLeaf.Name); err != nil {
+			return fmt.Errorf("--leaf-config: %w", err)
+		}
+		b.Leaf = &leaf.Guard{Ensemble: b.LeafTrees, Log: b.log}
+	default:
+		if b.LeafTrees, err = leaf.OpenOwnEnsemble(b.zooKeeper); err != nil {
+			return err
+		}
+	}
+	b.closers = append(b.closers, b.LeafTrees.Close)
+	return nil
+}
+
+// accessTo sends our credentials to our own ensemble only. Leaf has none, so its trees need none.
+func (b *Backend) accessTo(address string) zkclient.Config {
+	if theirs := []string{address}; address != "" && !slices.Equal(theirs, b.zooKeeper.Addresses) {
+		return zkclient.Config{Addresses: theirs, Logger: cmp.Or(b.zooKeeper.Logger, b.log)}
+	}
+	return b.zooKeeper
+}
+
+// LeafStanding returns nil if Leaf has no tree, or after warning that its trees cannot be read.
+func (b *Backend) LeafStanding(ctx context.Context, workers cluster.Range) *leaf.Standing {
+	if b.LeafTrees == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, leafReportTimeout)
+	defer cancel()
+	trees, err := b.LeafTrees.Trees(ctx)
+	if err != nil {
+		b.log.Warn("Leaf's headroom is unknown", "error", err)
+	}
+	if len(trees) == 0 {
+		return nil
+	}
+	return new(trees.Standing(workers))
+}
