@@ -85,6 +85,7 @@ func TestAPasswordIsKeptAsLeafWouldSendIt(t *testing.T) {
 func TestWarningsNameTheKeyAndNoValue(t *testing.T) {
 	for text, want := range map[string]string{
 		"leaf.jdbc.pasword=hunter2":                           `"leaf.jdbc.pasword" is not a key`,
+		"leaf.jdbc.password=hunter2密码":                        "leaf.jdbc.password looks like UTF-8",
 		"Leaf.Name=hunter2":                                   `"Leaf.Name" is not a key`,
 		"leaf.jdbc.password：hunter2":                          `"leaf.jdbc.password…" is not a key`,
 		"leaf.snowflake.enable=yes":                           "leaf.snowflake.enable is neither true nor false",

@@ -3,8 +3,10 @@ package leaf
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/magiconair/properties"
+	"golang.org/x/text/encoding/charmap"
 )
 
 // maxPlaceholders bounds the work on one value, whose placeholders may name each other.
@@ -34,6 +36,9 @@ func (v *values) exact(spellings ...string) (value string, given bool) {
 		if !present {
 			continue
 		}
+		if looksLikeUTF8(written) {
+			v.warn(`%s looks like UTF-8, but is read as ISO 8859-1, as in Java; write other letters as \uXXXX`, key)
+		}
 		budget := maxPlaceholders
 		filled, complete := v.fill(written, &budget)
 		if !complete {
@@ -46,6 +51,11 @@ func (v *values) exact(spellings ...string) (value string, given bool) {
 		}
 	}
 	return value, given
+}
+
+func looksLikeUTF8(value string) bool {
+	saved, err := charmap.ISO8859_1.NewEncoder().String(value)
+	return err == nil && saved != value && utf8.ValidString(saved)
 }
 
 // plain is exact for a value in which spaces and quotes can mean nothing.
