@@ -27,6 +27,8 @@ const (
 //
 // A layout of all 64 bits is unsigned: every ID of it decodes, but only those
 // that are positive as an int64 are issued.
+//
+// A layout with no worker bits, or with WorkerFirst, only decodes.
 type Layout struct {
 	// EpochMilli is time zero, in Unix milliseconds.
 	EpochMilli int64
@@ -42,6 +44,8 @@ type Layout struct {
 	DatacenterBits int
 	// WorkerLast puts the worker ID below the sequence, as Sonyflake does.
 	WorkerLast bool
+	// WorkerFirst puts the worker ID above the time, as Seata does.
+	WorkerFirst bool
 }
 
 // Parts are the fields of an ID.
@@ -52,8 +56,21 @@ type Parts struct {
 	Sequence int
 }
 
-// Validate returns an [ErrInvalidLayout] that names the first bad field.
+// Validate returns an [ErrInvalidLayout] that names the first bad field. It also
+// refuses a layout that only decodes.
 func (l Layout) Validate() error {
+	switch err := l.checkDecodes(); {
+	case err != nil:
+		return err
+	case l.WorkerBits == 0:
+		return fmt.Errorf("%w: %v only decodes: worker has 0 bits, and issuing needs 1 to %d", ErrInvalidLayout, l, maxFieldBits)
+	case l.WorkerFirst:
+		return fmt.Errorf("%w: %v only decodes: issuing needs the time in the highest bits", ErrInvalidLayout, l)
+	}
+	return nil
+}
+
+func (l Layout) checkDecodes() error {
 	var problem string
 	switch {
 	case l.Unit < time.Millisecond || l.Unit > time.Second || l.Unit%time.Millisecond != 0:
@@ -62,16 +79,18 @@ func (l Layout) Validate() error {
 		problem = fmt.Sprintf("epoch is %d; want 0, or Unix milliseconds (not seconds) from May 1970 to 9999", l.EpochMilli)
 	case l.TimeBits < 1 || l.TimeBits > maxTimeBits:
 		problem = fmt.Sprintf("time has %d bits; want 1 to %d", l.TimeBits, maxTimeBits)
-	case l.WorkerBits < 1 || l.WorkerBits > maxFieldBits:
-		problem = fmt.Sprintf("worker has %d bits; want 1 to %d", l.WorkerBits, maxFieldBits)
+	case l.WorkerBits < 0 || l.WorkerBits > maxFieldBits:
+		problem = fmt.Sprintf("worker has %d bits; want 0 to %d", l.WorkerBits, maxFieldBits)
 	case l.SequenceBits < 1 || l.SequenceBits > maxFieldBits:
 		problem = fmt.Sprintf("sequence has %d bits; want 1 to %d", l.SequenceBits, maxFieldBits)
 	case l.bits() > 64:
 		problem = fmt.Sprintf("time %d + worker %d + sequence %d is %d bits; want at most 64",
 			l.TimeBits, l.WorkerBits, l.SequenceBits, l.bits())
-	case l.DatacenterBits < 0 || l.DatacenterBits >= l.WorkerBits:
+	case l.DatacenterBits < 0 || l.DatacenterBits >= max(l.WorkerBits, 1):
 		problem = fmt.Sprintf("datacenter takes %d of the worker's %d bits; want 0 to %d",
-			l.DatacenterBits, l.WorkerBits, l.WorkerBits-1)
+			l.DatacenterBits, l.WorkerBits, max(l.WorkerBits-1, 0))
+	case l.WorkerFirst && l.WorkerLast:
+		problem = "worker-first and worker-last are both true"
 	default:
 		return nil
 	}
@@ -112,15 +131,19 @@ func (l Layout) Decode(id ID) (Parts, error) {
 
 // DecodeUnsigned is [Layout.Decode] for IDs that may use the top bit.
 func (l Layout) DecodeUnsigned(id uint64) (Parts, error) {
-	if err := l.Validate(); err != nil {
+	if err := l.checkDecodes(); err != nil {
 		return Parts{}, err
 	}
 	if id>>l.bits() != 0 {
 		return Parts{}, fmt.Errorf("%w %d: wider than the %d bits of layout %v", ErrInvalidID, id, l.bits(), l)
 	}
+	timeShift := l.timeShift()
 	workerShift, sequenceShift := l.shifts()
+	if l.WorkerFirst {
+		timeShift, workerShift = l.SequenceBits, l.SequenceBits+l.TimeBits
+	}
 	return Parts{
-		Time:     time.UnixMilli(l.tickStart(int64(id >> l.timeShift()))).UTC(),
+		Time:     time.UnixMilli(l.tickStart(int64(id >> timeShift & (1<<l.TimeBits - 1)))).UTC(),
 		Worker:   int(id >> workerShift & (1<<l.WorkerBits - 1)),
 		Sequence: int(id >> sequenceShift & (1<<l.SequenceBits - 1)),
 	}, nil

@@ -11,11 +11,18 @@ func Twitter() Layout {
 	}
 }
 
-// Presets returns the layout names that [ParseLayout] knows.
-func Presets() []string {
+// Presets returns the names, for [ParseLayout], of the layouts that pass [Layout.Validate].
+func Presets() []string { return presetNames(true) }
+
+// DecodeOnlyPresets returns the other names that [ParseLayout] knows.
+func DecodeOnlyPresets() []string { return presetNames(false) }
+
+func presetNames(valid bool) []string {
 	var names []string
 	for _, preset := range presets() {
-		names = append(names, preset.name)
+		if (preset.layout.Validate() == nil) == valid {
+			names = append(names, preset.name)
+		}
 	}
 	return names
 }
@@ -37,5 +44,7 @@ func presets() []preset {
 		{"instagram", Layout{EpochMilli: 1314220021721, Unit: ms, TimeBits: 41, WorkerBits: 13, SequenceBits: 10}},
 		{"baidu", Layout{EpochMilli: 1463673600000, Unit: time.Second, TimeBits: 28, WorkerBits: 22, SequenceBits: 13}},
 		{"js53", Layout{EpochMilli: 1735689600000, Unit: 10 * ms, TimeBits: 38, WorkerBits: 7, SequenceBits: 8}},
+		{"mastodon", Layout{Unit: ms, TimeBits: 48, SequenceBits: 16}},
+		{"seata", Layout{EpochMilli: 1588435200000, Unit: ms, TimeBits: 41, WorkerBits: 10, SequenceBits: 12, WorkerFirst: true}},
 	}
 }

@@ -3,6 +3,7 @@ package snowflake
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,8 +17,10 @@ import (
 //	time=39,worker=12,sequence=12,unit=10ms,epoch=2026-01-01
 //
 // The settings are epoch (Unix milliseconds, a UTC date, or RFC 3339), unit,
-// the bit counts time, worker, sequence and datacenter, and worker-last (true
-// or false).
+// the bit counts time, worker, sequence and datacenter, and worker-last and
+// worker-first (true or false). Their order changes nothing; see [OrderWarning].
+//
+// The layout can decode. [Layout.Validate] tells whether it can issue too.
 func ParseLayout(spec string) (Layout, error) {
 	items := strings.Split(spec, ",")
 	layout := Twitter()
@@ -26,7 +29,7 @@ func ParseLayout(spec string) (Layout, error) {
 		var found bool
 		if layout, found = presetNamed(name); !found {
 			return Layout{}, fmt.Errorf("%w: no preset is named %.40q; use one of %s, or settings such as time=41,worker=10,sequence=12",
-				ErrInvalidLayout, name, strings.Join(Presets(), ", "))
+				ErrInvalidLayout, name, strings.Join(append(Presets(), DecodeOnlyPresets()...), ", "))
 		}
 		items = items[1:]
 	}
@@ -42,10 +45,43 @@ func ParseLayout(spec string) (Layout, error) {
 			return Layout{}, fmt.Errorf("%w: %.60q: %w", ErrInvalidLayout, item, err)
 		}
 	}
-	if err := layout.Validate(); err != nil {
+	if err := layout.checkDecodes(); err != nil {
 		return Layout{}, err
 	}
 	return layout, nil
+}
+
+// OrderWarning returns a warning if spec lists its bit counts as if their order
+// placed the fields, as in "worker=10,time=41". Otherwise it returns "".
+//
+// That is no error, because clusters have been created with such text.
+func OrderWarning(spec string) string {
+	layout, err := ParseLayout(spec)
+	if err != nil {
+		return ""
+	}
+	usual := []string{"time", "worker", "sequence"}
+	actual := usual
+	if layout.WorkerFirst {
+		actual = []string{"worker", "time", "sequence"}
+	} else if layout.WorkerLast {
+		actual = []string{"time", "sequence", "worker"}
+	}
+	var listed []string
+	for item := range strings.SplitSeq(strings.ToLower(spec), ",") {
+		if key, _, _ := strings.Cut(item, "="); slices.Contains(usual, strings.TrimSpace(key)) {
+			listed = append(listed, strings.TrimSpace(key))
+		}
+	}
+	follows := func(order []string) bool {
+		return slices.IsSortedFunc(listed, func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) })
+	}
+	if follows(usual) || follows(actual) {
+		return ""
+	}
+	return fmt.Sprintf("the layout lists %s, but from the highest bits its fields are %s; "+
+		"list them in that order, or move the worker with worker-first=true or worker-last=true",
+		strings.Join(listed, ", "), strings.Join(actual, ", "))
 }
 
 // String returns the name of the preset that l equals, or else its settings.
@@ -77,6 +113,9 @@ func (l Layout) settings() string {
 	}
 	if l.WorkerLast {
 		text += ",worker-last=true"
+	}
+	if l.WorkerFirst {
+		text += ",worker-first=true"
 	}
 	return text
 }
@@ -111,8 +150,11 @@ func (l *Layout) set(key, value string) error {
 	case "worker-last":
 		l.WorkerLast, err = strconv.ParseBool(value)
 		want = "true or false"
+	case "worker-first":
+		l.WorkerFirst, err = strconv.ParseBool(value)
+		want = "true or false"
 	default:
-		return errors.New("unknown setting; want epoch, unit, time, worker, sequence, datacenter or worker-last")
+		return errors.New("unknown setting; want epoch, unit, time, worker, sequence, datacenter, worker-first or worker-last")
 	}
 	if err != nil {
 		return fmt.Errorf("want %s", want)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sfnode/sfnode/snowflake"
 )
@@ -45,6 +46,39 @@ func TestParseLayoutReadsWhatPeopleWrite(t *testing.T) {
 	}
 }
 
+func TestALayoutThatOnlyDecodesCannotIssueOrBeStored(t *testing.T) {
+	for _, spec := range append(snowflake.DecodeOnlyPresets(), "worker=0", "worker-first=true") {
+		layout := layoutOf(t, spec)
+		_, textErr := layout.MarshalText()
+		_, rangeErr := layout.MinID(time.UnixMilli(someMilli))
+		_, generatorErr := snowflake.NewGenerator(layout, 0, someMilli)
+		for i, err := range []error{layout.Validate(), textErr, rangeErr, generatorErr} {
+			if !errors.Is(err, snowflake.ErrInvalidLayout) || !strings.Contains(err.Error(), "only decodes") {
+				t.Errorf("%s, call %d: got %v", spec, i, err)
+			}
+		}
+	}
+}
+
+func TestAnOrderThatIsNotTheBitsIsAWarning(t *testing.T) {
+	for spec, warns := range map[string]bool{
+		"worker=10,time=41":                               true,
+		"twitter, Sequence = 12,epoch=0,WORKER=10":        true,
+		"sonyflake,worker=16,time=39":                     true,
+		"epoch=0,time=41,unit=1ms,sequence=12":            false,
+		"worker=10,time=41,worker-first=true":             false,
+		"time=39,sequence=8,worker=16,worker-last=true":   false,
+		"time=39,worker=16,sequence=8,worker-last=true":   false, // as clusters store it
+		"time=41,worker=10,sequence=12,worker-first=true": false,
+		"seata":  false,
+		"twiter": false,
+	} {
+		if warning := snowflake.OrderWarning(spec); (warning != "") != warns {
+			t.Errorf("%q: got %q", spec, warning)
+		}
+	}
+}
+
 func badLayouts() map[string]string {
 	return map[string]string{
 		"":                        "no preset",
@@ -54,7 +88,8 @@ func badLayouts() map[string]string {
 		"time=43":                 "65 bits",
 		"time=0":                  "time has 0 bits",
 		"time=forty":              "a number of bits",
-		"worker=0":                "worker has 0 bits",
+		"worker=-1":               "worker has -1 bits",
+		"seata,worker-last=true":  "both true",
 		"time=1,sequence=31":      "sequence has 31 bits",
 		"datacenter=10":           "datacenter takes 10",
 		"unit=1":                  "a duration",
@@ -106,6 +141,12 @@ func FuzzParseLayout(f *testing.F) {
 		if err != nil {
 			if !errors.Is(err, snowflake.ErrInvalidLayout) || layout != (snowflake.Layout{}) {
 				t.Fatalf("got %v, %v", layout, err)
+			}
+			return
+		}
+		if layout.WorkerFirst || layout.WorkerBits == 0 {
+			if layoutOf(t, layout.String()) != layout {
+				t.Fatalf("%#v does not survive String", layout)
 			}
 			return
 		}

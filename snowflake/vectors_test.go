@@ -35,7 +35,7 @@ func TestSharedVectors(t *testing.T) {
 		}
 		covered[columns[0]] = true
 	}
-	for _, preset := range snowflake.Presets() {
+	for _, preset := range append(snowflake.Presets(), snowflake.DecodeOnlyPresets()...) {
 		if !covered[preset] {
 			t.Errorf("preset %s has no vector, so nothing holds the Java client to it", preset)
 		}

@@ -2,6 +2,7 @@ package io.github.sfnode.sfnode;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 
 /**
  * How the bits of a Snowflake ID are divided. It is immutable.
@@ -42,10 +43,16 @@ public final class Layout {
       throw new IllegalArgumentException(
           "ID " + id + " is negative or wider than the " + spec.bits() + " bits of layout " + this);
     }
-    long tick = id >>> (spec.workerBits + spec.sequenceBits);
+    int timeShift = spec.workerBits + spec.sequenceBits;
+    int workerShift = spec.workerLast ? 0 : spec.sequenceBits;
+    if (spec.workerFirst) {
+      timeShift = spec.sequenceBits;
+      workerShift = spec.sequenceBits + spec.timeBits;
+    }
+    long tick = (id >>> timeShift) & ((1L << spec.timeBits) - 1);
     return new Parts(
         Instant.ofEpochMilli(spec.epochMillis + tick * spec.unitMillis),
-        field(id, spec.workerLast ? 0 : spec.sequenceBits, spec.workerBits),
+        field(id, workerShift, spec.workerBits),
         field(id, spec.workerLast ? spec.workerBits : 0, spec.sequenceBits),
         spec.workerBits - spec.datacenterBits);
   }
@@ -87,6 +94,21 @@ public final class Layout {
   /** Returns whether the worker ID is below the sequence number. */
   public boolean workerLast() {
     return spec.workerLast;
+  }
+
+  /** Returns whether no node can issue with this layout, as with mastodon and seata. */
+  public boolean onlyDecodes() {
+    return spec.workerFirst || spec.workerBits == 0;
+  }
+
+  /**
+   * Tells whether the text listed its bit counts as if their order placed the fields, as in {@code
+   * worker=10,time=41}. The order places nothing.
+   *
+   * @return a warning to log, if it did
+   */
+  public Optional<String> orderWarning() {
+    return spec.orderWarning();
   }
 
   @Override

@@ -3,12 +3,14 @@ package io.github.sfnode.sfnode;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.OffsetDateTime;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
@@ -29,12 +31,15 @@ final class LayoutSpec {
     PRESETS.put("instagram", "epoch=1314220021721,worker=13,sequence=10");
     PRESETS.put("baidu", "epoch=1463673600000,unit=1s,time=28,worker=22,sequence=13");
     PRESETS.put("js53", "epoch=1735689600000,unit=10ms,time=38,worker=7,sequence=8");
+    PRESETS.put("mastodon", "epoch=0,time=48,worker=0,sequence=16");
+    PRESETS.put("seata", "epoch=1588435200000,worker-first=true");
   }
 
   private static final long MIN_EPOCH = 10_000_000_000L;
   private static final long MAX_EPOCH = 253_402_300_799_999L;
   private static final Pattern UNIT = Pattern.compile("(\\d+\\.?\\d*|\\.\\d+)(s|ms|us|ns)");
   private static final List<String> UNITS = Arrays.asList("ns", "us", "ms", "s");
+  private static final List<String> USUAL_ORDER = Arrays.asList("time", "worker", "sequence");
 
   long epochMillis = 1288834974657L;
   int unitMillis = 1;
@@ -43,6 +48,10 @@ final class LayoutSpec {
   int sequenceBits = 12;
   int datacenterBits;
   boolean workerLast;
+  boolean workerFirst;
+
+  /** The bit counts that the text sets, in its order. */
+  private final List<String> listed = new ArrayList<>();
 
   private LayoutSpec() {}
 
@@ -56,6 +65,7 @@ final class LayoutSpec {
           preset != null,
           "no preset is named \"" + name + "\"; want one of " + new TreeSet<>(PRESETS.keySet()));
       spec.setAll(items(preset));
+      spec.listed.clear();
       items = items.subList(1, items.size());
     }
     spec.setAll(items);
@@ -65,6 +75,31 @@ final class LayoutSpec {
 
   int bits() {
     return timeBits + workerBits + sequenceBits;
+  }
+
+  Optional<String> orderWarning() {
+    List<String> actual = USUAL_ORDER;
+    if (workerFirst) {
+      actual = Arrays.asList("worker", "time", "sequence");
+    } else if (workerLast) {
+      actual = Arrays.asList("time", "sequence", "worker");
+    }
+    if (isListedIn(USUAL_ORDER) || isListedIn(actual)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        "the layout lists "
+            + String.join(", ", listed)
+            + ", but from the highest bits its fields are "
+            + String.join(", ", actual)
+            + "; list them in that order, or move the worker with worker-first=true or"
+            + " worker-last=true");
+  }
+
+  private boolean isListedIn(List<String> order) {
+    List<String> wanted = new ArrayList<>(order);
+    wanted.retainAll(listed);
+    return wanted.equals(listed);
   }
 
   @Override
@@ -80,7 +115,8 @@ final class LayoutSpec {
         + "ms,epoch="
         + epochMillis
         + (datacenterBits == 0 ? "" : ",datacenter=" + datacenterBits)
-        + (workerLast ? ",worker-last=true" : "");
+        + (workerLast ? ",worker-last=true" : "")
+        + (workerFirst ? ",worker-first=true" : "");
   }
 
   private static List<String> items(String text) {
@@ -94,6 +130,9 @@ final class LayoutSpec {
       String key = Inputs.strip(pair[0]).toLowerCase(Locale.ROOT);
       require(seen.add(key), key + " is set twice");
       set(key, pair.length == 2 ? Inputs.strip(pair[1]) : "");
+      if (USUAL_ORDER.contains(key)) {
+        listed.add(key);
+      }
     }
   }
 
@@ -103,7 +142,7 @@ final class LayoutSpec {
         timeBits = bitCount(key, value, 1, 52);
         break;
       case "worker":
-        workerBits = bitCount(key, value, 1, 30);
+        workerBits = bitCount(key, value, 0, 30);
         break;
       case "sequence":
         sequenceBits = bitCount(key, value, 1, 30);
@@ -118,16 +157,17 @@ final class LayoutSpec {
         epochMillis = epoch(value);
         break;
       case "worker-last":
-        workerLast = value.matches("1|t|T|true|True|TRUE");
-        require(
-            workerLast || value.matches("0|f|F|false|False|FALSE"),
-            "worker-last is \"" + value + "\"; want true or false");
+        workerLast = truth(key, value);
+        break;
+      case "worker-first":
+        workerFirst = truth(key, value);
         break;
       default:
         throw invalid(
             "unknown setting \""
                 + key
-                + "\"; want epoch, unit, time, worker, sequence, datacenter or worker-last");
+                + "\"; want epoch, unit, time, worker, sequence, datacenter, worker-first or"
+                + " worker-last");
     }
   }
 
@@ -139,12 +179,21 @@ final class LayoutSpec {
             + "; want 0, or Unix milliseconds (not seconds) from May 1970 to 9999");
     require(bits() <= Long.SIZE, "the fields add up to " + bits() + " bits; want at most 64");
     require(
-        datacenterBits < workerBits,
+        datacenterBits < Math.max(workerBits, 1),
         "datacenter takes "
             + datacenterBits
             + " of the worker's "
             + workerBits
             + " bits; want fewer than all");
+    require(!(workerFirst && workerLast), "worker-first and worker-last are both true");
+  }
+
+  private static boolean truth(String key, String value) {
+    boolean yes = value.matches("1|t|T|true|True|TRUE");
+    require(
+        yes || value.matches("0|f|F|false|False|FALSE"),
+        key + " is \"" + value + "\"; want true or false");
+    return yes;
   }
 
   private static int bitCount(String key, String value, int least, int most) {

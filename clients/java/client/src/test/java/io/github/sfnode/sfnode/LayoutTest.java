@@ -1,6 +1,7 @@
 package io.github.sfnode.sfnode;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
@@ -20,6 +21,25 @@ class LayoutTest {
       }
     }
     assertTrue(checked > 100, "only " + checked + " vectors");
+  }
+
+  @Test
+  void warnsOfAnOrderThatIsNotTheBits() {
+    assertEquals(
+        "the layout lists worker, time, but from the highest bits its fields are time, worker,"
+            + " sequence",
+        Layout.parse("worker=10,time=41").orderWarning().orElse("").split(";", -1)[0]);
+    assertTrue(Layout.parse("twitter, Sequence = 12,WORKER=10").orderWarning().isPresent());
+    assertFalse(Layout.parse("worker=10,time=41,worker-first=true").orderWarning().isPresent());
+    assertFalse(Layout.parse("sonyflake,time=38").orderWarning().isPresent());
+    assertFalse(Layout.parse(Layout.parse("sonyflake").toString()).orderWarning().isPresent());
+  }
+
+  @Test
+  void knowsWhichLayoutsOnlyDecode() {
+    assertTrue(Layout.parse("mastodon").onlyDecodes());
+    assertTrue(Layout.parse("seata").onlyDecodes());
+    assertFalse(Layout.parse("sonyflake").onlyDecodes());
   }
 
   private static String decode(String spec, long id) {

@@ -13,6 +13,7 @@ final class Settings {
   final long notBefore;
 
   Settings(Layout layout, Range workers, long notBefore) {
+    checkIssues(layout);
     Range all = Range.allOf(layout);
     Options.require(
         workers.first <= workers.last && all.contains(workers.first) && all.contains(workers.last),
@@ -25,6 +26,10 @@ final class Settings {
     this.layout = layout;
     this.workers = workers;
     this.notBefore = notBefore;
+  }
+
+  static void checkIssues(Layout layout) {
+    Options.require(!layout.onlyDecodes(), "layout " + layout + " only decodes, and cannot issue");
   }
 
   /** Checks the format first, since a newer one may give the other fields new meanings. */

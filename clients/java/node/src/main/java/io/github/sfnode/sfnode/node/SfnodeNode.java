@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.LongSupplier;
+import org.slf4j.LoggerFactory;
 
 /**
  * One member of a cluster, which issues Snowflake IDs that are unique across it. It is safe for
@@ -285,6 +286,8 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
      * takes the stored layout, or {@code twitter}.
      */
     public Builder layout(Layout layout) {
+      Settings.checkIssues(layout);
+      layout.orderWarning().ifPresent(LoggerFactory.getLogger(SfnodeNode.class)::warn);
       try {
         Generator.checkLayout(layout, System.currentTimeMillis());
       } catch (SfnodeException e) {

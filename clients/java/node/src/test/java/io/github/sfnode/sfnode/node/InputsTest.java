@@ -63,6 +63,8 @@ class InputsTest {
     assertTrue(refusal(() -> builder.maxClockSkew(Duration.ofNanos(-1))).contains("clock skew"));
     assertTrue(refusal(() -> builder.layout(Layout.parse("time=20"))).contains("ends at"));
     assertTrue(refusal(() -> builder.layout(Layout.parse("epoch=2999-01-01"))).contains("epoch"));
+    assertTrue(refusal(() -> builder.layout(Layout.parse("seata"))).contains("only decodes"));
+    assertTrue(refusal(() -> builder.layout(Layout.parse("mastodon"))).contains("only decodes"));
     assertTrue(refusal(() -> builder.acl("sasl:ids")).contains("scheme:id:permissions"));
     assertFalse(refusal(() -> builder.auth("me:secret")).contains("secret"));
     assertTrue(
