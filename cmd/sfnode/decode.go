@@ -19,12 +19,12 @@ import (
 const maxComplaints = 20
 
 type decoder struct {
-	layout        snowflake.Layout
+	finder        pasted.Finder
 	json, short   bool
-	parser        pasted.Parser
 	out           *bufio.Writer
 	complaints    io.Writer
 	seen, refused int
+	hasLines      bool
 }
 
 func decodeCommand() *cobra.Command {
@@ -34,21 +34,24 @@ func decodeCommand() *cobra.Command {
 		Use:   "decode [ID...]",
 		Short: "Show the time, worker ID and sequence of IDs",
 		Long: "Show the time, worker ID and sequence of IDs, given as arguments or on standard input.\n" +
-			"Quotes, commas, brackets and blank lines are passed over.",
+			"It finds them in query output, CSV, log lines and source code. Words, dates and small numbers\n" +
+			"beside them are passed over. A small number that is given alone is decoded.",
 		Example: "  sfnode decode 1050118621198921728\n  curl -s '127.0.0.1:8080/v1/ids?count=3' | sfnode decode --json",
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if d.layout, err = snowflake.ParseLayout(layout); err != nil {
+			if d.finder.Layout, err = snowflake.ParseLayout(layout); err != nil {
 				return err
 			}
 			d.out, d.complaints = bufio.NewWriter(command.OutOrStdout()), command.ErrOrStderr()
+			d.warn(snowflake.OrderWarning(layout))
 			return d.run(args, command.InOrStdin())
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&layout, "layout", "twitter", layoutHelp())
+	flags.StringVar(&layout, "layout", "twitter", strings.Join(snowflake.DecodeOnlyPresets(), ", ")+", "+layoutHelp())
 	flags.BoolVar(&d.json, "json", false, "print one JSON object a line")
 	flags.BoolVar(&d.short, "short", false, "the IDs are in the 13-character short form")
-	flags.BoolVar(&d.parser.Exact, "exact", false, "accept IDs that end in zeros as if a spreadsheet had rounded them")
+	flags.BoolVar(&d.finder.All, "all", false, "decode every whole number, however small")
+	flags.BoolVar(&d.finder.Parser.Exact, "exact", false, "accept IDs that end in zeros as if a spreadsheet had rounded them")
 	return command
 }
 
@@ -57,13 +60,14 @@ func layoutHelp() string {
 }
 
 func (d *decoder) run(args []string, input io.Reader) error {
-	var readErr error
-	if len(args) == 0 || len(args) == 1 && args[0] == "-" {
-		readErr = pasted.Scan(textfile.NewReader(flushBeforeRead{input, d.out}), d.decode)
+	if d.hasLines = len(args) == 0 || len(args) == 1 && args[0] == "-"; d.hasLines {
+		input = textfile.NewReader(flushBeforeRead{input, d.out})
 	} else {
-		for _, word := range pasted.Words(strings.Join(args, " ")) {
-			d.decode(0, word)
-		}
+		input = strings.NewReader(strings.Join(args, "\n"))
+	}
+	readErr := d.read(input)
+	if doubt := d.finder.Doubt(); doubt != "" {
+		d.warn(doubt + "; --all decodes them")
 	}
 	switch err := errors.Join(readErr, d.out.Flush()); {
 	case err != nil:
@@ -71,33 +75,48 @@ func (d *decoder) run(args []string, input io.Reader) error {
 	case d.refused > 0:
 		return fmt.Errorf("%d of %d could not be decoded", d.refused, d.seen)
 	case d.seen == 0:
-		return errors.New("no ID given, as an argument or on standard input")
+		return pasted.ErrNoID
 	}
 	return nil
 }
 
-// decode goes on past a bad ID, so that one typo loses no other answer. An argument has line 0.
-func (d *decoder) decode(line int, word string) {
+func (d *decoder) read(input io.Reader) error {
+	if d.short {
+		return pasted.ScanShort(input, func(line int, word string) {
+			id, err := snowflake.ParseShort(word)
+			d.decode(line, uint64(id), err)
+		})
+	}
+	d.finder.Found = d.decode
+	return d.finder.Read(input)
+}
+
+// decode goes on past a bad ID, so that one typo loses no other answer.
+func (d *decoder) decode(line int, id uint64, err error) {
 	d.seen++
-	err := d.decodeWord(word)
+	if err == nil {
+		err = d.print(id)
+	}
 	if err == nil {
 		return
 	}
-	if line > 0 {
+	if d.hasLines {
 		err = fmt.Errorf("line %d: %w", line, err)
 	}
 	if d.refused++; d.refused <= maxComplaints {
-		_ = d.out.Flush() // keeps the two streams in order; run reports a failure
-		_, _ = fmt.Fprintln(d.complaints, "sfnode:", err)
+		d.warn(err.Error())
 	}
 }
 
-func (d *decoder) decodeWord(word string) error {
-	id, err := d.parse(word)
-	if err != nil {
-		return err
+func (d *decoder) warn(text string) {
+	if text != "" {
+		_ = d.out.Flush() // keeps the two streams in order; run reports a failure
+		_, _ = fmt.Fprintln(d.complaints, "sfnode:", text)
 	}
-	decoded, err := pasted.Decode(d.layout, id)
+}
+
+func (d *decoder) print(id uint64) error {
+	decoded, err := pasted.Decode(d.finder.Layout, id)
 	if err != nil {
 		return err
 	}
@@ -110,14 +129,6 @@ func (d *decoder) decodeWord(word string) error {
 	}
 	_, err = fmt.Fprintf(d.out, "%s  %s  worker %s  sequence %d\n", decoded.ID, decoded.Time, worker, decoded.Sequence)
 	return err
-}
-
-func (d *decoder) parse(word string) (uint64, error) {
-	if d.short {
-		id, err := snowflake.ParseShort(word)
-		return uint64(id), err
-	}
-	return d.parser.Parse(word)
 }
 
 // flushBeforeRead shows the answers so far to a person who is still typing.

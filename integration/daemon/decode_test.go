@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"net/url"
 	"os"
 	"regexp"
 	"runtime"
@@ -50,14 +52,52 @@ func TestDecodeTakesFilesAsPeopleSaveThem(t *testing.T) {
 		"\ufeffid\r\n\r\n \"1050118621198921728\",\r\n'910499571847892992'",
 		"\xff\xfe" + strings.Join(strings.Split(plain, ""), "\x00") + "\x00",
 		`{"ids":["1050118621198921728","910499571847892992"]}`,
+		"+----+----+\n| 编号 | at |\n+----+----+\n| 1050118621198921728 | 2018-10-10 20:19:24 |\n| 910499571847892992 | NULL |\n2 rows in set\n",
 	} {
 		require.Equal(t, fixture.Result{Stdout: decodedPair}, newShell(t).decode(input), "%q", input)
 	}
 }
 
+func TestDecodeSaysWhatItPassesOver(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t)
+	const export = "id,ms,n\n1050118621198921728,1539202764211,1\n910499571847892992,1505914988849,2\n"
+	result := sh.decode(export)
+	require.Equal(t, decodedPair, result.Stdout)
+	require.Zero(t, result.ExitCode)
+	require.Contains(t, result.Stderr, "passed over: 2, such as 1539202764211; --all")
+	require.Equal(t, 6, strings.Count(sh.decode(export, "--all").Stdout, "\n"))
+	require.Contains(t, sh.ok("decode", "42"), "sequence 42")
+	sh.fails(`no ID found: "order"`, "decode", "order", "42")
+	require.Contains(t, sh.decode("1050118621198921728", "--layout", "worker=10,time=41").Stderr, "worker-first=true")
+}
+
+func TestTheRouteAndThePageFindIDsToo(t *testing.T) {
+	t.Parallel()
+	d := newShell(t).serve()
+	const text = "10:00 GET /a/1050118621198921728，910499571847892992L 200"
+	require.Regexp(t, `^{"id":"1050118621198921728",[^{]*"others":\[{"id":"910499571847892992",[^{]*\]}`, d.body("/v1/decode/"+url.PathEscape(text)))
+	require.Regexp(t, `(?s)2018-10-10T20:19:24.211Z.*2017-09-20T13:43:08.849Z`, d.body("/?id="+url.QueryEscape(text)))
+	require.Contains(t, d.body("/v1/decode/103270115826048975?layout=mastodon"), "2019-12-08T03:48:33.849Z")
+	require.Regexp(t, `(?s)<code>0000000010</code><small>worker.*2023-06-12T10:12:01.749Z`, d.body("/?layout=seata&id=18416337030565889"))
+	for _, path := range []string{"/v1/decode/1?", "/?id=1&"} {
+		require.Contains(t, d.body(path+"layout=worker=10,time=41"), "worker-first=true")
+	}
+	status, body := d.get("/v1/decode/" + url.PathEscape("1050118621198921728 9.105E+17"))
+	require.Equal(t, http.StatusBadRequest, status)
+	require.Contains(t, body, "spreadsheet")
+}
+
+func TestALayoutThatOnlyDecodesDoesNotServe(t *testing.T) {
+	t.Parallel()
+	for _, layout := range snowflake.DecodeOnlyPresets() {
+		newShell(t).fails(layout+" only decodes", "serve", "--listen", "127.0.0.1:0", "--layout", layout)
+	}
+}
+
 func TestDecodeNamesEachBadLineAndGoesOn(t *testing.T) {
 	t.Parallel()
-	result := newShell(t).decode("1050118621198921728\n1.05012E+18\n1050118621198920000\nN/A\x1b[2J\n910499571847892992\n")
+	result := newShell(t).decode("1050118621198921728\n1.05012E+18\n1050118621198920000\n10501186211989217O8\x1b[2J\n910499571847892992\n")
 	require.Equal(t, 1, result.ExitCode)
 	require.Equal(t, decodedPair, result.Stdout)
 	require.Regexp(t, `(?s)line 2: .*spreadsheet.*line 3: .*spreadsheet.*--exact.*line 4: .*not an ID`, result.Stderr)
@@ -67,7 +107,7 @@ func TestDecodeNamesEachBadLineAndGoesOn(t *testing.T) {
 
 func TestDecodeDoesNotFloodTheTerminal(t *testing.T) {
 	t.Parallel()
-	result := newShell(t).decode(strings.Repeat("word\n", 1000))
+	result := newShell(t).decode(strings.Repeat("1.05012E+18\n", 1000))
 	require.Contains(t, result.Stderr, "1000 of 1000")
 	require.Equal(t, 21, strings.Count(result.Stderr, "\n"))
 	require.Regexp(t, `\Asfnode: line 1: "1{40}" is not an ID.*\nsfnode: 1 of 1 `, newShell(t).decode(strings.Repeat("1", 1<<20)).Stderr)

@@ -43,11 +43,18 @@ func (a api) status(w http.ResponseWriter, _ *http.Request) {
 	writeJSON(w, http.StatusOK, a.service.Status())
 }
 
+// decodedText is the first ID of a text, and what else there is to tell.
+type decodedText struct {
+	pasted.Decoded
+	Others   []pasted.Decoded `json:"others,omitempty"`
+	Warnings []string         `json:"warnings,omitempty"`
+}
+
 func (a api) decode(w http.ResponseWriter, r *http.Request) {
 	layout, _, err := parameter(r, "layout")
-	var decoded pasted.Decoded
+	var decoded decodedText
 	if err == nil {
-		decoded, err = a.decodeID(r.PathValue("id"), layout)
+		decoded, err = a.decodeText(r.PathValue("id"), layout)
 	}
 	if err != nil {
 		writeError(w, err)
@@ -56,7 +63,19 @@ func (a api) decode(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, http.StatusOK, decoded)
 }
 
-// decodeID believes an ID that ends in zeros, since programs send real ones that do.
+func (a api) decodeText(text, layoutText string) (decodedText, error) {
+	layout, err := a.service.Layout(layoutText)
+	if err != nil {
+		return decodedText{}, err
+	}
+	all, warnings, err := pasted.DecodeText(layout, layoutText, text)
+	if err != nil {
+		return decodedText{}, service.BadRequest(err)
+	}
+	return decodedText{Decoded: all[0], Others: all[1:], Warnings: warnings}, nil
+}
+
+// decodeID takes one bare ID, as Leaf does. It believes an ID that ends in zeros, since programs send real ones that do.
 func (a api) decodeID(text, layoutText string) (pasted.Decoded, error) {
 	id, err := (&pasted.Parser{Exact: true}).Parse(text)
 	if err != nil {

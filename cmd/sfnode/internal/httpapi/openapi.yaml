@@ -92,7 +92,11 @@ paths:
       operationId: decodeId
       summary: The fields of a Snowflake ID
       parameters:
-        - {name: id, in: path, required: true, schema: {type: string}}
+        - name: id
+          in: path
+          required: true
+          description: An ID, or text that holds IDs, such as a log line.
+          schema: {type: string}
         - name: layout
           in: query
           description: A preset or settings, as for --layout. The default is the cluster's.
@@ -307,6 +311,11 @@ components:
         datacenter: {type: integer, description: Present if the layout splits the worker ID.}
         machine: {type: integer}
         sequence: {type: integer}
+        others:
+          type: array
+          description: The IDs after the first, if the text holds several.
+          items: {$ref: "#/components/schemas/Decoded"}
+        warnings: {type: array, items: {type: string}}
     Status:
       type: object
       description: The fields from name on are present once the node has joined.

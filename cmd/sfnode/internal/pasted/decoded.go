@@ -35,3 +35,24 @@ func Decode(layout snowflake.Layout, id uint64) (Decoded, error) {
 	}
 	return decoded, nil
 }
+
+// DecodeText decodes the one or more IDs that [Find] finds. spec is the layout as the user wrote it, if at all.
+func DecodeText(layout snowflake.Layout, spec, text string) (all []Decoded, warnings []string, err error) {
+	ids, doubt, err := Find(layout, text)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, id := range ids {
+		decoded, err := Decode(layout, id)
+		if err != nil {
+			return nil, nil, err
+		}
+		all = append(all, decoded)
+	}
+	for _, warning := range []string{snowflake.OrderWarning(spec), doubt} {
+		if warning != "" {
+			warnings = append(warnings, warning)
+		}
+	}
+	return all, warnings, nil
+}

@@ -1,4 +1,4 @@
-// Package pasted reads IDs as people paste them from logs, JSON and spreadsheets.
+// Package pasted finds the IDs in what people paste: logs, query output, source code and spreadsheets.
 package pasted
 
 import (
@@ -9,15 +9,14 @@ import (
 	"strings"
 )
 
-// ErrRounded reports a number that has lost its last digits.
-var ErrRounded = errors.New("rounded by a spreadsheet")
+var (
+	// ErrRounded reports a number that has lost its last digits.
+	ErrRounded = errors.New("rounded by a spreadsheet")
+	// ErrNoID reports an input with nothing in it.
+	ErrNoID = errors.New("no ID given, as an argument or on standard input")
+)
 
 const (
-	separators = "\\s\\p{Z}\\p{Cf},;|=:\"'`“”‘’()\\[\\]{}"
-	// grouped is a number with thousands separators, long enough not to be a list of IDs.
-	grouped = `[1-9]\d{0,2}(?:(?:,\d{3}){3,}|(?:\.\d{3}){3,}|(?:['’_]\d{3}){3,}|(?:[ \x{a0}\x{202f}]\d{3}){3,})`
-	// noCents is the empty fraction of a column formatted as numbers.
-	noCents    = `[.,]00?`
 	scientific = `\d+(?:[.,]\d+)?[eE]\+?\d+`
 
 	spreadsheetDigits = 15
@@ -26,26 +25,20 @@ const (
 )
 
 var (
-	word         = regexp.MustCompile(`(?:\d{1,3},\d+[eE]\+?\d+|\d{10,},00?|` + grouped + `(?:` + noCents + `)?)\b|[^` + separators + `]+`)
 	formatted    = regexp.MustCompile(`^(?:(` + grouped + `)(?:` + noCents + `)?|(\d+)[.,]0+)$`)
 	isScientific = regexp.MustCompile(`^` + scientific + `$`).MatchString
 	nonDigits    = regexp.MustCompile(`\D`)
 )
 
-// Words splits text into what should be IDs. It drops quotes, brackets and the
-// words "id" and "ids", which head a column or a JSON reply.
-func Words(text string) []string {
-	var words []string
-	for _, found := range word.FindAllString(text, -1) {
-		if !isHeading(found) {
-			words = append(words, found)
-		}
+// digitsOf drops the thousands separators and the empty fraction of a whole number.
+func digitsOf(word string) string {
+	if allDigits(word) {
+		return word
 	}
-	return words
-}
-
-func isHeading(word string) bool {
-	return strings.EqualFold(word, "id") || strings.EqualFold(word, "ids")
+	if whole := formatted.FindStringSubmatch(word); whole != nil {
+		return nonDigits.ReplaceAllString(whole[1]+whole[2], "")
+	}
+	return word
 }
 
 // Parser reads the words of one list.
@@ -65,11 +58,7 @@ func (p *Parser) Parse(word string) (uint64, error) {
 	if isScientific(word) {
 		return 0, fmt.Errorf("%.40q was %w, and its last digits are gone; copy it again from the source, into a column formatted as text", word, ErrRounded)
 	}
-	digits := word
-	if whole := formatted.FindStringSubmatch(word); whole != nil {
-		digits = nonDigits.ReplaceAllString(whole[1]+whole[2], "")
-	}
-	id, err := strconv.ParseUint(digits, 10, 64)
+	id, err := strconv.ParseUint(digitsOf(word), 10, 64)
 	if errors.Is(err, strconv.ErrRange) {
 		return 0, fmt.Errorf("%.40q is not an ID: it needs more than 64 bits", word)
 	}

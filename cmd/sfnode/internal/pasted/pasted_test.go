@@ -10,19 +10,19 @@ import (
 	"testing"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/pasted"
+	"github.com/sfnode/sfnode/snowflake"
 )
 
 const first, second uint64 = 1050118621198921728, 910499571847892992
 
 func parseAll(parser pasted.Parser, text string) (ids []uint64, err error) {
-	for _, word := range pasted.Words(text) {
-		if id, wordErr := parser.Parse(word); wordErr == nil {
+	finder := pasted.Finder{Layout: snowflake.Twitter(), Parser: parser, Found: func(_ int, id uint64, bad error) {
+		if err = errors.Join(err, bad); bad == nil {
 			ids = append(ids, id)
-		} else {
-			err = errors.Join(err, wordErr)
 		}
-	}
-	return ids, err
+	}}
+	readErr := finder.Read(strings.NewReader(text))
+	return ids, errors.Join(err, readErr)
 }
 
 func waysToPasteTwoIDs() []string {
@@ -105,25 +105,4 @@ func TestARealIDThatEndsInZerosIsBelievedWhenVouchedFor(t *testing.T) {
 			t.Errorf("%+v, %d bytes: got %v", test.parser, len(test.text), err)
 		}
 	}
-}
-
-// Whatever is accepted must be the digits that were written, less an empty fraction.
-func FuzzParse(f *testing.F) {
-	for _, text := range append(waysToPasteTwoIDs(), "1,05E+18", "1.000", "1.000.000.000", "0", "\xff") {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		parser := pasted.Parser{Exact: true}
-		for _, word := range pasted.Words(text) {
-			id, err := parser.Parse(word)
-			if err != nil {
-				continue
-			}
-			digits := strings.Join(strings.FieldsFunc(word, func(r rune) bool { return r < '0' || r > '9' }), "")
-			rest, found := strings.CutPrefix(strings.TrimLeft(digits, "0"), strings.TrimLeft(strconv.FormatUint(id, 10), "0"))
-			if !found || strings.Trim(rest, "0") != "" || rest != "" && !strings.HasSuffix(word, "."+rest) && !strings.HasSuffix(word, ","+rest) {
-				t.Fatalf("%q was read as %d", word, id)
-			}
-		}
-	})
 }

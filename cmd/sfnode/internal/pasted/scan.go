@@ -4,17 +4,33 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"regexp"
 	"unicode/utf8"
 )
 
 const (
+	// grouped is a number with thousands separators, long enough not to be a list of small numbers.
+	grouped = `[1-9]\d{0,2}(?:(?:,\d{3}){3,}|(?:\.\d{3}){3,}|(?:['’_]\d{3}){3,}|(?:[ \x{a0}\x{202f}]\d{3}){3,})`
+	// noCents is the empty fraction of a column formatted as numbers.
+	noCents = `[.,]00?`
+	// escape ends in letters or digits that are no part of the next word: \n, \u0022, %22 or a terminal's colour.
+	escape = `\\(?:[nrt]|u[[:xdigit:]]{4})|%[0-7][[:xdigit:]]|\x1b\[[\d;]*[A-Za-z]`
+	// timeOfDay and listNumber are one word each, so that their numbers do not stand alone.
+	timeOfDay  = `\d\d?:\d\d(?::\d\d)?\b`
+	listNumber = `\d{1,6}\) +"`
+
 	// windowBytes is how much of a line is held at once.
 	windowBytes = 64 << 10
 	// marginBytes is the end of a window, in which a number may go on in the next.
 	marginBytes = 256
 )
 
-// Scan passes the [Words] of input to found, each with its line's number. A line may
+// word ends where another script begins, since Chinese puts no space before a number.
+var word = regexp.MustCompile(escape + `|` + timeOfDay + `|` + listNumber +
+	`|(?:\d{1,3},\d+[eE]\+?\d+|\d+(?:\.\d+)?[eE]\+\d+|\d{10,},00?|` + grouped + `(?:` + noCents + `)?)\b` +
+	`|[\w.*…−０-９\p{Cf}-]+|\pL+`)
+
+// Scan passes the words of input to found, each with its line's number. A line may
 // have any length. Of a word that is longer than a window, found gets only the start.
 func Scan(input io.Reader, found func(line int, word string)) error {
 	reader := bufio.NewReaderSize(input, windowBytes)
@@ -38,8 +54,8 @@ func Scan(input io.Reader, found func(line int, word string)) error {
 				break
 			}
 			inLongWord = at[1] > safe
-			if text := string(window[at[0]:at[1]]); !isHeading(text) && (at[0] > 0 || !continued) {
-				found(line, text)
+			if at[0] > 0 || !continued {
+				found(line, string(window[at[0]:at[1]]))
 			}
 		}
 		window = append(window[:0], window[safe:]...)

@@ -23,7 +23,7 @@ func TestALongLineHasTheSameWordsWhereverItIsCut(t *testing.T) {
 		for line.Len() < 3*windowBytes {
 			line.WriteString(pieces[random.IntN(len(pieces))] + []string{";", "\r", "\u2003|"}[random.IntN(3)])
 		}
-		require.True(t, slices.Equal(Words(line.String()), scanned(t, line.String())), "seed %d", seed)
+		require.True(t, slices.Equal(word.FindAllString(line.String(), -1), scanned(t, line.String())), "seed %d", seed)
 	}
 }
 

@@ -11,43 +11,48 @@ import (
 	"github.com/sfnode/sfnode/snowflake"
 )
 
-// decoder is the box that splits an ID into its bit fields.
+// decoder is the box that splits the IDs of a pasted text into their bit fields.
 type decoder struct {
 	Input, Layout string
 	Presets       []string
-	Fields        []bitField
+	IDs           []splitID
+	Warnings      []string
+	Err           error
+}
+
+type splitID struct {
+	ID     string
+	Fields []bitField
 	// Rounded marks an ID that ends as a spreadsheet would leave it.
 	Rounded bool
-	Err     error
 }
 
 type bitField struct{ Name, Bits, Value, Detail string }
 
 func decode(issuer *service.Service, query url.Values) decoder {
-	d := decoder{Input: query.Get("id"), Layout: query.Get("layout"), Presets: snowflake.Presets()}
-	words := pasted.Words(d.Input)
-	if len(words) != 1 {
-		if d.Input != "" {
-			d.Err = errors.New("paste one ID")
-		}
+	d := decoder{Input: query.Get("id"), Layout: query.Get("layout"), Presets: append(snowflake.Presets(), snowflake.DecodeOnlyPresets()...)}
+	if d.Input == "" {
 		return d
 	}
-	id, parseErr := (&pasted.Parser{Exact: true}).Parse(words[0])
 	layout, layoutErr := issuer.Layout(d.Layout)
-	if d.Err = errors.Join(parseErr, layoutErr); d.Err == nil {
-		d.Fields, d.Err = bitFields(layout, id)
-		_, doubt := new(pasted.Parser).Parse(words[0])
-		d.Rounded = doubt != nil
+	if layoutErr != nil {
+		layout = snowflake.Twitter() // so that a fault of the text is shown too
+	}
+	all, warnings, err := pasted.DecodeText(layout, d.Layout, d.Input)
+	if d.Err = errors.Join(err, layoutErr); d.Err != nil {
+		return d
+	}
+	d.Warnings = warnings
+	for _, decoded := range all {
+		id, _ := (&pasted.Parser{Exact: true}).Parse(decoded.ID)
+		_, doubt := new(pasted.Parser).Parse(decoded.ID)
+		d.IDs = append(d.IDs, splitID{ID: decoded.ID, Fields: bitFields(layout, id, decoded), Rounded: doubt != nil})
 	}
 	return d
 }
 
 // bitFields covers all 64 bits, from the highest.
-func bitFields(layout snowflake.Layout, id uint64) ([]bitField, error) {
-	decoded, err := pasted.Decode(layout, id)
-	if err != nil {
-		return nil, err
-	}
+func bitFields(layout snowflake.Layout, id uint64, decoded pasted.Decoded) []bitField {
 	var fields []bitField
 	bits := fmt.Sprintf("%064b", id)
 	take := func(name string, width int, value, detail string) {
@@ -60,11 +65,14 @@ func bitFields(layout snowflake.Layout, id uint64) ([]bitField, error) {
 		split = fmt.Sprintf("datacenter %d, machine %d", *decoded.Datacenter, *decoded.Machine)
 	}
 	take("unused", 64-layout.TimeBits-layout.WorkerBits-layout.SequenceBits, "", "")
+	if layout.WorkerFirst {
+		take("worker", layout.WorkerBits, worker, split)
+	}
 	take("time", layout.TimeBits, decoded.Time, fmt.Sprintf("Unix time %d ms", decoded.UnixMilli))
-	if !layout.WorkerLast {
+	if !layout.WorkerFirst && !layout.WorkerLast {
 		take("worker", layout.WorkerBits, worker, split)
 	}
 	take("sequence", layout.SequenceBits, strconv.Itoa(decoded.Sequence), "")
 	take("worker", len(bits), worker, split)
-	return fields, nil
+	return fields
 }
