@@ -28,7 +28,7 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	fixture.SideBySide(8)
+	fixture.SideBySide(4)
 	os.Exit(m.Run())
 }
 

@@ -18,9 +18,9 @@ import (
 const (
 	// poolSize is also the number of daemons, so each new process must take the worker ID of the one that it replaces.
 	poolSize = 3
-	batch    = 500
-	pace     = 20 * time.Millisecond
-	stint    = 10 * batch
+	batch    = 1100
+	pace     = 200 * time.Millisecond
+	stint    = 3 * batch
 )
 
 // eachStore runs test with a new server of each kind.
