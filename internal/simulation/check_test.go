@@ -23,14 +23,7 @@ const (
 // checkApplied judges a write as the store takes it.
 func (w *world) checkApplied(previous, next write) {
 	w.highestFence = max(w.highestFence, next.NotBefore)
-	if previous.Token != next.Token {
-		w.displaced[previous.Token] = true // also if its owner has had no reply yet
-	}
-	for _, p := range w.processes {
-		if held := p.reservation(); held.key == next.key && held.Token != next.Token && next.From >= held.From {
-			w.displaced[held.Token] = true
-		}
-	}
+	w.noteClaim(next)
 	w.absorb(next.Until + next.Timestamp)
 	if w.trace != nil {
 		w.log("%v wrote %s: %+v", next.author, next.key, next.record)

@@ -52,7 +52,7 @@ func (w *world) haveAccident() {
 	switch accident := pick(w.random, wipe, wipe, restore, restore, restore, failover, deletedRecord, operatorFence); {
 	case !w.enabled[accident]:
 	case accident == operatorFence:
-		if w.oneIn(2) && w.witness == nil { // a lapsed witness would give way to a fence that is too short
+		if w.oneIn(2) && w.witness == nil { // a short one would not be the runbook's
 			w.fence(w.upTo(2 * w.scale))
 		}
 	case !w.oneIn(8) && !slices.ContainsFunc(w.processes, (*process).steady): // G6 would mostly not apply

@@ -112,6 +112,24 @@ func (w *world) lostDataSince(moment time.Duration) bool {
 	return w.lossCount > 0 && w.lastLoss >= moment
 }
 
+// noteClaim marks the earlier claims of a worker ID, even those that the store has lost or not yet acknowledged.
+func (w *world) noteClaim(stored write) {
+	if stored.worker < 0 {
+		return
+	}
+	known := false
+	for _, claim := range w.claims[stored.worker] {
+		if claim.Token == stored.Token {
+			known = true
+		} else if claim.From <= stored.From {
+			w.displaced[claim.Token] = true
+		}
+	}
+	if !known && stored.Token != "" {
+		w.claims[stored.worker] = append(w.claims[stored.worker], stored)
+	}
+}
+
 func (p *process) noteStart() {
 	p.recordedMilli = p.stored(p.nameKey()).Timestamp
 	p.mustRespectMilli = p.recordedMilli

@@ -142,10 +142,10 @@ func (w *world) demandFence(p *process, steady bool) {
 			return
 		}
 		w.count(selfFenced)
-		if fence := w.stored(clusterName).NotBefore; fence < needed {
+		// A node near the end of its reservation may instead give way to another's fence.
+		if fence := w.stored(clusterName).NotBefore; fence < needed && (fence <= p.usable.Until || !p.mayHaveLapsed(p.usable)) {
 			w.violate("G6", "%v could reach the store, yet the fence is at %d; want %d", p, fence, needed)
 		}
-		// A node near the end of its reservation may instead give way to another's fence.
 		if status := p.status(); steady && !p.mayHaveLapsed(held) && (status.StoreLosses == 0 || p.usable.Until <= held.Until) {
 			w.violate("G6", "%v reports %d losses and has reserved until %d; want a loss, and a renewal", p, status.StoreLosses, p.usable.Until)
 		}

@@ -98,6 +98,7 @@ type world struct {
 	hosts     []*host
 	processes []*process
 
+	claims map[int][]write // by worker ID
 	// displaced holds the tokens over whose worker ID a later claim has been stored.
 	displaced  map[string]bool
 	issuers    map[snowflake.ID]*process
@@ -114,7 +115,7 @@ var digestSeed = maphash.MakeSeed()
 func newWorld(s scenario, random *rand.Rand) *world {
 	return &world{
 		scenario: s, random: random, began: time.Now(), server: newServer(),
-		displaced: map[string]bool{}, issuers: map[snowflake.ID]*process{}, spans: map[int][]span{}, counts: map[event]int{},
+		claims: map[int][]write{}, displaced: map[string]bool{}, issuers: map[snowflake.ID]*process{}, spans: map[int][]span{}, counts: map[event]int{},
 	}
 }
 
