@@ -135,5 +135,5 @@ func wantList(t *testing.T, client *sequencezk.Client, directory string, want ..
 	t.Helper()
 	got, err := client.List(t.Context(), directory)
 	require.NoError(t, err)
-	require.Equal(t, want, got)
+	require.Equal(t, append([]sequencezk.Info{}, want...), got)
 }
