@@ -9,6 +9,7 @@ import (
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
 	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/snowflake"
 )
 
 func clusterCommand() *cobra.Command {
@@ -46,6 +47,7 @@ func initCommand(config *backend.Config) *cobra.Command {
 		Short: "Create the cluster, or check that it has these settings",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			warnOfOrder(command, settings.Layout)
 			return administer(command, config, backend.Parts{Leases: true, Leaf: true}, func(ctx context.Context, stores *backend.Backend) error {
 				return announcer(command)(stores.Init(ctx, settings))
 			})
@@ -67,6 +69,7 @@ func fenceCommand(config *backend.Config) *cobra.Command {
 			"A cluster that is absent is created already fenced, which takes its --layout and --workers.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			warnOfOrder(command, settings.Layout)
 			return administer(command, config, backend.Parts{Leases: true}, func(ctx context.Context, stores *backend.Backend) error {
 				opened, notBefore, err := stores.Fence(ctx, settings, budget, skew, replace)
 				if err != nil {
@@ -102,5 +105,11 @@ func forgetCommand(config *backend.Config) *cobra.Command {
 				return printf(command, "Forgot node %q.\n", args[0])
 			})
 		},
+	}
+}
+
+func warnOfOrder(command *cobra.Command, layout string) {
+	if warning := snowflake.OrderWarning(layout); warning != "" {
+		command.PrintErrln("sfnode:", warning)
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/daemon"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
+	"github.com/sfnode/sfnode/snowflake"
 )
 
 func serveCommand() *cobra.Command {
@@ -36,6 +37,9 @@ func serveCommand() *cobra.Command {
 			}
 			for _, name := range unknownVariables(command.Root()) {
 				log.Warn("ignoring a variable that matches no flag", "variable", hclog.Quote(name))
+			}
+			if warning := snowflake.OrderWarning(valueOf(command.Flags(), "layout")); warning != "" {
+				log.Warn(warning)
 			}
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()

@@ -88,6 +88,16 @@ func TestTheRouteAndThePageFindIDsToo(t *testing.T) {
 	require.Contains(t, body, "spreadsheet")
 }
 
+func TestAMisleadingOrderIsAWarningAndKeepsItsMeaning(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t).with("SFNODE_LAYOUT=worker=10,time=41")
+	created := fixture.Run(t, sh.command("cluster", "init"))
+	require.Zero(t, created.ExitCode, created.Stderr)
+	require.Contains(t, created.Stderr, "the layout lists worker, time")
+	require.Equal(t, "time=41,worker=10,sequence=12,unit=1ms,epoch=1288834974657", sh.status().Layout)
+	sh.serve().awaitLog("WARN.*the layout lists worker, time")
+}
+
 func TestALayoutThatOnlyDecodesDoesNotServe(t *testing.T) {
 	t.Parallel()
 	for _, layout := range snowflake.DecodeOnlyPresets() {
