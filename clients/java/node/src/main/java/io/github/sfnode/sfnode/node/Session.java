@@ -94,7 +94,7 @@ final class Session {
     }
   }
 
-  /** Spares the log a client's stack trace, and the KDC a login, at each try during an outage. */
+  /** Spares the log a client's stack trace, and the KDC a login, while the server is down. */
   private void knock() throws IOException {
     int colon = server.lastIndexOf(':');
     int port = Integer.parseInt(server.substring(colon + 1));
