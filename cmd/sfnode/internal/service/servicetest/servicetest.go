@@ -49,7 +49,8 @@ func New(t testing.TB, audit io.Writer, options ...node.Option) Rig {
 func Watched(t testing.TB, config service.Config) *service.Service {
 	issuer := service.New(config)
 	var watcher sync.WaitGroup
-	watcher.Go(func() { issuer.Watch(t.Context()) })
+	ctx := t.Context() // a fuzz target may not ask for it from another goroutine
+	watcher.Go(func() { issuer.Watch(ctx) })
 	t.Cleanup(watcher.Wait)
 	return issuer
 }
