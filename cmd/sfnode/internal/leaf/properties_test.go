@@ -75,7 +75,7 @@ func TestTheStarterTurnsOnOnlyWhatIsSetUp(t *testing.T) {
 }
 
 func TestAPasswordIsKeptAsLeafWouldSendIt(t *testing.T) {
-	for written, want := range map[string]string{`"pw"`: `"pw"`, "pw ": "pw ", "a${b}c": "a${b}c", "$5{": "$5{", "${RAW}": "${OFF}"} {
+	for written, want := range map[string]string{`"pw"`: `"pw"`, `pw\u0020`: "pw ", "a${b}c": "a${b}c", "$5{": "$5{", "${RAW}": "${OFF}"} {
 		got, err := parse("leaf.jdbc.username=app\nleaf.jdbc.password=" + written)
 		require.NoError(t, err)
 		require.Equal(t, want, got.password)
