@@ -89,11 +89,13 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 		return nil, err
 	}
 	from := d.state.Reserved.From
+	joined := *d.cluster // the heartbeat rewrites the original
 	stopHeartbeat := d.startHeartbeat()
 	d.shutDown = func() error {
 		stopHeartbeat()
 		return d.leave(closeTimeout)
 	}
+	joined.WarnOfLeaf(ctx, d.log)
 	// The name record, or the worker ID's last owner, may be up to 2 s ahead.
 	failure.Sleep(ctx, d.clock.until(from))
 	return d.Node, nil

@@ -135,6 +135,7 @@ func TestADaemonThatWasNotToldAboutLeafShowsIt(t *testing.T) {
 	tree.register("leaf-0:8080")
 
 	d := sh.serve("--no-create")
+	d.awaitLog("Leaf has handed out worker IDs of this cluster")
 	d.awaitMetric(leafHeadroom, 0)
 	d.await("/", http.StatusOK, "worker IDs [0] at")
 	require.Contains(t, sh.ok("cluster", "status"), "holds this cluster's worker IDs [0] at "+tree.chroot+"/snowflake/com.example.leaf/forever")

@@ -33,6 +33,7 @@ type (
 	}
 	neighbour interface {
 		Neighbours(ctx context.Context, visit func(location string, firstWorker, lastWorker int)) error
+		LeafTrees(ctx context.Context, visit func(location string, firstWorker, lastWorker int)) error
 	}
 	homed   interface{ Home() string }
 	wrapper interface{ Unwrap() lease.Store }

@@ -16,7 +16,7 @@ const maxNeighbourSearch = 2 * time.Second
 // cluster is often the result of a mistyped chroot or name.
 func (c *Cluster) warnOfCreation(ctx context.Context, created Settings, log hclog.Logger) {
 	fields := []any{"location", hclog.Quote(c.Location()), "layout", created.Layout.String(), "workers", created.Workers.String()}
-	overlaps, err := c.overlaps(ctx, created.Workers)
+	overlaps, err := c.overlaps(ctx, created.Workers, neighbour.Neighbours)
 	if err != nil {
 		fields = append(fields, "search_incomplete", err)
 	}
@@ -28,13 +28,28 @@ func (c *Cluster) warnOfCreation(ctx context.Context, created Settings, log hclo
 		append(fields, "overlaps", hclog.Quote(strings.Join(overlaps, ", ")))...)
 }
 
-func (c *Cluster) overlaps(ctx context.Context, workers Range) (found []string, err error) {
+// WarnOfLeaf names the trees of Meituan Leaf that have handed out worker IDs of this cluster.
+func (c *Cluster) WarnOfLeaf(ctx context.Context, log hclog.Logger) {
+	overlaps, err := c.overlaps(ctx, c.Settings.Workers, neighbour.LeafTrees)
+	if err != nil {
+		log.Debug("could not look for Leaf", "error", err)
+	}
+	if len(overlaps) > 0 {
+		log.Warn("Leaf has handed out worker IDs of this cluster, so both can issue the same IDs; "+
+			"move to a range above Leaf's or, if Leaf is gone for good, delete its tree",
+			"workers", c.Settings.Workers.String(), "leaf", hclog.Quote(strings.Join(overlaps, ", ")))
+	}
+}
+
+type search func(in neighbour, ctx context.Context, visit func(location string, first, last int)) error
+
+func (c *Cluster) overlaps(ctx context.Context, workers Range, find search) (found []string, err error) {
 	if c.extras.neighbour == nil {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, WithinDeadline(ctx, maxNeighbourSearch))
 	defer cancel()
-	err = c.extras.neighbour.Neighbours(ctx, func(location string, first, last int) {
+	err = find(c.extras.neighbour, ctx, func(location string, first, last int) {
 		if location != c.Location() && first <= workers.Last && workers.First <= last {
 			found = append(found, fmt.Sprintf("%s (%v)", location, Range{first, last}))
 		}

@@ -183,6 +183,20 @@ func TestCreatingAClusterNamesTheOthersThatShareItsWorkerIDs(t *testing.T) {
 	assert.Contains(t, warning, `overlaps="/snowflake/app/forever (0-1), `+z.root+`/ids/sfnode/default (0-511)"`)
 }
 
+func TestJoiningWarnsOfLeafWorkerIDsInTheRange(t *testing.T) {
+	t.Parallel()
+	z, log := newTree(t), &logBook{}
+	z.join()
+	conn, path := fixture.Conn(t, z.server), z.root
+	for _, name := range []string{"/snowflake", "/app", "/forever", "/10.0.0.1:8080-0000000000"} {
+		path += name
+		_, err := conn.Create(path, nil, zk.FlagPersistent, zk.WorldACL(zk.PermAll))
+		fixture.Must(t, err)
+	}
+	z.join(log.option(), node.WithName("second"))
+	assert.Contains(t, log.await(t, "Leaf has handed out"), z.root+"/snowflake/app/forever (0-0)")
+}
+
 func TestAShortDeadlineShortensTheWaitForLife(t *testing.T) {
 	t.Parallel()
 	z := newTree(t)
