@@ -48,6 +48,7 @@ func TestRestoreCostsNoDuplicateWithAWitness(t *testing.T) {
 		require.NoError(t, err)
 
 		var seen denseIDs
+		var nodes []*segment.Counter // any that still runs may be the first to notice
 		for _, restart := range []bool{true, false} {
 			source := newSource(t, []segment.Store{place.counters(t)}, witness)
 			counter, err := source.Counter(fixture.Context(t), "orders")
@@ -57,13 +58,21 @@ func TestRestoreCostsNoDuplicateWithAWitness(t *testing.T) {
 			if restart {
 				require.NoError(t, source.Close())
 			}
+			nodes = append(nodes, counter)
+			before := repairs(nodes...)
 			require.NoError(t, place.server.Restore(ctx, backup))
 			fresh := openCounter(t, []segment.Store{place.counters(t)}, witness)
 			seen.draw(t, fresh, 2000)
 			if !restart {
 				seen.draw(t, counter, 10_000)
 			}
-			assert.Positive(t, repairs(counter, fresh))
+			nodes = append(nodes, fresh)
+			fixture.Eventually(t, func() error {
+				if repairs(nodes...) == before {
+					return errors.New("no node has counted a repair")
+				}
+				return nil
+			})
 		}
 	})
 }
