@@ -14,6 +14,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
 
 /** Makes ASSIGN_ID and IdWorker use sfnode, unless the application has a generator of its own. */
 @Configuration(proxyBeanMethods = false)
@@ -23,6 +24,12 @@ final class MybatisPlusConfiguration {
   @ConditionalOnMissingBean
   IdentifierGenerator sfnodeIdentifierGenerator(SfnodeIds ids) {
     return new Generator(ids);
+  }
+
+  @Bean
+  @Lazy(false)
+  static EarlyIdWorker sfnodeEarlyIdWorker() {
+    return new EarlyIdWorker();
   }
 
   @Bean
