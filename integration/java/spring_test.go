@@ -94,7 +94,8 @@ func TestFirstStepOfTheMigrationFromMyBatisPlus(t *testing.T) {
 	t.Parallel()
 	dir, err := buildShop()
 	fixture.Must(t, err)
-	shop := startShop(t, systemJava(t), filepath.Join(dir, "boot2/target"), "--spring.profiles.active=sfnode-test,old-generator", "--old.worker=300")
+	_, url := smallCluster(t)
+	shop := startShop(t, systemJava(t), filepath.Join(dir, "boot2/target"), "--sfnode.urls="+url, "--spring.profiles.active=old-generator", "--old.worker=300")
 	var sold receipt
 	getJSON(t, shop, "/sell", &sold)
 	for _, id := range []string{sold.Rows[len(sold.Rows)-1], sold.IDWorker} {

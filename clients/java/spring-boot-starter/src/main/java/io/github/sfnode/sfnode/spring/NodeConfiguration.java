@@ -9,6 +9,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
 
 /** The node that joins the cluster at sfnode.zookeeper. */
@@ -19,7 +20,9 @@ final class NodeConfiguration {
 
   @Bean(destroyMethod = "")
   @ConditionalOnMissingBean
-  SfnodeNode sfnodeNode(SfnodeProperties properties, LastToClose lastToClose) {
+  SfnodeNode sfnodeNode(
+      SfnodeProperties properties, Environment environment, LastToClose lastToClose) {
+    DaemonSettings.refuseIgnored(environment);
     String zookeeper = String.join(",", properties.getZookeeper());
     SfnodeNode.Builder builder = Setting.hidden("zookeeper", () -> SfnodeNode.builder(zookeeper));
     SfnodeProperties.Node settings = properties.getNode();

@@ -19,13 +19,16 @@ final class Contexts {
 
   /** Returns all that the failure to start prints. */
   static String failure(String... properties) {
+    return failure(with(properties));
+  }
+
+  static String failure(ApplicationContextRunner application) {
     StringWriter trace = new StringWriter();
-    with(properties)
-        .run(
-            context -> {
-              assertThat(context).hasFailed();
-              context.getStartupFailure().printStackTrace(new PrintWriter(trace));
-            });
+    application.run(
+        context -> {
+          assertThat(context).hasFailed();
+          context.getStartupFailure().printStackTrace(new PrintWriter(trace));
+        });
     return trace.toString();
   }
 }

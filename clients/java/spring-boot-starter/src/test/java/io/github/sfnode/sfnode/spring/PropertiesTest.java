@@ -10,9 +10,17 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URL;
 import java.util.Collections;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.context.FilteredClassLoader;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.core.env.StandardEnvironment;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.util.StreamUtils;
 
 class PropertiesTest {
@@ -95,6 +103,53 @@ class PropertiesTest {
               assertThat(ids.nextId()).isPositive().isLessThan(ids.nextId());
               assertThat(context).doesNotHaveBean(SfnodeClient.class);
             });
+  }
+
+  @Test
+  void theTestProfileIsRefusedOutsideTests() {
+    ApplicationContextRunner production =
+        with("spring.profiles.active=sfnode-test", ZOOKEEPER)
+            .withClassLoader(new FilteredClassLoader("org.springframework.test"));
+    assertThat(failure(production)).contains("sfnode-test is only for tests");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "SFNODE_ZK, 127.0.0.1:2, sfnode.zookeeper",
+    "SFNODE_CLUSTER, orders, sfnode.node.cluster",
+    "SFNODE_NO_CREATE, true, sfnode.node.no-create",
+    "SFNODE_LAYOUT, js53, sfnode.node.layout",
+    "SFNODE_WORKERS, 512-1023, sfnode.node.workers",
+    "SFNODE_WORKER_ID, 5, sfnode.node.worker-id",
+    "SFNODE_NAME, api-1, sfnode.node.name",
+    "SFNODE_OUTAGE_BUDGET, 5m, sfnode.node.outage-budget",
+    "SFNODE_MIN_RESERVATION, 1m, sfnode.node.min-reservation",
+    "SFNODE_MAX_CLOCK_SKEW, 1s, sfnode.node.max-clock-skew",
+  })
+  void aDaemonsVariableIsNotIgnored(String variable, String value, String property) {
+    Map<String, Object> variables = new HashMap<>();
+    variables.put(variable, value);
+    // A node that passes the check stops at this ACL, before it connects.
+    ApplicationContextRunner application =
+        with("sfnode.node.acl=everyone")
+            .withInitializer(
+                context ->
+                    context
+                        .getEnvironment()
+                        .getPropertySources()
+                        .addLast(
+                            new SystemEnvironmentPropertySource(
+                                StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME,
+                                variables)));
+    ApplicationContextRunner node = application.withPropertyValues(ZOOKEEPER);
+    assertThat(failure(node)).contains(variable, "set " + property);
+    assertThat(failure(node.withPropertyValues(property + "=${" + variable + "}")))
+        .contains("sfnode.node.acl")
+        .doesNotContain("daemon's setting");
+
+    variables.put(property.replaceAll("[.-]", "_").toUpperCase(Locale.ROOT), value);
+    ApplicationContextRunner advised = variable.equals("SFNODE_ZK") ? application : node;
+    assertThat(failure(advised)).contains("sfnode.node.acl").doesNotContain("daemon's setting");
   }
 
   @Test

@@ -15,6 +15,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.ApplicationContext;
 
 /** Run by the Go test in integration/java, which starts ZooKeeper and a daemon. */
 @EnabledIfSystemProperty(named = "test.zookeeper", matches = ".+")
@@ -60,6 +62,28 @@ class RealClusterTest {
             context ->
                 assertThat(context.getBean(SfnodeClient.class).segment("orders").getAsLong())
                     .isPositive());
+  }
+
+  @Test
+  void anOwnBeanNeedsNoProperty() {
+    Duration patience = Duration.ofMinutes(1);
+    try (SfnodeNode node =
+            SfnodeNode.builder(System.getProperty("test.zookeeper")).joinTimeout(patience).join();
+        SfnodeClient client =
+            SfnodeClient.builder(System.getProperty("test.url")).timeout(patience).build()) {
+      ApplicationContextRunner withNode =
+          with().withInitializer(context -> context.getBeanFactory().registerSingleton("n", node));
+      withNode.run(context -> assertThat(worker(context)).isEqualTo(node.workerId()));
+      with()
+          .withBean(SfnodeClient.class, () -> client)
+          .run(context -> assertThat(worker(context)).isNotEqualTo(node.workerId()));
+      assertThat(failure(withNode.withBean(SfnodeClient.class, () -> client)))
+          .contains("both an SfnodeNode and an SfnodeClient");
+    }
+  }
+
+  private static long worker(ApplicationContext context) {
+    return Layout.parse("twitter").decode(context.getBean(SfnodeIds.class).nextId()).worker();
   }
 
   @Test
