@@ -78,7 +78,16 @@ final class Driver {
     if (issuing == null) {
       throw report.verdict();
     }
+    String warning = neighbours(settings).leafWarning(options.ensemble.chroot);
+    if (warning != null) {
+      log.warn(warning);
+    }
     return protocol.reserved.from;
+  }
+
+  private Neighbours neighbours(Settings own) {
+    connection.limit(deadline.atMost(Math.min(Neighbours.MAX_TIME, deadline.left() / 2)));
+    return new Neighbours(store, cluster.path, own);
   }
 
   /** Runs until the thread is interrupted. */
@@ -232,8 +241,7 @@ final class Driver {
     Settings wanted = (lease == null ? options.newCluster() : settings).fencedUntil(action.until);
     boolean created = cluster.create(wanted);
     if (created && lease == null) {
-      connection.limit(deadline.atMost(Math.min(Neighbours.MAX_TIME, deadline.left() / 2)));
-      log.warn(new Neighbours(store, cluster.path, wanted).warning(options.ensemble.chroot));
+      log.warn(neighbours(wanted).warning(options.ensemble.chroot));
     }
     return created;
   }

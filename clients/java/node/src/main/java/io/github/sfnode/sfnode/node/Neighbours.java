@@ -12,8 +12,8 @@ import java.util.function.Supplier;
 import org.apache.zookeeper.data.Stat;
 
 /**
- * Finds the clusters and trees of Meituan Leaf that use a new cluster's worker IDs, since a new
- * cluster is often the result of a mistyped chroot or name.
+ * Finds the clusters and trees of Meituan Leaf that use a cluster's worker IDs. A new cluster is
+ * often the result of a mistyped chroot or name.
  */
 final class Neighbours {
   // The search is a guest in an ensemble that may be large.
@@ -28,14 +28,14 @@ final class Neighbours {
 
   private final Store store;
   private final String path;
-  private final Settings created;
+  private final Settings settings;
   private final List<String> overlaps = new ArrayList<>();
   private int requests;
 
-  Neighbours(Store store, String path, Settings created) {
+  Neighbours(Store store, String path, Settings settings) {
     this.store = store;
     this.path = path;
-    this.created = created;
+    this.settings = settings;
   }
 
   String warning(String chroot) {
@@ -48,7 +48,7 @@ final class Neighbours {
     return "created a new cluster at "
         + path
         + " with worker IDs "
-        + created.workers
+        + settings.workers
         + (overlaps.isEmpty()
             ? "; if you meant to join one that exists,"
             : ", which "
@@ -56,6 +56,25 @@ final class Neighbours {
                 + " use too, so both can issue the same IDs;")
         + " check the address and the cluster name"
         + incomplete;
+  }
+
+  /** Returns null unless a tree of Leaf's, in the chroot or the root, has any of the worker IDs. */
+  String leafWarning(String chroot) {
+    try {
+      new LinkedHashSet<>(Arrays.asList(chroot, ""))
+          .forEach(root -> visitLeaves(root + "/snowflake"));
+    } catch (SfnodeException e) {
+      // This only warns, so it must not fail a join.
+    }
+    return overlaps.isEmpty()
+        ? null
+        : "Leaf has handed out worker IDs of this cluster, so both can issue the same IDs: "
+            + Json.quote(String.join(", ", overlaps))
+            + "; move to a range above Leaf's or, if Leaf is gone for good, delete its tree";
+  }
+
+  private void visitLeaves(String directory) {
+    list(directory, new Stat()).forEach(tree -> visitLeaf(directory + "/" + tree + "/forever"));
   }
 
   private void search(String chroot) {
@@ -67,7 +86,7 @@ final class Neighbours {
         if (name.equals("sfnode")) {
           list(child, new Stat()).forEach(cluster -> visitCluster(child + "/" + cluster));
         } else if (name.equals("snowflake")) {
-          list(child, new Stat()).forEach(tree -> visitLeaf(child + "/" + tree + "/forever"));
+          visitLeaves(child);
         }
         long depth = child.chars().filter(c -> c == '/').count();
         if (!child.equals(chroot) && depth <= MAX_CHROOT_DEPTH && !CROWDED.contains(name)) {
@@ -94,8 +113,8 @@ final class Neighbours {
   private void visit(String znode, Range other) {
     if (other != null
         && !znode.equals(path)
-        && other.first <= created.workers.last
-        && created.workers.first <= other.last) {
+        && other.first <= settings.workers.last
+        && settings.workers.first <= other.last) {
       overlaps.add(znode + " (" + other + ")");
     }
   }

@@ -35,6 +35,7 @@ import java.util.stream.Collectors;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.Op;
+import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.Stat;
 import org.junit.jupiter.api.AfterAll;
@@ -210,6 +211,19 @@ class NodeTest {
             logged(
                 "created a new cluster at " + chroot + "/sfnode/ordres",
                 chroot + "/sfnode/orders (0-9)"));
+  }
+
+  @Test
+  void warnsOfLeafAtEveryJoin() throws Exception {
+    builder().join().close();
+    String path = chroot;
+    for (String name :
+        new String[] {"/snowflake", "/app", "/forever", "/10.0.0.1:8080-0000000000"}) {
+      path += name;
+      zk.create(path, null, ZooDefs.Ids.OPEN_ACL_UNSAFE, CreateMode.PERSISTENT);
+    }
+    builder().join().close();
+    eventually(() -> logged("Leaf has handed out", chroot + "/snowflake/app/forever (0-0)"));
   }
 
   @Test
