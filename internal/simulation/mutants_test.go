@@ -162,7 +162,11 @@ var mutants = []mutant{
 
 // caughtBy says where to start the search for the mutants that few histories
 // catch. It only saves time: after a change of the code the search goes on from there.
-var caughtBy = map[string]int{}
+var caughtBy = map[string]int{
+	"Rule1/ExtendsUnderAnotherToken": 264, "Rule2/BelievesAnUnansweredWrite": 308, "Rule3/IgnoresThePreviousUntil": 175,
+	"Rule4/ReleasesTwice": 7449, "Rule5/RejoinsBehindItsLastID": 3745, "Fence/ARepairPassesForLife": 390,
+	"Lapse/RenewsThroughAFence": 1935, "Lapse/RenewsBeforeTheFence": 2347,
+}
 
 // TestMutantsAreCaught builds the simulation over each mutant, and demands that
 // it reports the guarantee which that mutant breaks.
