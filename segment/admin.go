@@ -46,8 +46,8 @@ func (s *Source) Create(ctx context.Context, name string, start, step int64) err
 			return err
 		}
 		if start < reached && !slices.ContainsFunc(views, view.settled) {
-			return fmt.Errorf("%w: counter %q: the witness at %s knows that IDs below %d were issued under this name, perhaps from another store; "+
-				"check --segment-store, or give a start of at least %d", ErrInvalid, name, s.witness.store.Locate(s.witness.key(name)), reached, reached)
+			return fmt.Errorf("%w: counter %q: the witness at %s knows that a counter of this name had reached %d, perhaps in another store; "+
+				"check --segment-store, or give a start well above that and above every ID in use", ErrInvalid, name, s.witness.store.Locate(s.witness.key(name)), reached)
 		}
 		return s.create(ctx, name, views, start, step)
 	})
@@ -83,12 +83,11 @@ func (s *Source) create(ctx context.Context, name string, views []view, start, s
 				return notice{}, ErrExists
 			}
 			if reached := max(v.position(), stored.notice.Rewound); start < reached {
-				return notice{}, fmt.Errorf("%w: IDs below %d were issued under this name before; give a start of at least %d", ErrInvalid, reached, reached)
+				return notice{}, fmt.Errorf("%w: a counter of this name had reached %d here, and may have gone on elsewhere; "+
+					"give a start well above that and above every ID in use", ErrInvalid, reached)
 			}
-			if !stored.shape.interleaved() {
-				if err := setStep(ctx, store, stored, step); err != nil {
-					return notice{}, err
-				}
+			if err := setStep(ctx, store, stored, step); err != nil {
+				return notice{}, err
 			}
 			return s.lift(ctx, store, stored, start)
 		}); err != nil {
@@ -101,10 +100,17 @@ func (s *Source) create(ctx context.Context, name string, views []view, start, s
 			return firstFailure(views)
 		}
 	}
+	var err error
 	if len(views) == 1 {
-		return located(s.stores[0].Create(ctx, name, start, step), name, s.stores[0])
+		err = located(s.stores[0].Create(ctx, name, start, step), name, s.stores[0])
+	} else {
+		err = s.createInterleaved(ctx, name, views, start, step, reopened)
 	}
-	return s.createInterleaved(ctx, name, views, start, step, reopened)
+	if err == nil {
+		// So that the name cannot start lower in another store. If this fails, a node's sweep makes up for it.
+		_ = s.witness.note(ctx, name, whole(), func(s *served) { s.seal(start) })
+	}
+	return err
 }
 
 func (s *Source) createInterleaved(ctx context.Context, name string, views []view, start, step int64, reopened bool) error {

@@ -150,21 +150,21 @@ func TestRewindOutlastsAChangeByHand(t *testing.T) {
 	}
 }
 
-func TestDeletedCounterIsNotCreatedAndNotForgotten(t *testing.T) {
+func TestVanishedCounterIsPutBackMarked(t *testing.T) {
 	inBothModes(t, func(t *testing.T, mode segment.Option) {
 		stores := single(1, 10)
 		counter := open(t, stores, mode)
 		draw(t, counter, 1)
 		stores[0].remove(orders)
-		_, err := drain(t, counter)
-		wantError(t, err, segment.ErrNotFound)
+		time.Sleep(aLook)
+		_, err := counter.Next(t.Context())
 		wantError(t, err, segment.ErrRewound)
-		calls := stores[0].count("Read")
-		time.Sleep(time.Minute + time.Millisecond)
-		equal(t, "reads while nobody asks", stores[0].count("Read"), calls+60)
-		stores[0].put(orders, 1, 10)
-		_, err = counter.Next(t.Context())
-		wantError(t, err, segment.ErrRewound)
+		wantError(t, openError(t, stores...), segment.ErrRewound)
+		operator := newSource(t, stores)
+		wantError(t, operator.Create(t.Context(), orders, 1, 10), segment.ErrExists)
+		must(t, operator.Raise(t.Context(), orders, 500))
+		time.Sleep(aLook)
+		wantRun(t, draw(t, counter, 1), 500, 1)
 	})
 }
 

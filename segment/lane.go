@@ -37,6 +37,8 @@ type laneState struct {
 	floor int64
 	// lost is the mark as this node knows it. It is 0 again after a raise to at least that value.
 	lost int64
+	// retired tells that the counter was last seen deleted or moved.
+	retired bool
 	// granted is the end of this node's last range, and owed that of the last one
 	// which the witness has not recorded.
 	granted, owed int64

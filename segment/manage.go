@@ -46,9 +46,7 @@ func (s *Source) lift(ctx context.Context, store Store, stored parsed, floor int
 		}
 	}
 	// If the witness is down, the nodes tell it later.
-	if t, _ := s.witness.consult(ctx, stored.Name); t.heard {
-		_ = s.witness.amend(ctx, stored.Name, stored.shape, t, func(s *served) error { s.seal(floor); return nil })
-	}
+	_ = s.witness.note(ctx, stored.Name, stored.shape, func(s *served) { s.seal(floor) })
 	return notice{Floor: max(floor, stored.notice.Floor)}, nil
 }
 
@@ -89,10 +87,19 @@ func (s *Source) Delete(ctx context.Context, name string) error {
 		return err
 	}
 	return s.once(ctx, func(ctx context.Context) error {
-		return s.edit(ctx, name, func(_ Store, stored parsed) (notice, error) {
-			return notice{Deleted: true, Rewound: stored.notice.Rewound}, nil
+		return s.edit(ctx, name, func(store Store, stored parsed) (notice, error) {
+			return notice{Deleted: true, Rewound: stored.notice.Rewound}, leaveFloor(ctx, store, stored)
 		})
 	})
+}
+
+// leaveFloor moves a counter off its floor before it is retired. A reopening then
+// has a higher floor, by which nodes tell it from a store that lost the retirement.
+func leaveFloor(ctx context.Context, store Store, stored parsed) (err error) {
+	if stored.Next <= stored.notice.Floor {
+		_, err = store.Advance(ctx, stored.Name, 1)
+	}
+	return err
 }
 
 // Move takes a counter to the stores of another Source while it is in use, and
@@ -144,11 +151,14 @@ func (s *Source) move(ctx context.Context, name string, to *Source) (start int64
 	if err != nil {
 		return 0, err
 	}
-	err = s.edit(ctx, name, func(_ Store, stored parsed) (notice, error) {
+	err = s.edit(ctx, name, func(store Store, stored parsed) (notice, error) {
 		if stored.notice == moved {
 			return moved, nil
 		}
-		return moved, stored.notice.refusal()
+		if err := stored.notice.refusal(); err != nil {
+			return notice{}, err
+		}
+		return moved, leaveFloor(ctx, store, stored)
 	})
 	if err == nil {
 		here, err = s.readAll(ctx, name) // now above every range that the old stores will ever give
@@ -163,8 +173,10 @@ func (s *Source) move(ctx context.Context, name string, to *Source) (start int64
 		return 0, err
 	}
 	step := here[0].Step
-	if here[0].shape.interleaved() {
-		step = here[0].shape.Step
+	for _, v := range []view{here[0], there[0]} {
+		if v.shape.interleaved() {
+			step = v.shape.Step
+		}
 	}
 	if err = to.create(ctx, name, there, start, min(step, maxCreatedStep)); errors.Is(err, ErrExists) {
 		err = to.raise(ctx, name, start)

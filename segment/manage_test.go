@@ -79,6 +79,9 @@ func TestDeletedNameStartsAgainOnlyAboveItsIDs(t *testing.T) {
 			equal(t, "counters listed or in use", len(infos)+len(source.Status()), 0)
 
 			wantError(t, source.Create(t.Context(), orders, 100, 100), segment.ErrInvalid)
+			if count > 1 {
+				wantError(t, source.Create(t.Context(), orders, 1001, 7), segment.ErrInvalid)
+			}
 			must(t, source.Create(t.Context(), orders, 1001, 100))
 			wantError(t, source.Create(t.Context(), orders, 1001, 100), segment.ErrExists)
 			time.Sleep(aLook)
@@ -110,7 +113,7 @@ func TestMoveLeavesOneLiveCounter(t *testing.T) {
 		}
 		move(a, b, segment.ErrMismatch)
 		move(c, a, nil)
-		wantRun(t, draw(t, open(t, stores[:1]), 1), 500, 1)
+		wantRun(t, draw(t, open(t, stores[:1]), 1), 501, 1)
 		wantError(t, openError(t, stores[1]), segment.ErrMismatch)
 		wantError(t, openError(t, stores[2]), segment.ErrMismatch)
 	})
@@ -133,5 +136,66 @@ func TestStrictCallersWhoWaitTogetherShareAWrite(t *testing.T) {
 		if next, writes := stores[0].get(orders).Next, stores[0].count("Advance"); next != 641 || writes > 12 {
 			t.Fatalf("640 IDs took %d writes, and left the counter at %d", writes, next)
 		}
+	})
+}
+
+func TestMoveThatTheOldStoreForgetsIsMarked(t *testing.T) {
+	for _, justRaised := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			old := single(1, 10)
+			operator := newSource(t, old)
+			if justRaised {
+				must(t, operator.Raise(t.Context(), orders, 500))
+			}
+			counter, restore := open(t, old), old[0].backup()
+			_, err := operator.Move(t.Context(), orders, newSource(t, fakes(1)))
+			must(t, err)
+			time.Sleep(aLook)
+			restore()
+			time.Sleep(aLook)
+			_, err = counter.Next(t.Context())
+			wantError(t, err, segment.ErrRewound)
+			wantError(t, openError(t, old...), segment.ErrRewound)
+		})
+	}
+}
+
+func TestWitnessKnowsCountersThatNoNodeHasUsed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores, w := fakes(1), newWitness()
+		creator := newSource(t, stores, w.option())
+		must(t, creator.Create(t.Context(), "created", 105_261, 10))
+		must(t, creator.Close())
+		elsewhere := newSource(t, fakes(1), w.option())
+		wantError(t, elsewhere.Create(t.Context(), "created", 1, 10), segment.ErrInvalid)
+
+		// This node starts while the witness is down, and is never asked for an ID.
+		stores[0].put(orders, 20_001, 10)
+		w.suffer(down)
+		newSource(t, stores, w.option())
+		time.Sleep(aLook)
+		w.suffer(fault{})
+		time.Sleep(10 * time.Second)
+		wantError(t, elsewhere.Create(t.Context(), orders, 1, 10), segment.ErrInvalid)
+		stores[0].put(orders, 1, 10)
+		wantRun(t, draw(t, open(t, stores, w.option()), 1), 20_001, 1)
+	})
+}
+
+func TestMarkEndsWhenAVanishedCounterIsCreatedAboveIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores, w := single(1000, 10), newWitness()
+		counter := open(t, stores, w.option())
+		w.suffer(down)
+		stores[0].put(orders, 1, 10)
+		time.Sleep(aLook)
+		wantError(t, counter.Status().Err, segment.ErrRewound)
+		w.suffer(fault{})
+		time.Sleep(aLook)
+		stores[0].remove(orders)
+		time.Sleep(aLook)
+		must(t, newSource(t, stores, w.option()).Create(t.Context(), orders, 5000, 10))
+		time.Sleep(aLook)
+		wantRun(t, draw(t, counter, 1), 5000, 1)
 	})
 }

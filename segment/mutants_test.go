@@ -19,7 +19,7 @@ var mutants = []struct{ name, file, old, wrong, caughtBy, sign string }{
 	{"KeepsTheMarkToItself", "rewind.go", "if marked != stored.notice {", "if false {", "StopsUntilItIsRaised", "went backwards"},
 	{"KeepsItsBufferAfterARaise", "rewind.go", "max(l.floor, n.Floor)", "l.floor", "StopsUntilItIsRaised", "after the rewind"},
 	{"SharesAWriteWithLateCallers", "strict.go", "!w.counted || ", "", "StrictIncreases", "was issued after"},
-	{"GivesRangesAfterAMove", "rewind.go", "if n.retired() {", "if false {", "OfAMove", "issued twice"},
+	{"GivesRangesAfterAMove", "rewind.go", "if l.retired = n.retired(); l.retired {", "if false {", "OfAMove", "issued twice"},
 }
 
 // TestMutantsAreCaught runs a history over each mutant, and demands that it fails for the right reason.

@@ -36,7 +36,7 @@ func (n notice) refusal() error {
 		return fmt.Errorf("%w: it was moved to %s; give this node that store", ErrMismatch, n.MovedTo)
 	case n.Rewound > 0:
 		return fmt.Errorf("%w after it had reached %d: the store has lost writes. Run `sfnode segment raise NAME --to N`, with N well above "+
-			"that value and above every ID in use. Nodes then resume by themselves", ErrRewound, n.Rewound)
+			"that value and above every ID in use. Nodes then resume by themselves. If it was moved to another store, delete it here instead", ErrRewound, n.Rewound)
 	}
 	return nil
 }

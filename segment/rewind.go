@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+
+	"github.com/sfnode/sfnode/internal/failure"
 )
 
 // reached is a value that the counter is known to have had.
@@ -23,8 +26,7 @@ func (l *lane) read(ctx context.Context, before testimony) error {
 // observe takes in a store's answer. It fails if the counter may give no range.
 func (l *lane) observe(ctx context.Context, record Record, err error) (parsed, error) {
 	if errors.Is(err, ErrNotFound) && l.seen > 0 {
-		l.floor = max(l.floor, l.seen)
-		return parsed{}, vanished(l.seen)
+		return parsed{}, l.vanish(ctx)
 	}
 	if err != nil {
 		return parsed{}, err
@@ -40,7 +42,8 @@ func (l *lane) observe(ctx context.Context, record Record, err error) (parsed, e
 	if n.Deleted {
 		l.floor = max(l.floor, l.seen)
 	}
-	if n.retired() {
+	if l.retired = n.retired(); l.retired {
+		l.lost = max(l.lost, l.seen, stored.Next) // only a proper reopening has a floor this high
 		return parsed{}, n.refusal()
 	}
 	if n.Rewound > 0 {
@@ -54,6 +57,28 @@ func (l *lane) observe(ctx context.Context, record Record, err error) (parsed, e
 		l.step = l.shape.Step
 	}
 	return stored, nil
+}
+
+// vanish deals with a counter that is gone. With no witness to remember it, the
+// node puts it back, marked, or else a new node would let it start again at 1.
+func (l *lane) vanish(ctx context.Context) error {
+	l.floor = max(l.floor, l.seen)
+	if l.retired {
+		return errDeleted // and then removed by hand
+	}
+	l.seen, l.lost = max(l.seen, l.lost), 0 // a new counter above seen needs no raise
+	if l.shape.interleaved() || l.witness != nil && l.witness.err() == nil {
+		return vanished(l.seen)
+	}
+	// ErrExists shows that the read was stale, or that someone else came first.
+	start := min(l.seen, math.MaxInt64-1)
+	err := l.store.Create(ctx, l.name, start, min(max(l.step, 1), maxCreatedStep))
+	if failure.IsAnswer(err) {
+		return vanished(l.seen)
+	}
+	l.lost = l.seen
+	marked := l.mark(ctx, parsed{Record: Record{Name: l.name}, shape: whole()})
+	return fmt.Errorf("%w, so this node puts it back: %w", ErrNotFound, marked)
 }
 
 // recover deals with a counter that gave from after it had reached more. If the

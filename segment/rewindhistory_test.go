@@ -79,6 +79,7 @@ func TestHistoryWithOneLossAfterTheOther(t *testing.T) {
 		h.options = []segment.Option{w.option()}
 		restoreCounter, restoreWitness := stores[0].backup(), w.backup()
 		source := newSource(h.t, stores, mode, w.option())
+		time.Sleep(aLook) // for the first sweep, which would make up for the loss too
 		if h.seed%2 == 0 {
 			w.suffer(down)
 		}

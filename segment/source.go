@@ -40,7 +40,7 @@ type opening struct {
 	err     error
 }
 
-// New checks its arguments, and does no I/O. With 2 to 16 stores, counters are
+// New checks its arguments, and waits for no store. With 2 to 16 stores, counters are
 // interleaved: each store owns every nth block of IDs, and any one of them can
 // serve. Every node must then name the same stores in the same order.
 func New(stores []Store, options ...Option) (*Source, error) {
@@ -74,6 +74,12 @@ func New(stores []Store, options ...Option) (*Source, error) {
 		s.witness = &witness{store: s.witnessStore, root: pathname.Escape(s.cluster) + "@witness", logger: s.logger}
 	}
 	s.lifetime, s.cancel = context.WithCancel(context.Background())
+	if s.witness != nil {
+		s.goroutines.Go(func() { s.witness.probe(s.lifetime) })
+		for store := range s.stores {
+			s.goroutines.Go(func() { s.keepSweeping(store) })
+		}
+	}
 	return s, nil
 }
 
@@ -149,9 +155,6 @@ func (s *Source) register(counter *Counter) {
 	}
 	for store := range s.stores {
 		s.goroutines.Go(func() { s.watch(store) })
-	}
-	if s.witness != nil {
-		s.goroutines.Go(func() { s.witness.probe(s.lifetime) })
 	}
 }
 

@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -33,6 +35,8 @@ type witness struct {
 	// No cluster has this key: an @ in a name is escaped.
 	root   string
 	logger hclog.Logger
+
+	outages atomic.Int64
 
 	mu sync.Mutex
 	// outage is the last call's failure. While it is set, fetches pass the witness by.
@@ -109,6 +113,15 @@ func (w *witness) amend(ctx context.Context, name string, place shape, t testimo
 	return err
 }
 
+// note adds to a ledger what needs no answer. With no witness it returns errNoWitness.
+func (w *witness) note(ctx context.Context, name string, place shape, change func(*served)) error {
+	t, err := w.consult(ctx, name)
+	if !t.heard {
+		return cmp.Or(err, errNoWitness)
+	}
+	return w.amend(ctx, name, place, t, func(s *served) error { change(s); return nil })
+}
+
 // writeRoot takes a conflict for success: another node has written the same.
 func (w *witness) writeRoot(ctx context.Context, version lease.Version) error {
 	if err := w.store.Swap(ctx, w.root, version, []byte(`{"format":1}`)); !errors.Is(err, lease.ErrConflict) {
@@ -171,6 +184,7 @@ func (w *witness) report(outage error) {
 	w.mu.Unlock()
 	switch {
 	case outage != nil && previous == nil:
+		w.outages.Add(1)
 		w.logger.Warn("going on with no witness; segment IDs can repeat if their store loses writes now", "error", outage)
 	case outage == nil && previous != nil:
 		w.logger.Info("the witness of the segment counters answers again")

@@ -59,7 +59,9 @@ func (c *Client) Open(ctx context.Context, path string) (*Sequence, error) {
 		return nil, err
 	}
 	s := &Sequence{counter: counter}
-	s.lifetime, s.end = context.WithCancel(c.lifetime)
+	counter.users.Add(1)
+	lifetime, end := context.WithCancel(c.lifetime)
+	s.lifetime, s.end = lifetime, sync.OnceFunc(func() { end(); counter.users.Add(-1) })
 	return s, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/bits"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-zookeeper/zk"
 )
@@ -17,6 +18,8 @@ type counter struct {
 	path   string
 	maxRun int
 	wake   chan struct{}
+	// users counts the open Sequences.
+	users atomic.Int64
 
 	mu sync.Mutex
 	// next is the high-water mark: every suffix below it has been used.

@@ -91,9 +91,27 @@ func (c *Client) writeMark(ctx context.Context, fullPath string, m mark) error {
 	return err
 }
 
+// putBack creates a sequence that is gone, marked from its first moment. One that exists is left alone.
+func (c *Client) putBack(ctx context.Context, path string, reached int64) error {
+	if err := c.createAncestors(ctx, path); err != nil {
+		return err
+	}
+	fullPath := c.zk.Path(path)
+	data, _ := json.Marshal(mark{Format: markFormat, Rewound: reached}) // numbers cannot fail
+	_, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (none struct{}, err error) {
+		_, err = conn.Multi(&zk.CreateRequest{Path: fullPath, Acl: c.zk.ACL()}, &zk.CreateRequest{Path: fullPath + markName, Data: data, Acl: c.zk.ACL()})
+		if errors.Is(err, zk.ErrNodeExists) {
+			err = nil
+		}
+		return none, err
+	})
+	return err
+}
+
 // Raise moves the sequence at path on until its next ID is at least to, and clears
 // the mark of a rewind. Clients then resume by themselves. It returns [ErrInvalid]
-// if to is below what the sequence is known to have reached.
+// if to is below what the sequence is known to have reached. A sequence that does
+// not exist is created, and issues nothing until it has reached to.
 //
 // ZooKeeper has no way to set the counter, so Raise uses up every number on the
 // way, 1,000 to a write. If it is cut short, call it again.
@@ -119,6 +137,9 @@ func (c *Client) Raise(ctx context.Context, path string, to int64) error {
 			r, err := seen.parent.draw(conn, int(min(to-seen.next, int64(seen.parent.maxRun()))), nil)
 			return seen, errors.Join(err, deleteChildren(conn, r.children))
 		})
+		if errors.Is(err, ErrNotFound) {
+			err = c.putBack(ctx, path, to)
+		}
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/go-zookeeper/zk"
@@ -59,7 +60,7 @@ var errBehind = errors.New("the sequence reads lower than it was")
 func (c *counter) check(ctx context.Context) error {
 	seen, err := call(ctx, c.client, func(conn *zk.Conn) (sighting, error) { return sight(conn, c.path) })
 	if errors.Is(err, ErrNotFound) {
-		return c.vanish()
+		return c.vanish(ctx)
 	}
 	if err != nil {
 		return err
@@ -85,9 +86,15 @@ func (c *counter) check(ctx context.Context) error {
 	return nil
 }
 
-func (c *counter) vanish() error {
-	c.setRefusal(fmt.Errorf("%w: %w: %s is gone, though it had reached %d. If ZooKeeper has lost it, create it again and run "+
-		"`sfnode sequence raise`", ErrRewound, ErrNotFound, c.path, c.position()))
+// vanish deals with a sequence that is gone. If it is in use, the client puts it
+// back, marked, or else a new client would let it start again at 1.
+func (c *counter) vanish(ctx context.Context) error {
+	c.setRefusal(fmt.Errorf("%w: %w: %s vanished after it had reached %d. Run `sfnode sequence raise NAME --to N`, "+
+		"with N well above that value and above every ID in use", ErrRewound, ErrNotFound, c.path, c.position()))
+	if c.users.Load() > 0 {
+		path := strings.TrimPrefix(c.path, c.client.zk.Path(""))
+		_ = c.client.putBack(ctx, path, max(c.position(), c.lost, 1)) // the next look repeats a failure
+	}
 	return c.refusal()
 }
 

@@ -39,12 +39,13 @@ func TestRecreatedParentIsRefusedEvenOnceItHasCountedFurther(t *testing.T) {
 	unused, used, early := open(t, addr, path), open(t, addr, path), open(t, addr, path)
 	wantFill(t, used, 1, 3)
 
-	deleteAll(t, conn, path)
-	wantNoIDs(t.Context(), t, early, sequencezk.ErrNotFound)
-	fixture.Must(t, sequencezk.Create([]string{addr}, path))
+	// One multi, or a client would put the sequence back in between.
+	acl := zk.WorldACL(zk.PermAll)
+	ops := []any{&zk.DeleteRequest{Path: path, Version: -1}, &zk.CreateRequest{Path: path, Acl: acl}}
 	for range 10 {
-		createZnode(t, conn, path+"/id-", zk.FlagEphemeralSequential)
+		ops = append(ops, &zk.CreateRequest{Path: path + "/id-", Acl: acl, Flags: zk.FlagSequence})
 	}
+	fixture.Eventually(t, func() error { _, err := conn.Multi(ops...); return err })
 
 	for _, sequence := range []*sequencezk.Sequence{unused, used, early} {
 		wantNoIDs(t.Context(), t, sequence, sequencezk.ErrRewound)
@@ -171,4 +172,21 @@ func awaitID(t *testing.T, sequence *sequencezk.Sequence, least int64) {
 		return err
 	})
 	require.GreaterOrEqual(t, id, least)
+}
+
+func TestSequenceThatVanishesInUseIsPutBackMarked(t *testing.T) {
+	t.Parallel()
+	addr, path := created(t)
+	sequence, operator := open(t, addr, path), connect(t, addr)
+	wantFill(t, sequence, 1, 30)
+	deleteAll(t, fixture.Conn(t, addr), path)
+	awaitMark(t, addr, path)
+	require.ErrorIs(t, operator.Create(t.Context(), path), sequencezk.ErrExists)
+	require.ErrorIs(t, operator.Raise(t.Context(), path, 30), sequencezk.ErrInvalid)
+	require.NoError(t, operator.Raise(t.Context(), path, 100))
+	awaitID(t, sequence, 100)
+
+	lost := freshPath() + "/orders"
+	require.NoError(t, operator.Raise(t.Context(), lost, 2500))
+	wantNext(t, open(t, addr, lost), 2500)
 }

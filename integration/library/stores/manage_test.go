@@ -181,7 +181,7 @@ func TestMoveUnderLoadThenStepAndDelete(t *testing.T) {
 	run(t, "segment", "delete", "orders", "--store", home)
 	old.await(t, ordersRoute, `^404`)
 	old.await(t, "/metrics", `sfnode_counters_rewound{mode="segment"} 0`)
-	runRefused(t, "give a start of at least", "segment", "create", "orders", "--store", home)
+	runRefused(t, "above every ID in use", "segment", "create", "orders", "--store", home)
 }
 
 // recipe returns the lines of the code blocks under a heading of docs/segments.md.

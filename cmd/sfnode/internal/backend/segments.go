@@ -101,7 +101,7 @@ func (b *Backend) CreateSegment(ctx context.Context, name string, start, step in
 			return fmt.Errorf("cannot ask the cluster which IDs were issued under this name; --no-witness skips that: %w", err)
 		}
 		if err == nil && start < record.Next {
-			return fmt.Errorf("%w: counter %q in %s has issued IDs below %d; use `sfnode segment move`, or give a start of at least that",
+			return fmt.Errorf("%w: counter %q in %s has issued IDs below %d; use `sfnode segment move`, or give a start well above that and above every ID in use",
 				segment.ErrInvalid, name, own[0], record.Next)
 		}
 	}
