@@ -73,6 +73,7 @@ func addNetworkFlags(flags *pflag.FlagSet, n *daemon.Network) {
 	flags.StringVar(&n.Token.File, "token-file", "", "`file` that holds the token")
 	flags.IntVar(&n.MaxConnections, "max-connections", 16384, "refuse connections beyond this many, over both protocols")
 	flags.DurationVar(&n.IdleTimeout, "idle-timeout", 5*time.Minute, "close a connection that is idle for this long")
+	flags.BoolVar(&n.LeafKeys, "leaf-keys", false, "on Leaf's route, serve the key order.item from order if order.item is no counter (default: on with --leaf-config)")
 	refuseEmpty(flags, "tls-cert", "tls-key", "token", "token-file")
 }
 

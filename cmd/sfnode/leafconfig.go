@@ -29,6 +29,7 @@ func applyLeafConfig(flags *pflag.FlagSet, path string) error {
 			problems = append(problems, flags.Set(name, value))
 		}
 	}
+	setIf(config.Segments || flags.Changed("segment-store"), "leaf-keys", "true")
 	setIf(!config.Snowflake, "no-snowflake", "true")
 	setIf(!config.Segments && !flags.Changed("segment-store"), "no-segments", "true")
 	setIf(config.Snowflake && config.ZooKeeper != "" && !flags.Changed("store"), "zk", config.ZooKeeper)

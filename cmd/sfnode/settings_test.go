@@ -33,7 +33,7 @@ func TestFlagsWinOverVariablesOverTheFileOverLeaf(t *testing.T) {
 	require.NoError(t, err)
 	for name, want := range map[string]string{
 		"name": "flag", "cluster": "variable", "zk": "[a,b:2182]", "worker-id": "01:02", "token": "no",
-		"segment-store": "[mysql://u:p@db/leaf]", "no-snowflake": "false",
+		"segment-store": "[mysql://u:p@db/leaf]", "no-snowflake": "false", "leaf-keys": "true",
 	} {
 		require.Equal(t, want, valueOf(flags, name), name)
 	}

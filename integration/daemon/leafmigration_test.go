@@ -44,13 +44,36 @@ func TestTheDocumentedMigrationFromLeaf(t *testing.T) {
 
 	settings := sh.ok(append([]string{"leaf-settings"}, flags...)...)
 	require.NotContains(t, settings, "leaf-config")
+	require.Contains(t, settings, "leaf-keys: true")
+	_, err = db.ExecContext(t.Context(), "DELETE FROM leaf_alloc WHERE biz_tag = 'pay.refund'")
+	require.NoError(t, err)
 	after := bare.serve("--config", saved(t, settings))
 	require.Equal(t, 2, bare.status("--config", saved(t, settings)).Live)
 	next, err := strconv.Atoi(after.body("/api/segment/get/user.id"))
 	require.NoError(t, err)
 	require.Greater(t, next, 110)
+	status, refusal := after.get("/api/segment/get/pay.refund")
+	require.Equal(t, http.StatusInternalServerError, status, refusal)
+	require.Contains(t, refusal, "rewound", "pay must not stand in for a counter that vanished")
 
 	sh.with("DB_PASSWORD="+password+" ").fails("ends with white space", "segment", "list", "--leaf-config", properties)
 	sh.fails(`"leaf.jdbc.uri" is not a key`, "serve", "--leaf-config", saved(t, "leaf.jdbc.uri=jdbc:mysql://"+server.Addr()+"/sfnode"))
 	sh.fails("names no ZooKeeper", "leaf-settings", "--leaf-config", saved(t, "leaf.segment.enable=false"))
+}
+
+func TestAKeyIsShortenedOnlyWhenAskedAndNeverAfterADeletion(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t).with("SFNODE_DATA_DIR=" + t.TempDir())
+	sh.ok("segment", "create", "pay", "--start", "1")
+	sh.ok("segment", "create", "pay.item", "--start", "1")
+	sh.ok("segment", "delete", "pay.item")
+	for _, leafKeys := range []bool{false, true} {
+		d := sh.serve("--leaf-keys=" + strconv.FormatBool(leafKeys))
+		status, body := d.get("/api/segment/get/pay.item")
+		require.Equal(t, http.StatusInternalServerError, status, body)
+		require.Contains(t, body, "deleted")
+		status, body = d.get("/api/segment/get/pay.itme")
+		require.Equal(t, leafKeys, status == http.StatusOK, body)
+		d.stop()
+	}
 }

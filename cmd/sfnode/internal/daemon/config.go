@@ -35,6 +35,7 @@ type Network struct {
 	Token          credentials.Secret
 	MaxConnections int
 	IdleTimeout    time.Duration
+	LeafKeys       bool
 }
 
 func (c Config) validate() error {

@@ -20,7 +20,7 @@ func (a api) leafID(mode service.Mode) http.HandlerFunc {
 		var id int64
 		var err error
 		if mode == service.ModeSegment {
-			request.Name, err = a.service.CounterOfLeafKey(r.Context(), r.PathValue("key"), tagOf(r.URL))
+			request.Name, err = a.service.CounterOfLeafKey(r.Context(), leafKeyOf(r))
 		}
 		if err == nil {
 			id, err = a.service.One(r.Context(), request)
@@ -34,16 +34,17 @@ func (a api) leafID(mode service.Mode) http.HandlerFunc {
 	}
 }
 
-// tagOf returns the tag that Leaf reads from a path. Spring MVC drops the parameters
+// leafKeyOf reads the key in a path. Leaf's Spring MVC drops the parameters
 // after a semicolon, and then either a trailing slash or the last dotted suffix.
-func tagOf(address *url.URL) string {
-	path, slashed := strings.CutSuffix(address.EscapedPath(), "/")
+func leafKeyOf(r *http.Request) service.LeafKey {
+	path, slashed := strings.CutSuffix(r.URL.EscapedPath(), "/")
 	escaped, _, _ := strings.Cut(path[strings.LastIndex(path, "/")+1:], ";")
-	tag, _ := url.PathUnescape(escaped) // EscapedPath is well formed
-	if dot := strings.LastIndex(tag, "."); dot > 0 && !slashed {
-		return tag[:dot]
+	bare, _ := url.PathUnescape(escaped) // EscapedPath is well formed
+	key := service.LeafKey{Sent: r.PathValue("key"), Bare: bare, Tag: bare}
+	if dot := strings.LastIndex(bare, "."); dot > 0 && !slashed {
+		key.Tag = bare[:dot]
 	}
-	return tag
+	return key
 }
 
 // typeFor returns JSON for a caller who prefers it to plain text. The digits are the

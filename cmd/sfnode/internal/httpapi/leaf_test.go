@@ -19,8 +19,9 @@ func TestKeysMatchAsInLeaf(t *testing.T) {
 	for name, start := range map[string]int64{"pay": 2000, "pay.refund": 3000, "crm.lead": 4000, "a;b": 5000, "订单": 6000} {
 		require.NoError(t, rig.Segments.Create(t.Context(), name, start, 100))
 	}
-	alone := NewHandler(rig.Service, gate.Token{})
-	beside := NewHandler(servicetest.Watched(t, service.Config{Segments: rig.Counters, BesideLeaf: true}), gate.Token{})
+	alone := NewHandler(servicetest.Watched(t, service.Config{Segments: rig.Counters, LeafKeys: true}), gate.Token{})
+	plain := NewHandler(rig.Service, gate.Token{})
+	beside := NewHandler(servicetest.Watched(t, service.Config{Segments: rig.Counters, BesideLeaf: true, LeafKeys: true}), gate.Token{})
 	for key, want := range map[string]string{
 		"pay": "^2", "pay/": "^2", "pay;jsessionid=A.1": "^2", "pay.json": "^2", "pay.": "^2", "pay%2Eid;v=1": "^2",
 		"pay.refund/": "^3", "pay.refund;v=1/": "^3", "pay.refund.id": "^3",
@@ -31,12 +32,37 @@ func TestKeysMatchAsInLeaf(t *testing.T) {
 			require.Regexp(t, want, ask(handler, http.MethodGet, "/api/segment/get/"+key).Body.String(), key)
 		}
 	}
-	require.Regexp(t, "^3", body(t, alone, "/api/segment/get/pay.refund"))
-	refusal := ask(beside, http.MethodGet, "/api/segment/get/pay.refund")
-	require.Equal(t, http.StatusInternalServerError, refusal.Code)
-	require.Contains(t, refusal.Body.String(), `\"pay\" and \"pay.refund\" both exist`)
+	for _, key := range []string{"pay.refund", "pay.refund;a=1", "pay.refund;a=1.2"} {
+		require.Regexp(t, "^3", body(t, alone, "/api/segment/get/"+key))
+		require.Regexp(t, "^3", body(t, plain, "/api/segment/get/"+key))
+		refusal := ask(beside, http.MethodGet, "/api/segment/get/"+key)
+		require.Equal(t, http.StatusInternalServerError, refusal.Code)
+		require.Contains(t, refusal.Body.String(), `\"pay\" and \"pay.refund\" both exist`)
+	}
+	for _, key := range []string{"pay.refnud", "pay.refnud;a=1", "pay.refund.id"} {
+		require.Contains(t, ask(plain, http.MethodGet, "/api/segment/get/"+key).Body.String(), "not_found", key)
+	}
 	require.Equal(t, http.StatusNotFound, ask(alone, http.MethodGet, "/v1/segment/pay.json").Code)
-	require.Regexp(t, `^\d{19}$`, body(t, alone, "/api/snowflake/get/any.key/"))
+	require.Regexp(t, `^\d{19}$`, body(t, plain, "/api/snowflake/get/any.key/"))
+}
+
+func TestNoCounterStandsInForADeletedOne(t *testing.T) {
+	t.Parallel()
+	rig := servicetest.New(t, nil)
+	for _, name := range []string{"pay", "pay.item", "pay;old"} {
+		require.NoError(t, rig.Segments.Create(t.Context(), name, 1, 100))
+	}
+	require.NoError(t, rig.Segments.Delete(t.Context(), "pay.item"))
+	require.NoError(t, rig.Segments.Delete(t.Context(), "pay;old"))
+	for _, beside := range []bool{false, true} {
+		handler := NewHandler(servicetest.Watched(t, service.Config{Segments: rig.Counters, BesideLeaf: beside, LeafKeys: true}), gate.Token{})
+		for _, key := range []string{"pay.item", "pay.item;a=1", "pay;old"} {
+			refusal := ask(handler, http.MethodGet, "/api/segment/get/"+key)
+			require.Equal(t, http.StatusInternalServerError, refusal.Code, key)
+			require.Contains(t, refusal.Body.String(), "deleted", key)
+		}
+		require.Regexp(t, `^\d+$`, body(t, handler, "/api/segment/get/pay.json"))
+	}
 }
 
 func TestLeafsRoutesFollowAccept(t *testing.T) {

@@ -1,13 +1,16 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/segment"
 )
 
 const (
@@ -22,7 +25,7 @@ const (
 // leafKeys remembers which counter each key of Leaf's route stands for.
 type leafKeys struct {
 	mu    sync.Mutex
-	known map[[2]string]knownKey
+	known map[LeafKey]knownKey
 }
 
 type knownKey struct {
@@ -30,15 +33,22 @@ type knownKey struct {
 	freshUntil time.Time
 }
 
-// CounterOfLeafKey chooses between the key as it was sent and the tag that Leaf
-// reads from it, such as order.item and order.
-func (s *Service) CounterOfLeafKey(ctx context.Context, key, tag string) (string, error) {
+// LeafKey is one key of Leaf's route, in the three ways that it can be read.
+type LeafKey struct {
+	// Sent is such as order.item;v=1, Bare is then order.item, and Tag, which Leaf reads, is order.
+	Sent, Bare, Tag string
+}
+
+// CounterOfLeafKey returns the name of the counter that key stands for.
+func (s *Service) CounterOfLeafKey(ctx context.Context, key LeafKey) (string, error) {
 	counters := s.catalogs[ModeSegment]
-	if key == tag || counters == nil {
-		return key, nil
+	if !s.config.LeafKeys && !s.config.BesideLeaf {
+		key.Tag = key.Bare
 	}
-	names := [2]string{key, tag}
-	counter, fresh := s.leafKeys.recall(names)
+	if key.Sent == key.Tag || counters == nil {
+		return key.Sent, nil
+	}
+	counter, fresh := s.leafKeys.recall(key)
 	if fresh {
 		return counter, nil
 	}
@@ -47,68 +57,116 @@ func (s *Service) CounterOfLeafKey(ctx context.Context, key, tag string) (string
 		ctx, cancel = context.WithTimeout(ctx, keyRecheckTimeout)
 		defer cancel()
 	}
-	chosen, err := counters.choose(ctx, key, tag, s.config.BesideLeaf)
+	chosen, err := s.choose(ctx, counters, key)
 	if err != nil && counter != "" && Retryable(err) {
 		return counter, nil // its buffer outlasts an outage
 	}
-	s.leafKeys.remember(names, chosen)
+	s.leafKeys.remember(key, chosen)
 	if err != nil {
 		return "", s.notIssued(ctx, ModeSegment, err)
 	}
 	return chosen, nil
 }
 
-func (c *catalog) choose(ctx context.Context, key, tag string, besideLeaf bool) (string, error) {
-	_, keyErr := c.issuer(ctx, key)
-	if keyErr == nil && !besideLeaf {
-		return key, nil
+func (s *Service) choose(ctx context.Context, counters *catalog, key LeafKey) (string, error) {
+	names := []string{key.Sent, key.Bare}
+	if s.config.LeafKeys {
+		names = append(names, key.Tag)
 	}
-	if keyErr != nil && !isNoCounter(keyErr) {
-		return "", keyErr
+	chosen, err := counters.firstOf(ctx, slices.Compact(names))
+	if err != nil || chosen == key.Tag || !s.config.BesideLeaf {
+		return chosen, err
 	}
-	switch _, tagErr := c.issuer(ctx, tag); {
-	case keyErr != nil && tagErr == nil:
-		return tag, nil
-	case keyErr == nil && tagErr == nil:
+	switch _, err := counters.issuer(ctx, key.Tag); {
+	case err == nil:
 		return "", fmt.Errorf("%w: counters %q and %q both exist, and Leaf draws this key from the first; "+
-			"to mean one of them, send its name with a slash at the end", failure.Refused, tag, key)
-	case !isNoCounter(tagErr):
-		return "", tagErr
-	case keyErr != nil:
-		return "", keyErr
+			"to mean one of them, send its name with a slash at the end", failure.Refused, key.Tag, chosen)
+	case !isNoCounter(err):
+		return "", err
 	}
-	return key, nil
+	return chosen, nil
+}
+
+// firstOf returns the first name that is a counter's. It passes over no name that is known to have been one.
+func (c *catalog) firstOf(ctx context.Context, names []string) (string, error) {
+	past, hasPast := c.Counters.(history)
+	if !hasPast {
+		return names[0], nil
+	}
+	var firstErr error
+	for i, name := range names {
+		_, err := c.issuer(ctx, name)
+		if err == nil {
+			for _, passed := range names[:i] {
+				if err := past.checkNeverUsed(ctx, passed); err != nil {
+					return "", err
+				}
+			}
+			return name, nil
+		}
+		if !isNoCounter(err) {
+			return "", err
+		}
+		firstErr = cmp.Or(firstErr, err)
+	}
+	return "", firstErr
+}
+
+// history is Counters that can tell whether a name was once a counter's.
+type history interface {
+	checkNeverUsed(ctx context.Context, name string) error
+}
+
+// checkNeverUsed asks the stores themselves, since a listing has neither deleted nor vanished counters.
+func (s Segments) checkNeverUsed(ctx context.Context, name string) error {
+	if isName := segment.CheckName(name) == nil; !isName {
+		return nil
+	}
+	if _, err := s.Open(ctx, name); err != nil && !isNoCounter(err) {
+		return err
+	}
+	if err := s.WitnessErr(); err != nil {
+		return fmt.Errorf("%w: only the witness can tell whether %q was ever a counter: %s", failure.Unavailable, name, err.Error())
+	}
+	for _, store := range s.Stores {
+		if _, err := store.Read(ctx, name); err == nil {
+			return fmt.Errorf("counter %q: %w: it was deleted or is spelled otherwise, and no other counter may stand in for it", name, segment.ErrNotFound)
+		} else if !isNoCounter(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 // isNoCounter is false for a counter that vanished, whose callers must not be led to another.
 func isNoCounter(err error) bool { return Cause(err) == CauseNotFound || Cause(err) == CauseBadRequest }
 
 // recall leaves a stale key to one caller, and the others go on with what is known.
-func (k *leafKeys) recall(names [2]string) (counter string, fresh bool) {
+func (k *leafKeys) recall(key LeafKey) (counter string, fresh bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	known, found := k.known[names]
+	known, found := k.known[key]
 	if fresh = time.Now().Before(known.freshUntil); found && !fresh {
-		k.known[cloned(names)] = knownKey{known.counter, time.Now().Add(keyLifetime)}
+		k.known[cloned(key)] = knownKey{known.counter, time.Now().Add(keyLifetime)}
 	}
 	return known.counter, fresh
 }
 
 // remember forgets the key if counter is empty.
-func (k *leafKeys) remember(names [2]string, counter string) {
+func (k *leafKeys) remember(key LeafKey, counter string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.known == nil || len(k.known) >= maxKnownKeys {
-		k.known = map[[2]string]knownKey{}
+		k.known = map[LeafKey]knownKey{}
 	}
-	if counter == "" || len(names[0]) > maxKeyBytes {
-		delete(k.known, names)
+	if counter == "" || len(key.Sent) > maxKeyBytes {
+		delete(k.known, key)
 	} else {
-		k.known[cloned(names)] = knownKey{strings.Clone(counter), time.Now().Add(keyLifetime)}
+		k.known[cloned(key)] = knownKey{strings.Clone(counter), time.Now().Add(keyLifetime)}
 	}
 }
 
 // cloned lets go of the request that the names are part of.
-func cloned(names [2]string) [2]string {
-	return [2]string{strings.Clone(names[0]), strings.Clone(names[1])}
+func cloned(key LeafKey) LeafKey {
+	return LeafKey{strings.Clone(key.Sent), strings.Clone(key.Bare), strings.Clone(key.Tag)}
 }

@@ -55,6 +55,8 @@ type Config struct {
 	Leaf *leaf.Ensemble
 	// BesideLeaf says that Leaf may be serving the same counters.
 	BesideLeaf bool
+	// LeafKeys lets a key of Leaf's route that names no counter lose its last dotted part.
+	LeafKeys bool
 	// Audit, if set, gets a line for each request that was given IDs.
 	Audit   *logwriter.Writer
 	Version string
