@@ -112,6 +112,7 @@ func TestTheCounterOfEveryLeafTreeDecidesTheRangeAndTheHeadroom(t *testing.T) {
 
 	sh.fails("holds 600, the worker ID of the next Leaf node at "+tree.chroot+"/snowflake/billing/forever; use --workers 812-1023",
 		"cluster", "init", "--workers", "512-1023")
+	sh.fails("is not above the worker IDs that Leaf has handed out", "cluster", "init", "--workers", "512-599")
 	d := sh.serve("--workers", "812-1023")
 	d.awaitMetric(leafHeadroom, 212)
 	other.register("billing-1:8080")

@@ -45,10 +45,12 @@ func (g *Guard) Vet(ctx context.Context, settings cluster.Settings, stored, rang
 	switch standing := trees.Standing(settings.Workers); {
 	case standing.Shared != "":
 		clash = "overlaps Leaf's worker IDs " + standing.Shared
-	case standing.Headroom == 0 && !stored: // a running cluster must still be able to restart
+	case standing.Headroom > 0 || stored: // a running cluster must still be able to restart
+		return settings.Workers, nil
+	case settings.Workers.Contains(standing.Next):
 		clash = fmt.Sprintf("holds %d, the worker ID of the next Leaf node at %s", standing.Next, standing.Tree)
 	default:
-		return settings.Workers, nil
+		clash = fmt.Sprintf("is not above the worker IDs that Leaf has handed out at %s, and a Leaf node keeps its own when its znode is deleted", standing.Tree)
 	}
 	advice := fmt.Sprintf("use --workers %v", suggested)
 	if !found {
@@ -102,8 +104,11 @@ func (g *Guard) report(standing Standing, workers cluster.Range) {
 	if standing.Shared != "" {
 		g.Log.Error("Leaf has grown into this cluster's worker range; no new node can join, and one that shares a worker ID with Leaf stops",
 			"range", workers.String(), "leaf", hclog.Quote(standing.Shared))
-	} else if standing.Headroom == 0 {
+	} else if standing.Headroom == 0 && workers.Contains(standing.Next) {
 		g.Log.Error("the next new Leaf node will get a worker ID of this cluster; start no Leaf node at a new address",
+			"range", workers.String(), "next", standing.Next, "path", hclog.Quote(standing.Tree))
+	} else if standing.Headroom == 0 {
+		g.Log.Error("Leaf has passed this cluster's worker IDs; a Leaf node whose znode was deleted may still use one of them",
 			"range", workers.String(), "next", standing.Next, "path", hclog.Quote(standing.Tree))
 	}
 }

@@ -68,10 +68,12 @@ func TestTheNearestTreeDecidesTheHeadroom(t *testing.T) {
 		want  Standing
 	}{
 		{nil, Standing{Headroom: 1024}},
-		{Trees{tree(3), tree(90), tree(500)}, Standing{Headroom: 10, Tree: "/90", Next: 90}},
+		{Trees{tree(3), tree(90), tree(50)}, Standing{Headroom: 10, Tree: "/90", Next: 90}},
 		{Trees{tree(100, 99)}, Standing{Tree: "/100", Next: 100}},
 		{Trees{tree(199)}, Standing{Tree: "/199", Next: 199}},
-		{Trees{tree(200)}, Standing{Headroom: 1024, Tree: "/200", Next: 200}},
+		{Trees{tree(200)}, Standing{Tree: "/200", Next: 200}},
+		{Trees{tree(3), tree(600, 1)}, Standing{Tree: "/600", Next: 600}},
+		{Trees{tree(2, 400)}, Standing{Tree: "/2", Next: 2}},
 		{Trees{tree(3), tree(500, 150)}, Standing{Tree: "/500", Next: 500, Shared: "[150] at /500"}},
 	} {
 		require.Equal(t, test.want, test.trees.Standing(cluster.Range{First: 100, Last: 199}))

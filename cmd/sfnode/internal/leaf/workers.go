@@ -10,7 +10,7 @@ import (
 	"github.com/sfnode/sfnode/snowflake"
 )
 
-// outOfReach is the headroom of a range that no new Leaf node can land in.
+// outOfReach is the headroom where there is no Leaf.
 const outOfReach = leaftree.LastWorker + 1
 
 // Trees has one tree for each leaf.name. Each counts its worker IDs from 0.
@@ -19,6 +19,7 @@ type Trees []leaftree.Tree
 // Standing says how near Leaf is to a cluster's worker IDs.
 type Standing struct {
 	// Headroom is how many new addresses Leaf can register before one gets a worker ID of the cluster.
+	// It stays 0 once Leaf has passed them: a Leaf node whose znode was deleted keeps its worker ID.
 	Headroom int `json:"headroom"`
 	// Tree is the nearest tree, or empty if there is none. Next is its next worker ID.
 	Tree string `json:"tree"`
@@ -28,11 +29,8 @@ type Standing struct {
 }
 
 func (s Standing) String() string {
-	switch {
-	case s.Shared != "":
+	if s.Shared != "" {
 		return "holds this cluster's worker IDs " + s.Shared
-	case s.Headroom == outOfReach:
-		return fmt.Sprintf("is past this cluster's worker IDs; its next is %d, at %s", s.Next, s.Tree)
 	}
 	return fmt.Sprintf("headroom of %d new addresses; its next worker ID is %d, at %s", s.Headroom, s.Next, s.Tree)
 }
@@ -42,12 +40,12 @@ func (t Trees) Standing(workers cluster.Range) Standing {
 	nearest := Standing{Headroom: outOfReach}
 	var shared []string
 	for _, tree := range t {
-		headroom := outOfReach
-		if tree.Next <= workers.Last {
-			headroom = max(workers.First-tree.Next, 0)
+		headroom := min(max(workers.First-tree.Next, 0), outOfReach)
+		if workers.First <= tree.Last() {
+			headroom = 0
 		}
 		if held := slices.DeleteFunc(slices.Clone(tree.Registered), func(worker int) bool { return !workers.Contains(worker) }); len(held) > 0 {
-			headroom, shared = 0, append(shared, fmt.Sprintf("%s at %s", abridged(held), tree.Path))
+			shared = append(shared, fmt.Sprintf("%s at %s", abridged(held), tree.Path))
 		}
 		if nearest.Tree == "" || headroom < nearest.Headroom {
 			nearest = Standing{Headroom: headroom, Tree: tree.Path, Next: tree.Next}

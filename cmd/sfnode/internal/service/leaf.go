@@ -20,7 +20,7 @@ func (s *Service) readLeaf(ctx context.Context) (leaf.Standing, error) {
 
 func collectLeaf(out scrape, standing Reading[leaf.Standing]) {
 	if standing.Err == nil {
-		out.set("leaf_headroom_worker_ids", "New addresses that Leaf can register before one gets a worker ID of this cluster; 1024 if none can.",
+		out.set("leaf_headroom_worker_ids", "New addresses that Leaf can register before one gets a worker ID of this cluster; 1024 if there is no Leaf.",
 			float64(standing.Value.Headroom))
 	}
 }
