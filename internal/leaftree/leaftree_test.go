@@ -1,0 +1,46 @@
+package leaftree
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"testing"
+
+	"github.com/go-zookeeper/zk"
+	"github.com/stretchr/testify/require"
+)
+
+// registered lists an ensemble with one Leaf node for each name.
+func registered(names ...string) Lister {
+	children := map[string][]string{}
+	for _, name := range names {
+		for znode := Path(Root, name) + "/host:8080-0000000000"; znode != "/"; znode = path.Dir(znode) {
+			if parent := path.Dir(znode); !slices.Contains(children[parent], path.Base(znode)) {
+				children[parent] = append(children[parent], path.Base(znode))
+			}
+		}
+	}
+	return func(znode string) ([]string, *zk.Stat) {
+		count := int32(len(children[znode]))
+		return children[znode], &zk.Stat{Cversion: count, NumChildren: count}
+	}
+}
+
+func TestNestedNamesAreFound(t *testing.T) {
+	var found []string
+	for _, tree := range Find(registered("team", "team/orders", "a/b/c/d", "a/b/c/d/e", "v/w/x/y/z"), Root, "team/orders", "v/w/x/y/z") {
+		found = append(found, tree.Path)
+	}
+	require.Equal(t, []string{Path(Root, "a/b/c/d"), Path(Root, "team"), Path(Root, "team/orders"), Path(Root, "v/w/x/y/z")}, found)
+	require.Len(t, Find(registered("team/orders"), Root), 1)
+}
+
+func TestTheSearchBelowTheFirstLevelIsBounded(t *testing.T) {
+	names := []string{"orders"}
+	for i := range 2 * maxNested {
+		names = append(names, fmt.Sprint("crowd/", i))
+	}
+	trees := Find(registered(names...), Root)
+	require.Len(t, trees, maxNested+1)
+	require.Equal(t, Path(Root, "orders"), trees[maxNested].Path)
+}
