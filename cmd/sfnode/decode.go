@@ -35,7 +35,7 @@ func decodeCommand() *cobra.Command {
 		Short: "Show the time, worker ID and sequence of IDs",
 		Long: "Show the time, worker ID and sequence of IDs, given as arguments or on standard input.\n" +
 			"It finds them in query output, CSV, log lines and source code. Words, dates and small numbers\n" +
-			"beside them are passed over. A small number that is given alone is decoded.",
+			"beside them are passed over. An argument that is only digits is always decoded.",
 		Example: "  sfnode decode 1050118621198921728\n  curl -s '127.0.0.1:8080/v1/ids?count=3' | sfnode decode --json",
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			if d.finder.Layout, err = snowflake.ParseLayout(layout); err != nil {
@@ -65,7 +65,7 @@ func (d *decoder) run(args []string, input io.Reader) error {
 	} else {
 		input = strings.NewReader(strings.Join(args, "\n"))
 	}
-	readErr := d.read(input)
+	readErr := d.read(args, input)
 	if doubt := d.finder.Doubt(); doubt != "" {
 		d.warn(doubt + "; --all decodes them")
 	}
@@ -80,7 +80,7 @@ func (d *decoder) run(args []string, input io.Reader) error {
 	return nil
 }
 
-func (d *decoder) read(input io.Reader) error {
+func (d *decoder) read(args []string, input io.Reader) error {
 	if d.short {
 		return pasted.ScanShort(input, func(line int, word string) {
 			id, err := snowflake.ParseShort(word)
@@ -88,6 +88,9 @@ func (d *decoder) read(input io.Reader) error {
 		})
 	}
 	d.finder.Found = d.decode
+	if !d.hasLines {
+		return d.finder.ReadArguments(args)
+	}
 	return d.finder.Read(input)
 }
 

@@ -68,7 +68,8 @@ func TestDecodeSaysWhatItPassesOver(t *testing.T) {
 	require.Contains(t, result.Stderr, "passed over: 2, such as 1539202764211; --all")
 	require.Equal(t, 6, strings.Count(sh.decode(export, "--all").Stdout, "\n"))
 	require.Contains(t, sh.ok("decode", "42"), "sequence 42")
-	sh.fails(`no ID found: "order"`, "decode", "order", "42")
+	sh.fails(`no ID found: "order"`, "decode", "order 42")
+	require.Contains(t, sh.ok("decode", "1050118621198921728", "42"), "sequence 42")
 	require.Contains(t, sh.decode("1050118621198921728", "--layout", "worker=10,time=41").Stderr, "worker-first=true")
 }
 

@@ -20,6 +20,9 @@ const (
 // longDigits is the fewest digits that mark a word as an ID, or as a damaged one.
 const longDigits = 15
 
+// fullDigits is the length of the largest IDs of 63 bits.
+const fullDigits = 19
+
 var (
 	isBlank = regexp.MustCompile(`^(?:` + escape + `|(?i:ids?|integer)?|[_.*…−-]+)$`).MatchString
 	// literal is a number as source code writes it, or as it ends a sentence.
@@ -29,6 +32,9 @@ var (
 	piece    = regexp.MustCompile(`[[:alnum:]*]+`)
 	// isHash has the length of a span ID, an ObjectId or a digest.
 	isHash = regexp.MustCompile(`^(?:[[:xdigit:]]{16}|[[:xdigit:]]{24,})$`).MatchString
+	// hasLongRun and isInterrupted know an ID with letters at its ends, or in place of some digits.
+	hasLongRun    = regexp.MustCompile(`\d{15}`).MatchString
+	isInterrupted = regexp.MustCompile(`^\d+[A-Za-z]+\d+$`).MatchString
 	// isFraction has too few whole digits to be an ID, however many follow the point.
 	isFraction = regexp.MustCompile(`^-?\d{0,14}\.\d+(?:[eE]-?\d+)?[A-Za-z]{0,2}\.?$`).MatchString
 	// isBroken is negative, has a fraction, or was cut short with dots.
@@ -45,6 +51,8 @@ func classify(word string, found func(kind, string)) {
 	switch bare := strings.TrimSuffix(word, "."); {
 	case isBlank(word):
 		found(blank, word)
+	case strings.HasPrefix(word, "%"):
+		classifyAfterPercent(word, found)
 	case formatted.MatchString(bare):
 		found(number, bare)
 	case literal.MatchString(word) && (!strings.Contains(word, "_") || isGroupedLiteral(word)):
@@ -57,6 +65,21 @@ func classify(word string, found func(kind, string)) {
 		found(prose, word)
 	default:
 		classifyPieces(word, found)
+	}
+}
+
+var startsWithDelimiter = regexp.MustCompile(`^` + urlDelimiter).MatchString
+
+// classifyAfterPercent tells the ID in LIKE '%2050118621198921728%' from the one in ?q=%201050118621198921728.
+func classifyAfterPercent(word string, found func(kind, string)) {
+	rest := word[1:]
+	switch digits := len(rest) - len(strings.TrimLeft(rest, "0123456789")); {
+	case !startsWithDelimiter(word) || digits == fullDigits:
+		classify(rest, found)
+	case digits > fullDigits: // too large for 64 bits, as no delimiter here is below %20
+		classify(rest[2:], found)
+	default:
+		found(damaged, word)
 	}
 }
 
@@ -75,7 +98,8 @@ func classifyPieces(word string, found func(kind, string)) {
 			found(number, embedded.FindStringSubmatch(text)[1])
 		case digits >= longDigits && literal.MatchString(text):
 			found(number, literal.FindStringSubmatch(text)[1])
-		case digits >= longDigits && others <= 2, strings.Contains(text, "*") && len(text) >= longDigits && allDigits(strings.ReplaceAll(text, "*", "")):
+		case digits >= longDigits && others <= 4, hasLongRun(text), isInterrupted(text) && digits > others && len(text) > longDigits+2,
+			strings.Contains(text, "*") && len(text) >= longDigits && allDigits(strings.ReplaceAll(text, "*", "")):
 			found(damaged, text)
 		default:
 			continue

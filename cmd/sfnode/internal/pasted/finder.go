@@ -46,10 +46,28 @@ type placed struct {
 }
 
 // Read finds the IDs of input, in constant memory. It is an error if there is not even a damaged one.
-func (f *Finder) Read(input io.Reader) error {
-	err := Scan(input, func(line int, word string) {
+func (f *Finder) Read(input io.Reader) error { return f.finish(f.scan(input)) }
+
+// ReadArguments is [Finder.Read] for a command line, where an argument that is only digits is always an ID.
+func (f *Finder) ReadArguments(arguments []string) error {
+	for _, argument := range arguments {
+		if digits := strings.TrimSpace(argument); allDigits(digits) && !f.looksLikeID(digits) {
+			f.release()
+			f.report(placed{1, digits})
+		} else if err := f.scan(strings.NewReader(argument)); err != nil {
+			return err
+		}
+	}
+	return f.finish(nil)
+}
+
+func (f *Finder) scan(input io.Reader) error {
+	return Scan(input, func(line int, word string) {
 		classify(word, func(kind kind, text string) { f.take(kind, placed{line, text}) })
 	})
+}
+
+func (f *Finder) finish(err error) error {
 	f.release()
 	switch {
 	case err != nil || f.found > 0:

@@ -34,6 +34,9 @@ func surroundings() map[string]string {
 		"escaped json":   `{"msg":"ids:\n@1\u0022@2\"","took":12}`,
 		"hashes":         "4bf92f3577b34da6a3ce929d0e0e4736 123456789a123456 abcdef12345678901234567890123456 550e8400-e29b-41d4-a716-446655440000 @1 @2",
 		"url":            "https://example.com/u/42/status/@1?s=20&q=%22@2%22",
+		"like":           "WHERE a LIKE '%1050118621198921728%' OR b LIKE '%910499571847892992'",
+		"url list":       "?ids=%5B%20@1%2c%27@2%27",
+		"numbered":       "1. @1\n 2) (integer) @2 on 2025/10/05",
 		"names":          "order_@1.json ORD@2",
 		"range":          "@1-@2",
 		"joined":         "@1_@2",
@@ -63,6 +66,7 @@ func TestADamagedIDIsAnErrorAmongOtherThings(t *testing.T) {
 	for _, damaged := range []string{
 		"1.05012E+18", "1.0501186211989217E18.", "1050118621198920000", "-@1", "@1.5", "@1@2", "@1x",
 		"l050118621198921728", "1050118621I98921728", "10501186211989…", "105011862119...1728", "1050118621*****1728",
+		"@1abc", "@1wxyzw", "1974829747abc777538", "1974829747abcdef538", "order@1draft", "%204812345670000123",
 	} {
 		ids, err := parseAll(pasted.Parser{}, withIDs("id;n\n"+damaged+";4\n@2;5\n"))
 		assert.Error(t, err, damaged)
@@ -74,7 +78,9 @@ func TestSmallNumbersAreIDsOnlyWhenAlone(t *testing.T) {
 	for text, want := range map[string][]uint64{
 		"42": {42}, "0": {0}, "id\n1\n2\n": {1, 2}, `{"ids":["7","8"]}`: {7, 8}, "(integer) 5": {5}, "42L": {42}, "1539202764211": {1539202764211},
 		"42\n@1\n43": {first}, "18446744073709551615": {math.MaxUint64},
-		"order 42": nil, "订单 42": nil, "2018-10-10": nil, "20:19:24": nil, "id,n\n1,2": nil, "1) \"5\"": nil, "+--+": nil,
+		"order 42": nil, "订单 42": nil, "2018-10-10": nil, "20:19:24": nil, "id,n\n1,2": nil, "+--+": nil,
+		"1) \"5\"": {5}, "1) 42\n2) 43\n": {42, 43}, "1) (integer) 42": {42}, " 1) 1) 42": {42}, "1. 42\n2. 43": {42, 43}, "(41,\n42)\n": {41, 42},
+		"1) 42 2) 43": nil, "2025/10/05": nil, "5/10/2025": nil, "2025.10.05": nil,
 	} {
 		ids, err := parseAll(pasted.Parser{}, withIDs(text))
 		assert.Equal(t, want, ids, text)
@@ -83,6 +89,25 @@ func TestSmallNumbersAreIDsOnlyWhenAlone(t *testing.T) {
 	ids, err := parseAll(pasted.Parser{}, strings.Repeat("7\n", 25_001))
 	require.NoError(t, err)
 	require.Len(t, ids, 25_001)
+}
+
+func TestAPercentSignCutsNoID(t *testing.T) {
+	for start := uint64(10); start < 92; start++ {
+		id := start*1e17 + 74829747187777538
+		ids, err := parseAll(pasted.Parser{}, "LIKE '%"+strconv.FormatUint(id, 10)+"%'")
+		require.NoError(t, err)
+		require.Equal(t, []uint64{id}, ids)
+	}
+}
+
+func TestAnArgumentOfDigitsIsAlwaysAnID(t *testing.T) {
+	var ids []uint64
+	finder := pasted.Finder{Layout: snowflake.Twitter(), Found: func(_ int, id uint64, err error) {
+		require.NoError(t, err)
+		ids = append(ids, id)
+	}}
+	require.NoError(t, finder.ReadArguments([]string{"7", withIDs("@1"), "42", withIDs("3 of @2"), "1539202764211"}))
+	require.Equal(t, []uint64{7, first, 42, second, 1539202764211}, ids)
 }
 
 func TestANarrowLayoutHasSmallerIDs(t *testing.T) {

@@ -58,6 +58,9 @@ func (p *Parser) Parse(word string) (uint64, error) {
 	if isScientific(word) {
 		return 0, fmt.Errorf("%.40q was %w, and its last digits are gone; copy it again from the source, into a column formatted as text", word, ErrRounded)
 	}
+	if startsWithDelimiter(word) {
+		return 0, fmt.Errorf("%.40q is not an ID for certain: its first two digits may be a URL's escape; give the ID alone", word)
+	}
 	id, err := strconv.ParseUint(digitsOf(word), 10, 64)
 	if errors.Is(err, strconv.ErrRange) {
 		return 0, fmt.Errorf("%.40q is not an ID: it needs more than 64 bits", word)
