@@ -47,20 +47,26 @@ func (s *Source) Create(ctx context.Context, name string, start, step int64) err
 		}
 		if start < reached && !slices.ContainsFunc(views, view.settled) {
 			return fmt.Errorf("%w: counter %q: the witness at %s knows that a counter of this name had reached %d, perhaps in another store; "+
-				"check --segment-store, or give a start well above that and above every ID in use", ErrInvalid, name, s.witness.store.Locate(s.witness.key(name)), reached)
+				"check --segment-store, or give a start well above that and above every ID in use", ErrInvalid, name, s.losses.store.Locate(s.losses.key(name)), reached)
 		}
-		return s.create(ctx, name, views, start, step)
+		err = s.create(ctx, name, views, start, step)
+		if err == nil && reached > 0 && !slices.ContainsFunc(views, view.exists) {
+			// A node that saw this name marked or deleted resumes only at a floor.
+			// If this fails, the node marks the counter, and its error asks for the raise.
+			_ = s.raise(ctx, name, start)
+		}
+		return err
 	})
 }
 
 // witnessed returns a value above all that the witness has seen served, or 0 with no witness.
 func (s *Source) witnessed(ctx context.Context, name string) (next int64, err error) {
-	if s.witness == nil {
+	if s.losses == nil {
 		return 0, nil
 	}
 	for range witnessTries {
 		var t testimony
-		t, err = s.witness.ask(ctx, name)
+		t, err = s.losses.ask(ctx, name)
 		if errors.Is(err, errWitnessRefuses) {
 			return 0, nil // logged; a user with rights on the counters alone can still manage them
 		}
@@ -108,7 +114,7 @@ func (s *Source) create(ctx context.Context, name string, views []view, start, s
 	}
 	if err == nil {
 		// So that the name cannot start lower in another store. If this fails, a node's sweep makes up for it.
-		_ = s.witness.note(ctx, name, whole(), func(s *served) { s.seal(start) })
+		_ = s.losses.note(ctx, name, whole(), func(s *served) { s.seal(start) })
 	}
 	return err
 }

@@ -150,7 +150,7 @@ func TestRewindOutlastsAChangeByHand(t *testing.T) {
 	}
 }
 
-func TestVanishedCounterIsPutBackMarked(t *testing.T) {
+func TestVanishedCounterIsNotCreatedAndNotForgotten(t *testing.T) {
 	inBothModes(t, func(t *testing.T, mode segment.Option) {
 		stores := single(1, 10)
 		counter := open(t, stores, mode)
@@ -158,13 +158,12 @@ func TestVanishedCounterIsPutBackMarked(t *testing.T) {
 		stores[0].remove(orders)
 		time.Sleep(aLook)
 		_, err := counter.Next(t.Context())
+		wantError(t, err, segment.ErrNotFound)
 		wantError(t, err, segment.ErrRewound)
-		wantError(t, openError(t, stores...), segment.ErrRewound)
-		operator := newSource(t, stores)
-		wantError(t, operator.Create(t.Context(), orders, 1, 10), segment.ErrExists)
-		must(t, operator.Raise(t.Context(), orders, 500))
-		time.Sleep(aLook)
-		wantRun(t, draw(t, counter, 1), 500, 1)
+		equal(t, "counters created", stores[0].count("Create"), 0)
+		stores[0].put(orders, 1, 10)
+		_, err = counter.Next(t.Context())
+		wantError(t, err, segment.ErrRewound)
 	})
 }
 

@@ -19,6 +19,7 @@ type lane struct {
 	store   Store
 	shape   shape
 	witness *witness // or nil
+	losses  *witness // see Source.losses
 	logger  hclog.Logger
 
 	// turn lets in one take or look at a time, which alone may use laneState.

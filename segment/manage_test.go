@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/segment"
 )
 
@@ -195,6 +196,58 @@ func TestMarkEndsWhenAVanishedCounterIsCreatedAboveIt(t *testing.T) {
 		stores[0].remove(orders)
 		time.Sleep(aLook)
 		must(t, newSource(t, stores, w.option()).Create(t.Context(), orders, 5000, 10))
+		time.Sleep(aLook)
+		wantRun(t, draw(t, counter, 1), 5000, 1)
+	})
+}
+
+func TestVanishedCounterIsRecordedByAWitnessThatKnewNothing(t *testing.T) {
+	for _, with := range []func(lease.Store, string) segment.Option{segment.WithWitness, segment.WithLossRecord} {
+		synctest.Test(t, func(t *testing.T) {
+			stores, w := single(1000, 10), newWitness()
+			option, forget := with(w, "default"), w.backup()
+			counter := open(t, stores, option)
+			draw(t, counter, 1)
+			time.Sleep(aLook)
+			forget()
+			w.suffer(down)
+			stores[0].remove(orders)
+			time.Sleep(aLook)
+			w.suffer(fault{})
+			time.Sleep(10 * time.Second)
+
+			restarted := newSource(t, stores, option)
+			_, err := restarted.Counter(t.Context(), orders)
+			wantError(t, err, segment.ErrRewound)
+			wantError(t, restarted.Create(t.Context(), orders, 1000, 10), segment.ErrInvalid)
+			must(t, restarted.Create(t.Context(), orders, 5000, 10))
+			time.Sleep(aLook)
+			wantRun(t, draw(t, counter, 1), 5000, 1)
+		})
+	}
+}
+
+func TestLossRecordCostsAHealthyCounterNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWitness()
+		draw(t, open(t, single(1, 10), segment.WithLossRecord(w, "default")), 100)
+		time.Sleep(aLook)
+		equal(t, "calls of the record's store", w.count("Get")+w.count("Swap"), 0)
+	})
+}
+
+func TestCounterThatWasDeletedAndThenVanishedStartsAgainUnmarked(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores, option := fakes(1), segment.WithLossRecord(newWitness(), "default")
+		operator := newSource(t, stores, option)
+		must(t, operator.Create(t.Context(), orders, 1, 10))
+		counter := open(t, stores, option)
+		draw(t, counter, 1)
+		must(t, operator.Delete(t.Context(), orders))
+		time.Sleep(aLook)
+		stores[0].remove(orders)
+		time.Sleep(aLook)
+		must(t, operator.Create(t.Context(), orders, 5000, 10))
 		time.Sleep(aLook)
 		wantRun(t, draw(t, counter, 1), 5000, 1)
 	})

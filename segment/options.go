@@ -35,6 +35,7 @@ type settings struct {
 	wantsWitness bool
 	witnessStore lease.Store
 	cluster      string
+	lossesOnly   bool
 }
 
 // WithStrict buffers nothing: each Next or Fill waits for a write that begins
@@ -55,5 +56,17 @@ func WithLogger(logger hclog.Logger) Option { return func(s *settings) { s.logge
 // raises the counter, logs an error and goes on. Give every node the same store
 // and cluster name. While the witness is down, nodes serve without it.
 func WithWitness(store lease.Store, cluster string) Option {
-	return func(s *settings) { s.wantsWitness, s.witnessStore, s.cluster = true, store, cluster }
+	return func(s *settings) {
+		s.wantsWitness, s.lossesOnly, s.witnessStore, s.cluster = true, false, store, cluster
+	}
+}
+
+// WithLossRecord is for counters that have no second store, and replaces [WithWitness].
+// It records no range, only how far a counter had come when it vanished, so store
+// may be the counters' own. New nodes then answer [ErrRewound] too, and
+// [Source.Create] refuses a start below that value.
+func WithLossRecord(store lease.Store, cluster string) Option {
+	return func(s *settings) {
+		s.wantsWitness, s.lossesOnly, s.witnessStore, s.cluster = true, true, store, cluster
+	}
 }

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-
-	"github.com/sfnode/sfnode/internal/failure"
 )
 
 // reached is a value that the counter is known to have had.
@@ -59,26 +56,18 @@ func (l *lane) observe(ctx context.Context, record Record, err error) (parsed, e
 	return stored, nil
 }
 
-// vanish deals with a counter that is gone. With no witness to remember it, the
-// node puts it back, marked, or else a new node would let it start again at 1.
+// vanish deals with a counter that is gone, and records how far it came, or else a
+// new node would let it start again at 1. It must not put the counter back: Leaf
+// would serve from it, and it would be in the way of a backup that is being loaded.
 func (l *lane) vanish(ctx context.Context) error {
 	l.floor = max(l.floor, l.seen)
 	if l.retired {
 		return errDeleted // and then removed by hand
 	}
 	l.seen, l.lost = max(l.seen, l.lost), 0 // a new counter above seen needs no raise
-	if l.shape.interleaved() || l.witness != nil && l.witness.err() == nil {
-		return vanished(l.seen)
-	}
-	// ErrExists shows that the read was stale, or that someone else came first.
-	start := min(l.seen, math.MaxInt64-1)
-	err := l.store.Create(ctx, l.name, start, min(max(l.step, 1), maxCreatedStep))
-	if failure.IsAnswer(err) {
-		return vanished(l.seen)
-	}
-	l.lost = l.seen
-	marked := l.mark(ctx, parsed{Record: Record{Name: l.name}, shape: whole()})
-	return fmt.Errorf("%w, so this node puts it back: %w", ErrNotFound, marked)
+	// The next look repeats a failure.
+	_ = l.losses.note(ctx, l.name, l.shape, func(s *served) { s.seal(l.seen) })
+	return vanished(l.seen)
 }
 
 // recover deals with a counter that gave from after it had reached more. If the

@@ -20,8 +20,10 @@ import (
 // that are interleaved. It is safe for concurrent use.
 type Source struct {
 	settings
-	stores     []Store
-	witness    *witness // or nil
+	stores  []Store
+	witness *witness // or nil
+	// losses remembers counters that vanish. It is the witness, a passive one, or nil.
+	losses     *witness
 	lifetime   context.Context
 	cancel     context.CancelFunc
 	goroutines sync.WaitGroup
@@ -71,7 +73,10 @@ func New(stores []Store, options ...Option) (*Source, error) {
 		s.logger = hclog.NewNullLogger()
 	}
 	if s.wantsWitness {
-		s.witness = &witness{store: s.witnessStore, root: pathname.Escape(s.cluster) + "@witness", logger: s.logger}
+		s.losses = &witness{store: s.witnessStore, root: pathname.Escape(s.cluster) + "@witness", logger: s.logger, passive: s.lossesOnly}
+		if !s.lossesOnly {
+			s.witness = s.losses
+		}
 	}
 	s.lifetime, s.cancel = context.WithCancel(context.Background())
 	if s.witness != nil {
@@ -164,7 +169,7 @@ func (s *Source) open(name string) (*Counter, error) {
 	agreed, views, err := s.agree(ctx, name)
 	if errors.Is(err, ErrNotFound) && !slices.ContainsFunc(views, view.exists) {
 		// Only the witness can tell a node that has just started that the store has lost a counter.
-		if t, _ := s.witness.consult(ctx, name); t.next() > 0 {
+		if t, _ := s.losses.consult(ctx, name); t.next() > 0 {
 			err = located(vanished(t.next()), name, s.stores[0])
 		}
 	}
@@ -174,7 +179,7 @@ func (s *Source) open(name string) (*Counter, error) {
 	c := &Counter{name: name, source: s, pace: pace{step: 1}}
 	c.buffer.reset()
 	for i, v := range views {
-		r := route{lane: &lane{name: name, store: s.stores[i], shape: agreed.at(i), witness: s.witness, logger: s.logger, turn: make(chan struct{}, 1)}}
+		r := route{lane: &lane{name: name, store: s.stores[i], shape: agreed.at(i), witness: s.witness, losses: s.losses, logger: s.logger, turn: make(chan struct{}, 1)}}
 		if v.err == nil {
 			_, err := r.observe(ctx, v.Record, nil)
 			v.err = located(err, name, r.store)

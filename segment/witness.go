@@ -35,6 +35,8 @@ type witness struct {
 	// No cluster has this key: an @ in a name is escaped.
 	root   string
 	logger hclog.Logger
+	// passive tells that no fetch waits for this witness, so its outages are not tracked.
+	passive bool
 
 	outages atomic.Int64
 
@@ -152,7 +154,9 @@ func (w *witness) call(ctx context.Context, request func(context.Context) error)
 		kind = errWitnessRefuses
 	}
 	err = fmt.Errorf("%w: %s: %s", kind, w.store.Locate(w.root), err.Error())
-	w.report(err)
+	if !w.passive {
+		w.report(err)
+	}
 	return err
 }
 

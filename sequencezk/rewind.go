@@ -87,12 +87,12 @@ func (c *counter) check(ctx context.Context) error {
 }
 
 // vanish deals with a sequence that is gone. If it is in use, the client puts it
-// back, marked, or else a new client would let it start again at 1.
+// back, marked, or else a new client would let it start again at 1. Outside a cluster
+// it does not: other programs there ignore the mark, and would count from the start.
 func (c *counter) vanish(ctx context.Context) error {
 	c.setRefusal(fmt.Errorf("%w: %w: %s vanished after it had reached %d. Run `sfnode sequence raise NAME --to N`, "+
 		"with N well above that value and above every ID in use", ErrRewound, ErrNotFound, c.path, c.position()))
-	if c.users.Load() > 0 {
-		path := strings.TrimPrefix(c.path, c.client.zk.Path(""))
+	if path := strings.TrimPrefix(c.path, c.client.zk.Path("")); c.users.Load() > 0 && strings.HasPrefix(path, clustersRoot) {
 		_ = c.client.putBack(ctx, path, max(c.position(), c.lost, 1)) // the next look repeats a failure
 	}
 	return c.refusal()

@@ -97,10 +97,14 @@ func raiseSequenceCommand(config *backend.Config) *cobra.Command {
 		Short: "Use up a sequence's IDs below N, and end the refusal after a rewind",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return administer(command, config, backend.Parts{Sequences: true}, func(_ context.Context, stores *backend.Backend) error {
+			return administer(command, config, backend.Parts{Sequences: true}, func(ctx context.Context, stores *backend.Backend) error {
+				missing := stores.Sequences.Missing(ctx, args[0])
 				// A long way takes longer than adminTimeout. Each write has its own limit.
 				if err := stores.Sequences.Raise(command.Context(), args[0], int64(to)); err != nil {
 					return err
+				}
+				if missing {
+					return printf(command, "There was no sequence %q, so it was created, and starts at %d. If you meant another, see `sfnode sequence list`.\n", args[0], to)
 				}
 				return printf(command, "Sequence %q now stands at %d or higher. Running daemons follow in about a second.\n", args[0], to)
 			})

@@ -176,11 +176,20 @@ func awaitID(t *testing.T, sequence *sequencezk.Sequence, least int64) {
 
 func TestSequenceThatVanishesInUseIsPutBackMarked(t *testing.T) {
 	t.Parallel()
-	addr, path := created(t)
-	sequence, operator := open(t, addr, path), connect(t, addr)
+	addr, path := fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr(), "/sfnode/default/sequences/orders"
+	conn, operator := fixture.Conn(t, addr), connect(t, addr)
+	createZnode(t, conn, "/sfnode", zk.FlagPersistent)
+	createZnode(t, conn, "/sfnode/default", zk.FlagPersistent)
+	require.NoError(t, operator.Create(t.Context(), path))
+	sequence := open(t, addr, path)
 	wantFill(t, sequence, 1, 30)
-	deleteAll(t, fixture.Conn(t, addr), path)
+	deleteAll(t, conn, path)
 	awaitMark(t, addr, path)
+	_, parent, err := conn.Get(path)
+	require.NoError(t, err)
+	_, mark, err := conn.Get(path + "/sfnode-mark")
+	require.NoError(t, err)
+	require.Equal(t, parent.Czxid, mark.Czxid, "one transaction makes the sequence and its mark")
 	require.ErrorIs(t, operator.Create(t.Context(), path), sequencezk.ErrExists)
 	require.ErrorIs(t, operator.Raise(t.Context(), path, 30), sequencezk.ErrInvalid)
 	require.NoError(t, operator.Raise(t.Context(), path, 100))
@@ -189,4 +198,16 @@ func TestSequenceThatVanishesInUseIsPutBackMarked(t *testing.T) {
 	lost := freshPath() + "/orders"
 	require.NoError(t, operator.Raise(t.Context(), lost, 2500))
 	wantNext(t, open(t, addr, lost), 2500)
+}
+
+func TestSequenceOutsideAClusterIsNotPutBack(t *testing.T) {
+	t.Parallel()
+	addr, path := created(t)
+	client, conn := connect(t, addr), fixture.Conn(t, addr)
+	wantFill(t, openOn(t, client, path), 1, 30)
+	deleteAll(t, conn, path)
+	_, err := client.Open(t.Context(), path) // looks at once
+	require.ErrorIs(t, err, sequencezk.ErrRewound)
+	_, err = conn.Create(path+"/id-", nil, zk.FlagSequence, zk.WorldACL(zk.PermAll))
+	require.ErrorIs(t, err, zk.ErrNoNode, "another program must fail, and not count from the start")
 }

@@ -145,6 +145,44 @@ func TestDaemonsRefuseAfterARestoreUntilARaise(t *testing.T) {
 	}
 }
 
+func TestVanishedCounterIsRememberedWithOneStore(t *testing.T) {
+	t.Parallel()
+	place, server := mariaDB.site(t), fixture.ZooKeeper(t, testbed.ZKConfig{})
+	for _, store := range []struct {
+		flag, address string
+		remove        func()
+	}{
+		{"--store", place.String(), func() { execute(t, place.db(t), "TRUNCATE leaf_alloc") }},
+		{"--zk", server.Addr(), func() {
+			require.NoError(t, fixture.Conn(t, server.Addr()).Delete("/sfnode/default/segments/orders", -1))
+		}},
+	} {
+		run(t, "segment", "create", "orders", store.flag, store.address)
+		var seen denseIDs
+		first := serve(t, store.flag, store.address, "--no-snowflake")
+		first.awaitIDs(t, ordersRoute, &seen)
+		store.remove()
+		first.await(t, "/metrics", `sfnode_counters_rewound{mode="segment"} 1`)
+		first.await(t, ordersRoute, `^503.*rewound`)
+		first.stop(t)
+		assert.NotContains(t, run(t, "segment", "list", store.flag, store.address), "orders")
+
+		second := serve(t, store.flag, store.address, "--no-snowflake")
+		second.await(t, ordersRoute, `^503.*rewound`)
+		runRefused(t, "had reached", "segment", "create", "orders", "--start", "1000", store.flag, store.address)
+		run(t, "segment", "create", "orders", "--start", "1000000", store.flag, store.address)
+		assert.GreaterOrEqual(t, second.awaitIDs(t, ordersRoute, &seen), int64(1_000_000))
+	}
+}
+
+func TestRaiseSaysThatItCreatedASequence(t *testing.T) {
+	t.Parallel()
+	addr := fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
+	run(t, "sequence", "create", "my orders", "--zk", addr)
+	assert.NotContains(t, run(t, "sequence", "raise", "my orders", "--to", "5", "--zk", addr), "created")
+	assert.Contains(t, run(t, "sequence", "raise", "typo", "--to", "5", "--zk", addr), "it was created")
+}
+
 func TestMoveUnderLoadThenStepAndDelete(t *testing.T) {
 	t.Parallel()
 	home, away := etcdSystem.site(t).String(), mariaDB.site(t).String()

@@ -34,12 +34,16 @@ func (b *Backend) openSegments(urls []string, witnessed bool) (*service.Segments
 		options = append(options, segment.WithMaxStep(b.config.SegmentMaxStep))
 	}
 	// A state directory is no witness: it knows nothing of other hosts' ranges.
-	if witnessed && !b.config.NoWitness && !b.config.IsLocal() {
+	if !b.config.NoWitness && !b.config.IsLocal() {
 		witness, err := b.openWitness()
 		if err != nil {
 			return nil, err
 		}
-		options = append(options, segment.WithWitness(witness, b.config.Cluster))
+		with := segment.WithLossRecord
+		if witnessed {
+			with = segment.WithWitness
+		}
+		options = append(options, with(witness, b.config.Cluster))
 	}
 	source, err := segment.New(stores, options...)
 	if err != nil {

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 
@@ -38,6 +39,12 @@ func (s *Sequences) Raise(ctx context.Context, name string, to int64) error {
 		return err
 	}
 	return s.client.Raise(ctx, s.path(name), to)
+}
+
+// Missing reports whether ZooKeeper says that there is no such sequence.
+func (s *Sequences) Missing(ctx context.Context, name string) bool {
+	stored, err := s.client.List(ctx, s.directory)
+	return err == nil && !slices.ContainsFunc(stored, func(info sequencezk.Info) bool { return info.Name == pathname.Escape(name) })
 }
 
 // Open returns the sequence called name.
