@@ -211,7 +211,7 @@ func (d *driver) remember(ctx context.Context, timestamp int64) error {
 }
 
 func (d *driver) rest(ctx context.Context) (woken bool) {
-	ctx, cancel := context.WithTimeout(ctx, millis(d.action.Length))
+	ctx, cancel := context.WithTimeout(ctx, millis(max(d.action.Length, 1))) // a round that overran still yields
 	defer cancel()
 	if woken = d.action.Watch && d.cluster.Watch(ctx, d.grant.Worker); woken {
 		failure.Sleep(ctx, wakePause)
