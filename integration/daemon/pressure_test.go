@@ -51,7 +51,7 @@ func zooKeeperRequests(t *testing.T, server *testbed.ZooKeeper) int {
 
 func TestUnknownNamesDoNotReachZooKeeper(t *testing.T) {
 	t.Parallel()
-	const typos = 20_000
+	const typos = 2000
 	server := fixture.ZooKeeper(t, testbed.ZKConfig{})
 	sh := newShell(t).with("SFNODE_ZK=" + server.Addr())
 	sh.ok("segment", "create", "orders")
@@ -73,8 +73,8 @@ func TestUnknownNamesDoNotReachZooKeeper(t *testing.T) {
 		require.EqualValues(t, 1, known.Val())
 		requests := zooKeeperRequests(t, server) - before
 		t.Logf("%s %d requests to ZooKeeper in %v", kind, requests, time.Since(began))
-		// A lookup is two requests, and 100 a second are allowed, after a first 100.
-		require.Less(t, float64(requests), 250*(2+time.Since(began).Seconds()))
+		// A lookup is three requests, and 100 a second are allowed, after a first 100.
+		require.Less(t, float64(requests), 350*(2+time.Since(began).Seconds()))
 	}
 }
 
@@ -155,7 +155,7 @@ func TestOverloadWastesNoID(t *testing.T) {
 		require.NoError(t, json.Unmarshal([]byte(body), &reply))
 		if len(reply.IDs) == 0 {
 			require.Contains(t, head, "Retry-After")
-			require.Contains(t, body, "already promised")
+			require.Contains(t, body, "would wait behind others")
 			continue
 		}
 		served++

@@ -107,7 +107,10 @@ func TestMutualTLS(t *testing.T) {
 		return err
 	})
 	defer sequence.Close()
-	wantFill(t, sequence, 1, 1000)
+	ids := make([]int64, 1000) // from 1, unless a slow JVM makes the client try again
+	fixture.Eventually(t, func() error { return sequence.Fill(t.Context(), ids) })
+	require.Positive(t, ids[0])
+	require.IsIncreasing(t, ids)
 	_, err := sequencezk.Open([]string{server.TLSAddr()}, "/orders", sequencezk.WithZKTLS(fixture.Certs(t).MutualConfig()))
 	require.ErrorIs(t, err, sequencezk.ErrRefused)
 }

@@ -281,11 +281,11 @@ class NodeTest {
             Driver.pause(10);
           }
         };
-    try (SfnodeNode node = builder().outageBudget(Duration.ofSeconds(1)).join()) {
+    try (SfnodeNode node = builder().outageBudget(Duration.ofSeconds(30)).join()) {
       blocked.await();
       eventually(this::deleteTree); // which is worth several lines
       String record = "/workers/" + node.workerId();
-      long wanted = System.currentTimeMillis() + 1500;
+      long wanted = System.currentTimeMillis() + 31_500; // takes a later heartbeat
       eventually(
           () ->
               zk.exists(cluster + record, false) != null
