@@ -163,9 +163,9 @@ var mutants = []mutant{
 // caughtBy says where to start the search for the mutants that few histories
 // catch. It only saves time: after a change of the code the search goes on from there.
 var caughtBy = map[string]int{
-	"Rule1/ExtendsUnderAnotherToken": 264, "Rule2/BelievesAnUnansweredWrite": 308, "Rule3/IgnoresThePreviousUntil": 175,
-	"Rule4/ReleasesTwice": 7449, "Rule5/RejoinsBehindItsLastID": 3745, "Fence/ARepairPassesForLife": 390,
-	"Lapse/RenewsThroughAFence": 1935, "Lapse/RenewsBeforeTheFence": 2347,
+	"Rule1/ExtendsUnderAnotherToken": 1048, "Rule2/BelievesAnUnansweredWrite": 410, "Rule3/IgnoresThePreviousUntil": 203,
+	"Rule4/ReleasesTwice": 7727, "Rule5/RejoinsBehindItsLastID": 3745, "Fence/ARepairPassesForLife": 3548,
+	"Lapse/RenewsThroughAFence": 2301, "Lapse/RenewsBeforeTheFence": 3009,
 }
 
 // TestMutantsAreCaught builds the simulation over each mutant, and demands that
