@@ -98,8 +98,15 @@ wait
 # -count=1, since Go's cache of results knows nothing of the servers. Most tests
 # wait more than they compute, so two packages share each core. lint.sh runs go vet,
 # which here would analyse every dependency a second time.
-flags=(-race -count=1 -vet=off -p "$((2 * $(getconf _NPROCESSORS_ONLN)))" -timeout=20m)
-timed tests go test "${flags[@]}" ${packages[@]+"${packages[@]}"} "$@"
-if ((${#packages[@]})); then
-	go test -C benchmarks "${flags[@]}" ./... "$@"
+flags=(-race -count=1 -vet=off -p "$((2 * $(getconf _NPROCESSORS_ONLN)))" -timeout=30m)
+if ((${#packages[@]} == 0)); then
+	timed tests go test "${flags[@]}" "$@"
+	exit
 fi
+# The heartbeats of 1024 nodes need the cores to themselves under the race detector.
+alone=TestAFullClusterAdmitsANodeWhenAnotherCloses
+status=0
+timed tests go test "${flags[@]}" -skip "^$alone\$" "${packages[@]}" "$@" || status=$?
+timed "a full cluster" go test "${flags[@]}" -run "^$alone\$" ./integration/library/zookeeper "$@" || status=$?
+go test -C benchmarks "${flags[@]}" ./... "$@" || status=$?
+exit "$status"

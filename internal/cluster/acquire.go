@@ -15,6 +15,8 @@ import (
 const (
 	// sequenceTries is how many numbered seats a node takes before it picks a free worker ID itself.
 	sequenceTries = 3
+	// recordsPerGuess sets how many single reads are worth trying before all records are read.
+	recordsPerGuess = 16
 	// maxSkip bounds what scattering costs the store.
 	maxSkip = 1024
 )
@@ -110,7 +112,7 @@ func (c *Cluster) acquireBySequence(ctx context.Context, applicant Applicant) (*
 }
 
 // acquireAnyFree walks the range once, from a random point. It reads all the
-// records only after a first guess has failed.
+// records only after guessing has failed, since nodes that join together often guess alike.
 func (c *Cluster) acquireAnyFree(ctx context.Context, applicant Applicant) (*Grant, error) {
 	workers := c.Settings.Workers
 	start := c.firstGuess(applicant)
@@ -119,6 +121,7 @@ func (c *Cluster) acquireAnyFree(ctx context.Context, applicant Applicant) (*Gra
 		return nil, err
 	}
 	var records map[int]lease.Record
+	guessesLeft := 1 + workers.Size()/recordsPerGuess
 	for offset := range int64(workers.Size()) {
 		worker := workers.at(start + offset)
 		if record := records[worker]; seated[worker] || record.Token != applicant.Token && !record.FreeAt(applicant.NowMilli) {
@@ -127,7 +130,7 @@ func (c *Cluster) acquireAnyFree(ctx context.Context, applicant Applicant) (*Gra
 		if grant, err := c.claim(ctx, applicant, worker); !isTaken(err) {
 			return grant, err
 		}
-		if records == nil {
+		if guessesLeft--; guessesLeft == 0 {
 			if records, err = c.workerRecords(ctx); err != nil {
 				return nil, err
 			}
