@@ -87,10 +87,6 @@ func (a api) leafDecode(w http.ResponseWriter, r *http.Request) {
 	if text == "" && r.ParseForm() == nil {
 		text = r.PostForm.Get("snowflakeId")
 	}
-	if text == "" && !r.Form.Has("snowflakeId") {
-		writeError(w, fmt.Errorf("%w: the parameter snowflakeId is missing", service.ErrBadRequest))
-		return
-	}
 	decoded, err := a.decodeID(text, "")
 	if err != nil {
 		writeJSON(w, http.StatusOK, leafDecoded{Error: err.Error()})

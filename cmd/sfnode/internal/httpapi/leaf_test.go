@@ -86,6 +86,6 @@ func TestLeafsRoutesFollowAccept(t *testing.T) {
 			require.Regexp(t, `\A\d+\z`, reply.Body.String())
 		}
 	}
-	require.Equal(t, http.StatusBadRequest, ask(handler, http.MethodGet, "/decodeSnowflakeId").Code)
+	require.Contains(t, ask(handler, http.MethodGet, "/decodeSnowflakeId").Body.String(), "errorMsg")
 	require.Contains(t, body(t, handler, "/decodeSnowflakeId/?snowflakeId="), "errorMsg")
 }

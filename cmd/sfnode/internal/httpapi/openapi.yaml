@@ -209,7 +209,6 @@ paths:
                   sequenceId: {type: string}
                   workerId: {type: string}
                   errorMsg: {type: string}
-        "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
   /cache:
     get:
