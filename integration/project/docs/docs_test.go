@@ -63,7 +63,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 }
 
 func TestTheREADMEListsEveryPage(t *testing.T) {
-	listed := groups(`\]\(docs/([\w.]+)\)`, read(t, root+"/README.md"))
+	listed := groups(`\]\(docs/([\w.-]+)\)`, read(t, root+"/README.md"))
 	for _, page := range manual(t) {
 		assert.Contains(t, listed, filepath.Base(page))
 	}
