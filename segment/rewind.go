@@ -129,6 +129,6 @@ func (l *lane) mark(ctx context.Context, stored parsed) error {
 
 // vanished is the error of a counter that is gone though nobody deleted it with [Source.Delete].
 func vanished(reached int64) error {
-	return fmt.Errorf("%w: %w, though it had reached %d. If the store has lost it, run `sfnode segment create NAME --start N`, "+
+	return fmt.Errorf("%w: %w, though it had reached %d, and perhaps far more. If the store has lost it, run `sfnode segment create NAME --start N`, "+
 		"with N well above that value and above every ID in use", ErrRewound, ErrNotFound, reached)
 }
