@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/go-zookeeper/zk"
-	"github.com/stretchr/testify/require"
 )
 
 // registered lists an ensemble with one Leaf node for each name.
@@ -31,8 +30,12 @@ func TestNestedNamesAreFound(t *testing.T) {
 	for _, tree := range Find(registered("team", "team/orders", "a/b/c/d", "a/b/c/d/e", "v/w/x/y/z"), Root, "team/orders", "v/w/x/y/z") {
 		found = append(found, tree.Path)
 	}
-	require.Equal(t, []string{Path(Root, "a/b/c/d"), Path(Root, "team"), Path(Root, "team/orders"), Path(Root, "v/w/x/y/z")}, found)
-	require.Len(t, Find(registered("team/orders"), Root), 1)
+	if want := []string{Path(Root, "a/b/c/d"), Path(Root, "team"), Path(Root, "team/orders"), Path(Root, "v/w/x/y/z")}; !slices.Equal(found, want) {
+		t.Errorf("got %q, want %q", found, want)
+	}
+	if trees := Find(registered("team/orders"), Root); len(trees) != 1 {
+		t.Errorf("with no name given: got %v, want one tree", trees)
+	}
 }
 
 func TestTheSearchBelowTheFirstLevelIsBounded(t *testing.T) {
@@ -41,6 +44,7 @@ func TestTheSearchBelowTheFirstLevelIsBounded(t *testing.T) {
 		names = append(names, fmt.Sprint("crowd/", i))
 	}
 	trees := Find(registered(names...), Root)
-	require.Len(t, trees, maxNested+1)
-	require.Equal(t, Path(Root, "orders"), trees[maxNested].Path)
+	if len(trees) != maxNested+1 || trees[maxNested].Path != Path(Root, "orders") {
+		t.Errorf("got %d trees, want %d that end with orders", len(trees), maxNested+1)
+	}
 }
