@@ -37,7 +37,7 @@ func call(t *testing.T, program *exec.Cmd) outcome {
 	created := fixture.Run(t, fixture.Sfnode(t, "segment", "create", "orders", "--data-dir", state))
 	require.Zero(t, created.ExitCode, created.Stderr)
 	daemon := fixture.Daemon(t, fixture.Sfnode(t, "serve", "--data-dir", state, "--token", token, "--audit-log", audit,
-		"--listen", "127.0.0.1:0", "--redis-listen", "127.0.0.1:0"))
+		"--listen", "127.0.0.1:0", "--redis-listen", "127.0.0.1:0", "--leaf-keys"))
 	fixture.Await(t, daemon, "/readyz?for=all")
 	redis, err := daemon.WaitOutput(fixture.Context(t), regexp.MustCompile(`redis://(127\.0\.0\.1:\d+)\D`))
 	require.NoError(t, err)
