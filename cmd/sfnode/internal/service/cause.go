@@ -3,11 +3,10 @@ package service
 import (
 	"errors"
 	"fmt"
-	"slices"
 
+	"github.com/sfnode/sfnode/internal/cause"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/node"
-	"github.com/sfnode/sfnode/segment"
 	"github.com/sfnode/sfnode/snowflake"
 )
 
@@ -15,48 +14,21 @@ var (
 	// ErrBadRequest marks a request that the caller must change.
 	ErrBadRequest = failure.Invalid.Worded("bad request")
 	// ErrOverloaded reports that the daemon has more to do than it can.
-	ErrOverloaded = errors.New("overloaded")
+	ErrOverloaded = cause.ErrOverloaded
 
 	errDisabled = failure.NotFound.Worded("turned off")
 )
 
 // The causes that protocols tell apart from a failure to issue.
 const (
-	CauseBadRequest = "bad_request"
-	CauseNotFound   = "not_found"
+	CauseBadRequest = cause.BadRequest
+	CauseNotFound   = cause.NotFound
 
-	causeUnavailable = "unavailable"
+	causeUnavailable = cause.Unavailable
 )
 
-// causes is in order of precedence. Codes are part of the API.
-var causes = [...]struct {
-	code string
-	errs []error
-}{
-	{CauseBadRequest, []error{failure.Invalid}},
-	{"rewound", []error{failure.Rewound}}, // a counter that vanished is not found, too
-	{CauseNotFound, []error{failure.NotFound}},
-	{"exhausted", []error{failure.Exhausted, snowflake.ErrExhausted}},
-	{"overloaded", []error{ErrOverloaded, snowflake.ErrOverloaded}},
-	{"cluster_full", []error{node.ErrClusterFull}},
-	{"worker_taken", []error{node.ErrWorkerTaken}},
-	{"fenced", []error{node.ErrFenced}},
-	{"clock_behind", []error{node.ErrClockBehind}},
-	{"clock_skew", []error{node.ErrClockSkew}},
-	{causeUnavailable, []error{failure.Unavailable}},
-	{"shutting_down", []error{failure.Closed}},
-	{"refused", []error{failure.Refused, segment.ErrMismatch, snowflake.ErrOutOfRange}},
-}
-
 // Cause returns a short fixed code for err, for replies and metric labels.
-func Cause(err error) string {
-	for _, cause := range causes {
-		if slices.ContainsFunc(cause.errs, func(member error) bool { return errors.Is(err, member) }) {
-			return cause.code
-		}
-	}
-	return causeUnavailable
-}
+func Cause(err error) string { return cause.Of(err) }
 
 // Retryable reports whether trying again later may help. Package snowflake
 // imports nothing of ours, so its errors are not in the common list.
