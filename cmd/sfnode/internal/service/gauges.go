@@ -1,7 +1,6 @@
 package service
 
 import (
-	"crypto/rand"
 	"errors"
 	"slices"
 	"strconv"
@@ -12,16 +11,18 @@ import (
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/node"
+	"github.com/sfnode/sfnode/node/nodeprom"
 )
 
 // gauges are read at the time of the scrape, from memory alone.
 type gauges struct {
 	service *Service
-	// process tells two daemons from one that is scraped twice.
-	process string
+	node    prometheus.Collector
 }
 
-func newGauges(s *Service) gauges { return gauges{service: s, process: rand.Text()[:8]} }
+func newGauges(s *Service) gauges {
+	return gauges{service: s, node: nodeprom.NewCollector(joiningNode{s.config.Snowflake})}
+}
 
 // Describe names nothing, since sfnode_segment_store_up has two sets of labels.
 func (gauges) Describe(chan<- *prometheus.Desc) {}
@@ -46,16 +47,17 @@ func (out scrape) set(name, help string, value float64, labels ...string) {
 func (g gauges) Collect(metrics chan<- prometheus.Metric) {
 	s, out := g.service, scrape(metrics)
 	out.set("build_info", "Always 1; the label has the version.", 1, "version", s.config.Version)
-	out.set("ready", "1 while /readyz succeeds.", oneIf(s.Ready() == nil))
 	for _, mode := range storedModes {
 		if s.isOn(mode) {
 			out.set("mode_ready", "1 while this kind of ID can be issued.", oneIf(s.ready(mode) == nil), "mode", mode.String())
 		}
 	}
 	if s.isOn(ModeSnowflake) {
-		g.collectNode(out)
+		g.node.Collect(metrics)
 		collectCluster(out, s.report.latest())
 		collectLeaf(out, s.leaf.latest())
+	} else {
+		out.set("ready", "1 while segment IDs can be issued.", oneIf(s.Ready() == nil))
 	}
 	if s.isOn(ModeSegment) {
 		collectSegments(out, s.catalogs[ModeSegment])
@@ -65,27 +67,18 @@ func (g gauges) Collect(metrics chan<- prometheus.Metric) {
 	}
 }
 
-func (g gauges) collectNode(out scrape) {
-	var status node.Status
-	joined, joinErr := g.service.config.Snowflake.Node()
-	if joinErr == nil {
-		status = joined.Status()
-	} else if Cause(joinErr) == causeUnavailable {
-		status.StoreErr = joinErr
-	}
-	out.set("store_up", "1 if the last heartbeat reached the store.", oneIf(status.StoreErr == nil))
-	out.set("store_losses_total", "Times that this node proved that its store lost data.", float64(status.StoreLosses))
-	if joinErr != nil {
-		return
-	}
-	out.set("worker_id", "This node's worker ID.", float64(status.WorkerID))
-	out.set("reservation_left_seconds", "How long this node can issue without its store.", max(status.ReservedUntil.Sub(status.Time).Seconds(), 0))
-	out.set("clock_offset_seconds", "The time in IDs less the wall clock.", status.ClockOffset.Seconds())
-	out.set("layout_left_seconds", "Time until the layout runs out.", float64(status.Layout.End().Unix()-status.Time.Unix()))
-	if status.ReservedUntil.After(status.Time) { // or else the worker ID may be another's by right
-		status.Layout.DatacenterBits = 0 // only a way of reading the worker ID
-		out.set("worker_info", "1 while this process may issue with this worker ID and layout.", 1,
-			"worker", strconv.Itoa(status.WorkerID), "layout", status.Layout.String(), "process", g.process)
+// joiningNode has a status even before its node has joined.
+type joiningNode struct{ source *Snowflake }
+
+func (j joiningNode) Status() node.Status {
+	joined, err := j.source.Node()
+	switch {
+	case err == nil:
+		return joined.Status()
+	case Cause(err) == causeUnavailable:
+		return node.Status{Err: err, StoreErr: err}
+	default:
+		return node.Status{Err: err}
 	}
 }
 
