@@ -18,8 +18,8 @@ import (
 	etcdstore "github.com/sfnode/sfnode/store/etcd"
 )
 
-func openEtcd(target address, _ Options) (Stores, error) {
-	tlsConfig, err := target.tlsConfig()
+func openEtcd(target address, options Options) (Stores, error) {
+	tlsConfig, err := target.tlsConfig(options.Watcher)
 	switch {
 	case err != nil:
 		return Stores{}, err

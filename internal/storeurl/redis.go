@@ -14,7 +14,7 @@ import (
 )
 
 func openRedis(target address, options Options) (Stores, error) {
-	tlsConfig, err := target.tlsConfig()
+	tlsConfig, err := target.tlsConfig(options.Watcher)
 	if err != nil {
 		return Stores{}, err
 	}

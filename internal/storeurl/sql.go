@@ -34,7 +34,7 @@ func libpqParameters() []string {
 }
 
 func openMySQL(target address, options Options) (Stores, error) {
-	tlsConfig, err := target.tlsConfig()
+	tlsConfig, err := target.tlsConfig(options.Watcher)
 	if err := cmp.Or(target.checkDatabase(), err); err != nil {
 		return Stores{}, err
 	}
@@ -52,8 +52,8 @@ func openMySQL(target address, options Options) (Stores, error) {
 	return onDatabase(sql.OpenDB(hinting{connector, target.password}), sqlstore.MySQL, target)
 }
 
-func openPostgres(target address, _ Options) (Stores, error) {
-	tlsConfig, err := target.tlsConfig()
+func openPostgres(target address, options Options) (Stores, error) {
+	tlsConfig, err := target.tlsConfig(options.Watcher)
 	if err := cmp.Or(target.checkDatabase(), err); err != nil {
 		return Stores{}, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/sfnode/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/segment"
 )
@@ -21,6 +22,8 @@ type Options struct {
 	Logger hclog.Logger
 	// AcceptUnsafeRedis allows a Redis that may forget writes, or will not say.
 	AcceptUnsafeRedis bool
+	// Watcher keeps the client certificate current. It may be nil.
+	Watcher *credentials.Watcher
 }
 
 // Stores are both kinds of store on one client.

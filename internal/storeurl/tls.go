@@ -17,7 +17,7 @@ func tlsParameters() []string {
 }
 
 // tlsConfig returns nil for a plain connection. The server's authority is always verified.
-func (a *address) tlsConfig() (*tls.Config, error) {
+func (a *address) tlsConfig(watcher *credentials.Watcher) (*tls.Config, error) {
 	implied := a.scheme == "rediss" || a.hasAny("tls-ca", "tls-cert", "tls-key", "tls-server-name")
 	switch choice := a.parameters["tls"]; {
 	case choice == verifyAuthority && (!a.hasAny("tls-ca") || a.hasAny("tls-server-name")):
@@ -34,7 +34,7 @@ func (a *address) tlsConfig() (*tls.Config, error) {
 	if files.ServerName == "" && !a.system.manyHosts { // gRPC names each host itself
 		files.ServerName, _, _ = net.SplitHostPort(a.hosts[0])
 	}
-	config, err := files.Load("tls")
+	config, err := watcher.TLS(files, "tls")
 	if err == nil && a.parameters["tls"] == verifyAuthority {
 		// Go can leave out the name only by leaving the whole check to VerifyConnection.
 		config.InsecureSkipVerify = true
