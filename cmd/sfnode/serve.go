@@ -24,11 +24,14 @@ func serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Serve IDs over HTTP and the Redis protocol",
 		Long: "Serve IDs over HTTP: GET /v1/id and /v1/ids?count=N, with a status page at /.\n\n" +
-			"With --zk or --store, IDs are unique across the cluster. Without, they are unique on this host only.",
+			"With --zk or --store, IDs are unique across the cluster. Without, they are unique on this host only.\n\n" +
+			"The token file and the certificates are read again when they change, and on SIGHUP, which also reopens the audit log.",
 		Example: "  sfnode serve\n  sfnode serve --zk zk1:2181,zk2:2181,zk3:2181 --listen :8080",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			signal.Ignore(syscall.SIGPIPE) // a log whose reader has left would kill the daemon, with its worker ID held
+			hangups := make(chan os.Signal, 1)
+			signal.Notify(hangups, syscall.SIGHUP) // never stopped: a reload must not kill a daemon that is draining
 			stderr := logwriter.New(command.ErrOrStderr())
 			defer stderr.Close()
 			log, err := newLogger(stderr, logLevel, logFormat)
@@ -45,7 +48,7 @@ func serveCommand() *cobra.Command {
 			defer stop()
 			// A later signal kills at once, but not the echo of a supervisor that also signals the process group.
 			context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
-			switch err := daemon.Run(ctx, config, daemon.Output{Stdout: command.OutOrStdout(), Stderr: stderr, Log: log}); {
+			switch err := daemon.Run(ctx, config, daemon.Output{Stdout: command.OutOrStdout(), Stderr: stderr, Log: log}, hangups); {
 			case err == nil:
 				return nil
 			case logFormat == "json" && log.IsError():

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/hashicorp/go-hclog"
 	"golang.org/x/sync/errgroup"
@@ -14,6 +15,7 @@ import (
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/internal/failure"
 )
 
@@ -26,12 +28,14 @@ type Output struct {
 }
 
 // Run serves until ctx ends, and then drains and releases the worker ID.
-func Run(ctx context.Context, config Config, output Output) (err error) {
+// A signal on hangups makes it read its secrets and reopen its audit log.
+func Run(ctx context.Context, config Config, output Output, hangups <-chan os.Signal) (err error) {
 	log := output.Log
 	if err := config.validate(); err != nil {
 		return err
 	}
-	listeners, err := listen(config.Network, config.Backend.UsesDirectory(config.parts()) && !config.Standalone)
+	watcher := credentials.NewWatcher(log)
+	listeners, err := listen(config.Network, config.Backend.UsesDirectory(config.parts()) && !config.Standalone, watcher, log)
 	if err != nil {
 		return err
 	}
@@ -56,15 +60,15 @@ func Run(ctx context.Context, config Config, output Output) (err error) {
 	if stores.Sequences != nil {
 		sources.Sequences = stores.Sequences
 	}
+	var auditFile *logwriter.File
 	if config.AuditLog != "" {
 		audit := output.Stdout
 		if config.AuditLog != "-" {
-			file, err := logwriter.OpenFile(config.AuditLog)
-			if err != nil {
+			if auditFile, err = logwriter.OpenFile(config.AuditLog); err != nil {
 				return fmt.Errorf("--audit-log: %w", err)
 			}
-			defer file.Close()
-			audit = file
+			defer auditFile.Close()
+			audit = auditFile
 		}
 		sources.Audit = logwriter.New(audit)
 		defer sources.Audit.Close()
@@ -74,8 +78,9 @@ func Run(ctx context.Context, config Config, output Output) (err error) {
 	}
 
 	issuer := service.New(sources)
-	issuer.Metrics().MustRegister(service.CountDropped("sfnode_log_dropped_lines_total", "Lines that could not be written to standard error.", output.Stderr))
+	issuer.Metrics().MustRegister(service.CountDropped("sfnode_log_dropped_lines_total", "Lines that could not be written to standard error.", output.Stderr), newSecretMetrics(watcher))
 	tasks, ctx := errgroup.WithContext(ctx)
+	go reloadUntil(ctx, hangups, watcher, auditFile, log)
 	listeners.serve(ctx, tasks, issuer, config.Version, log)
 	tasks.Go(func() error { issuer.Watch(ctx); return nil })
 	if stores.Segments != nil && (member == nil || len(config.Backend.SegmentURLs) > 0) { // or else joining tells of the store

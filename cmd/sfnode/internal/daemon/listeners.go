@@ -26,12 +26,12 @@ type listeners struct {
 	token       gate.Token
 }
 
-func listen(config Network, loopbackOnly bool) (*listeners, error) {
-	token, tokenErr := config.Token.Load("--token")
-	l := &listeners{config: config, token: gate.NewToken(token)}
+func listen(config Network, loopbackOnly bool, watcher *credentials.Watcher, log hclog.Logger) (*listeners, error) {
+	token, tokenErr := watchToken(config.Token, watcher, log)
+	l := &listeners{config: config, token: token}
 	var tlsErr error
 	if config.TLS != (credentials.TLS{}) {
-		l.tls, tlsErr = config.TLS.Load("--tls")
+		l.tls, tlsErr = watcher.TLS(config.TLS, "--tls")
 	}
 	err := errors.Join(tokenErr, tlsErr)
 	if err == nil {

@@ -3,8 +3,6 @@
 package gate
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"io"
 	"net"
 	"sync"
@@ -21,30 +19,6 @@ const (
 	// socketBytes caps each direction's buffer in the kernel, which would grow to megabytes for a slow reader.
 	socketBytes = 64 << 10
 )
-
-// Token is the secret that callers must show. The zero Token admits everyone.
-type Token struct{ digest []byte }
-
-// NewToken returns the zero Token for an empty secret.
-func NewToken(secret string) Token {
-	if secret == "" {
-		return Token{}
-	}
-	digest := sha256.Sum256([]byte(secret))
-	return Token{digest[:]}
-}
-
-// Required reports whether callers must show a token.
-func (t Token) Required() bool { return t.digest != nil }
-
-// Admits compares digests, so that its timing tells nothing of the secret.
-func (t Token) Admits(shown string) bool {
-	if !t.Required() {
-		return true
-	}
-	digest := sha256.Sum256([]byte(shown))
-	return subtle.ConstantTimeCompare(t.digest, digest[:]) == 1
-}
 
 // Limit is a number of connections that several listeners share.
 type Limit struct {

@@ -1,10 +1,56 @@
 package logwriter
 
-import "os"
+import (
+	"errors"
+	"os"
+	"sync/atomic"
+)
+
+// File is a log that can move to a new file of the same name while it is written.
+type File struct {
+	path    string
+	current atomic.Pointer[os.File]
+}
 
 // OpenFile opens a log for appending. It does not wait for the reader of a
 // named pipe, and it ends a line that an earlier run left unfinished.
-func OpenFile(path string) (*os.File, error) {
+func OpenFile(path string) (*File, error) {
+	opened, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{path: path}
+	f.current.Store(opened)
+	return f, nil
+}
+
+// Reopen moves on if the path now names another file, or none. After an error the old file stays in use.
+func (f *File) Reopen() error {
+	named, namedErr := os.Stat(f.path)
+	if held, err := f.current.Load().Stat(); err == nil && namedErr == nil && os.SameFile(named, held) {
+		return nil
+	}
+	opened, err := open(f.path)
+	if err == nil {
+		_ = f.current.Swap(opened).Close()
+	}
+	return err
+}
+
+func (f *File) Write(line []byte) (int, error) {
+	for {
+		file := f.current.Load()
+		n, err := file.Write(line)
+		if n > 0 || !errors.Is(err, os.ErrClosed) || file == f.current.Load() { // or else Reopen came in between
+			return n, err
+		}
+	}
+}
+
+// Close closes the file that is in use.
+func (f *File) Close() error { return f.current.Load().Close() }
+
+func open(path string) (*os.File, error) {
 	info, statErr := os.Stat(path)
 	if statErr == nil && info.Mode()&os.ModeNamedPipe != 0 {
 		return os.OpenFile(path, os.O_RDWR, 0)

@@ -65,11 +65,12 @@ func (s *session) converse(command string, args []string) {
 // admit ignores the user name. With no token set it accepts any password, so
 // that clients can be given one before the daemons ask for it.
 func (s *session) admit(password string) bool {
-	if !s.server.Token.Admits(password) {
+	pass, admitted := s.server.Token.Admit(password)
+	if !admitted {
 		s.deny("WRONGPASS invalid username-password pair or user is disabled.")
 		return false
 	}
-	s.admitted = true
+	s.admitted, s.pass = true, pass
 	return true
 }
 

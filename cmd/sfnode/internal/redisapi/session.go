@@ -1,6 +1,7 @@
 package redisapi
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,7 @@ type session struct {
 	id      int64
 	remote  string
 
+	pass          gate.Pass
 	admitted      bool
 	resp3         bool
 	inTransaction bool
@@ -112,11 +114,22 @@ func (s *session) answerAll(ctx context.Context, input []byte) (rest []byte) {
 			break
 		}
 		if s.args, input = args, rest; len(args) > 0 {
-			s.answer(ctx, args)
+			s.answerUnlessWithdrawn(ctx, args)
 		}
 		s.flushIfFull()
 	}
 	return input
+}
+
+// answerUnlessWithdrawn hangs up with no reply, which makes a client connect again
+// with its present password. After an error, its pool would keep the connection.
+func (s *session) answerUnlessWithdrawn(ctx context.Context, args [][]byte) {
+	if s.pass.Withdrawn() && !bytes.EqualFold(args[0], []byte("AUTH")) {
+		s.server.Service.Unauthorized()
+		s.closing = true
+		return
+	}
+	s.answer(ctx, args)
 }
 
 // parse turns redcon's panic on a negative or huge length into an error.
