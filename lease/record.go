@@ -12,6 +12,9 @@ type Record struct {
 	Token   string `json:"token"`
 	Name    string `json:"name"`
 	Address string `json:"address,omitempty"`
+	// Placement is "pinned" if the owner must keep this worker ID, and "any" if it can move to
+	// another. It is empty for a node of the first release, which cannot follow a resize.
+	Placement string `json:"placement,omitempty"`
 	// From is where the last owner's time began.
 	From int64 `json:"from"`
 	// Until is later than the time of every ID with this worker ID.

@@ -21,6 +21,12 @@ const (
 	maxSkip = 1024
 )
 
+// The values of [lease.Record.Placement].
+const (
+	placedAnywhere = "any"
+	placedByPin    = "pinned"
+)
+
 var (
 	// ErrFull reports that every worker ID is held or still reserved.
 	ErrFull error = failure.Temporary("no worker ID is free")
@@ -156,6 +162,10 @@ func (c *Cluster) firstGuess(applicant Applicant) int64 {
 func (c *Cluster) claim(ctx context.Context, applicant Applicant, worker int) (*Grant, error) {
 	wanted := applicant.Wanted
 	wanted.Token, wanted.Name, wanted.Address = applicant.Token, applicant.Name, applicant.Address
+	wanted.Placement = placedAnywhere
+	if applicant.Pinned != nil {
+		wanted.Placement = placedByPin
+	}
 	held, err := lease.Claim(ctx, c.store, c.workerKey(worker), wanted, applicant.NowMilli)
 	if err != nil {
 		return nil, err

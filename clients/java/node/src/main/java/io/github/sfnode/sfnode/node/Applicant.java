@@ -37,6 +37,7 @@ final class Applicant {
       throw Errors.REFUSED.of(
           "worker ID " + worker + " lies outside " + workers + ", the range of " + cluster.path);
     }
+    wanted.placement = "pinned";
     try {
       return cluster.claim(worker, wanted, action.now);
     } catch (Lease.Taken taken) {
@@ -52,6 +53,7 @@ final class Applicant {
   }
 
   Lease acquire() {
+    wanted.placement = "any";
     Lease lease = acquireBySequence();
     return lease != null ? lease : acquireAnyFree();
   }

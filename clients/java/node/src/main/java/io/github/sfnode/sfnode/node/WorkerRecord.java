@@ -11,6 +11,9 @@ final class WorkerRecord {
   String name = "";
   String address = "";
 
+  /** Is "pinned" or "any", or empty for a node of the first release, which cannot move. */
+  String placement = "";
+
   /** Where the last owner's time began. */
   long from;
 
@@ -28,6 +31,7 @@ final class WorkerRecord {
     record.token = json.string("token");
     record.name = json.string("name");
     record.address = json.string("address");
+    record.placement = json.string("placement");
     record.from = json.number("from", 0);
     record.until = json.number("until", -1);
     record.alive = json.number("alive", 0);
@@ -43,6 +47,7 @@ final class WorkerRecord {
         .put("token", token)
         .put("name", name)
         .putIfSet("address", address)
+        .putIfSet("placement", placement)
         .put("from", from)
         .put("until", until)
         .putIfSet("alive", alive)
