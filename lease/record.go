@@ -24,19 +24,35 @@ type Record struct {
 	Alive int64 `json:"alive,omitzero"`
 	// Repairs counts the times that the owner wrote this record over lost data.
 	Repairs int `json:"repairs,omitzero"`
+
+	// earlier is the JSON list behind [Record.Owners]. As text it keeps records comparable.
+	earlier string
+}
+
+// recordFields is a Record without its methods.
+type recordFields Record
+
+type storedRecord struct {
+	recordFields
+	Earlier json.RawMessage `json:"earlier,omitempty"`
+}
+
+// MarshalJSON writes the record with its earlier owners.
+func (r Record) MarshalJSON() ([]byte, error) {
+	return json.Marshal(storedRecord{recordFields(r), json.RawMessage(r.earlier)})
 }
 
 // UnmarshalJSON refuses a record with no Until, which would otherwise read as free.
 func (r *Record) UnmarshalJSON(data []byte) error {
-	type fields Record
-	parsed := fields{Until: -1}
+	parsed := storedRecord{recordFields: recordFields{Until: -1}}
 	if err := json.Unmarshal(data, &parsed); err != nil {
 		return err
 	}
 	if parsed.Until < 0 {
 		return errors.New(`it has no valid "until"`)
 	}
-	*r = Record(parsed)
+	*r = Record(parsed.recordFields)
+	r.earlier = string(parsed.Earlier)
 	return nil
 }
 

@@ -2,6 +2,8 @@ package io.github.sfnode.sfnode.node;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -48,6 +50,12 @@ final class Json {
     return value.isEmpty() ? this : put(name, value);
   }
 
+  Json putIfSet(String name, List<Json> values) {
+    StringJoiner array = new StringJoiner(",", "[", "]");
+    values.forEach(value -> array.add(value.toString()));
+    return values.isEmpty() ? this : putText(name, array.toString());
+  }
+
   private Json putText(String name, String value) {
     if (!value.equals("null")) {
       fields.put(name, value);
@@ -78,6 +86,12 @@ final class Json {
 
   Json object(String name) {
     return parse(fields.getOrDefault(name, "{}"));
+  }
+
+  List<Json> objects(String name) {
+    List<Json> objects = new ArrayList<>();
+    new JsonScanner(fields.getOrDefault(name, "[]")).array(element -> objects.add(parse(element)));
+    return objects;
   }
 
   byte[] bytes() {

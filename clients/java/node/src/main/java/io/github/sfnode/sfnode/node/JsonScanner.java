@@ -1,6 +1,7 @@
 package io.github.sfnode.sfnode.node;
 
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -28,6 +29,12 @@ final class JsonScanner {
     require(position == text.length());
   }
 
+  /** Reads one array, and passes on the text of each element. */
+  void array(Consumer<String> visit) {
+    require(skip('['));
+    elements(visit, 0);
+  }
+
   String string() {
     require(skip('"'));
     StringBuilder value = new StringBuilder(take(PLAIN));
@@ -53,6 +60,13 @@ final class JsonScanner {
     }
   }
 
+  private void elements(Consumer<String> visit, int depth) {
+    for (boolean first = true; !skip(']'); first = false) {
+      require(first || skip(','));
+      visit.accept(value(depth));
+    }
+  }
+
   private String value(int depth) {
     require(depth < MAX_DEPTH);
     take(SPACE);
@@ -60,10 +74,7 @@ final class JsonScanner {
     if (skip('{')) {
       members((name, value) -> {}, depth + 1);
     } else if (skip('[')) {
-      for (boolean first = true; !skip(']'); first = false) {
-        require(first || skip(','));
-        value(depth + 1);
-      }
+      elements(element -> {}, depth + 1);
     } else if (text.startsWith("\"", position)) {
       string();
     } else {

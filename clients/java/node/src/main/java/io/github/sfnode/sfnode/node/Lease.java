@@ -57,6 +57,7 @@ final class Lease {
             throw new Taken(stored);
           }
           claim.until = max(max(stored.until, wanted.until), claim.from + 1);
+          History.inherit(claim, stored);
           return claim;
         });
     return lease;

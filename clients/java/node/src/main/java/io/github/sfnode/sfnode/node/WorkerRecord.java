@@ -1,5 +1,8 @@
 package io.github.sfnode.sfnode.node;
 
+import java.util.Collections;
+import java.util.List;
+
 /** The stored state of one worker ID. A new one stands for an absent znode. */
 final class WorkerRecord {
   /** How far ahead a released record may be and still be claimed. The new owner waits that out. */
@@ -26,6 +29,9 @@ final class WorkerRecord {
   /** How often the owner wrote this record over lost data. */
   long repairs;
 
+  /** The owners before this one, newest first. See {@link History}. */
+  List<Json> earlier = Collections.emptyList();
+
   static WorkerRecord of(Json json) {
     WorkerRecord record = new WorkerRecord();
     record.token = json.string("token");
@@ -36,6 +42,7 @@ final class WorkerRecord {
     record.until = json.number("until", -1);
     record.alive = json.number("alive", 0);
     record.repairs = json.number("repairs", 0);
+    record.earlier = History.read(json);
     if (record.until < 0) { // it would otherwise read as free
       throw new IllegalArgumentException("it has no valid \"until\"");
     }
@@ -51,7 +58,8 @@ final class WorkerRecord {
         .put("from", from)
         .put("until", until)
         .putIfSet("alive", alive)
-        .putIfSet("repairs", repairs);
+        .putIfSet("repairs", repairs)
+        .putIfSet("earlier", earlier);
   }
 
   WorkerRecord copy() {
