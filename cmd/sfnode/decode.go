@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/pasted"
 	"github.com/sfnode/sfnode/internal/textfile"
@@ -18,7 +19,9 @@ import (
 // maxComplaints keeps a wrong file from flooding the terminal.
 const maxComplaints = 20
 
+// decoder finds the IDs of a command's input, and passes each to show.
 type decoder struct {
+	show          func(pasted.Decoded) error
 	finder        pasted.Finder
 	json, short   bool
 	out           *bufio.Writer
@@ -41,25 +44,30 @@ func decodeCommand() *cobra.Command {
 			if d.finder.Layout, err = snowflake.ParseLayout(layout); err != nil {
 				return err
 			}
-			d.out, d.complaints = bufio.NewWriter(command.OutOrStdout()), command.ErrOrStderr()
-			d.warn(snowflake.OrderWarning(layout))
-			return d.run(args, command.InOrStdin())
+			warnOfOrder(command, layout)
+			d.show = d.print
+			return d.run(command, args)
 		},
 	}
-	flags := command.Flags()
-	flags.StringVar(&layout, "layout", "twitter", strings.Join(snowflake.DecodeOnlyPresets(), ", ")+", "+layoutHelp())
+	command.Flags().StringVar(&layout, "layout", "twitter", strings.Join(snowflake.DecodeOnlyPresets(), ", ")+", "+layoutHelp())
+	d.addFlags(command.Flags())
+	return command
+}
+
+func (d *decoder) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&d.json, "json", false, "print one JSON object a line")
 	flags.BoolVar(&d.short, "short", false, "the IDs are in the 13-character short form")
 	flags.BoolVar(&d.finder.All, "all", false, "decode every whole number, however small")
 	flags.BoolVar(&d.finder.Parser.Exact, "exact", false, "accept IDs that end in zeros as if a spreadsheet had rounded them")
-	return command
 }
 
 func layoutHelp() string {
 	return strings.Join(snowflake.Presets(), ", ") + ",\nor settings such as time=41,worker=10,sequence=12,unit=1ms,epoch=2026-01-01"
 }
 
-func (d *decoder) run(args []string, input io.Reader) error {
+func (d *decoder) run(command *cobra.Command, args []string) error {
+	d.out, d.complaints = bufio.NewWriter(command.OutOrStdout()), command.ErrOrStderr()
+	input := command.InOrStdin()
 	if d.hasLines = len(args) == 0 || len(args) == 1 && args[0] == "-"; d.hasLines {
 		input = textfile.NewReader(flushBeforeRead{input, d.out})
 	} else {
@@ -69,7 +77,7 @@ func (d *decoder) run(args []string, input io.Reader) error {
 	if doubt := d.finder.Doubt(); doubt != "" {
 		d.warn(doubt + "; --all decodes them")
 	}
-	switch err := errors.Join(readErr, d.out.Flush()); {
+	switch err := d.flushed(readErr); {
 	case err != nil:
 		return err
 	case d.refused > 0:
@@ -79,6 +87,8 @@ func (d *decoder) run(args []string, input io.Reader) error {
 	}
 	return nil
 }
+
+func (d *decoder) flushed(err error) error { return errors.Join(err, d.out.Flush()) }
 
 func (d *decoder) read(args []string, input io.Reader) error {
 	if d.short {
@@ -97,8 +107,12 @@ func (d *decoder) read(args []string, input io.Reader) error {
 // decode goes on past a bad ID, so that one typo loses no other answer.
 func (d *decoder) decode(line int, id uint64, err error) {
 	d.seen++
+	var decoded pasted.Decoded
 	if err == nil {
-		err = d.print(id)
+		decoded, err = pasted.Decode(d.finder.Layout, id)
+	}
+	if err == nil {
+		err = d.show(decoded)
 	}
 	if err == nil {
 		return
@@ -118,11 +132,7 @@ func (d *decoder) warn(text string) {
 	}
 }
 
-func (d *decoder) print(id uint64) error {
-	decoded, err := pasted.Decode(d.finder.Layout, id)
-	if err != nil {
-		return err
-	}
+func (d *decoder) print(decoded pasted.Decoded) error {
 	if d.json {
 		return json.NewEncoder(d.out).Encode(decoded)
 	}
@@ -130,7 +140,7 @@ func (d *decoder) print(id uint64) error {
 	if decoded.Datacenter != nil {
 		worker += fmt.Sprintf(" (datacenter %d, machine %d)", *decoded.Datacenter, *decoded.Machine)
 	}
-	_, err = fmt.Fprintf(d.out, "%s  %s  worker %s  sequence %d\n", decoded.ID, decoded.Time, worker, decoded.Sequence)
+	_, err := fmt.Fprintf(d.out, "%s  %s  worker %s  sequence %d\n", decoded.ID, decoded.Time, worker, decoded.Sequence)
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/pasted"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/snowflake"
 )
 
@@ -18,13 +19,18 @@ type decoder struct {
 	IDs           []splitID
 	Warnings      []string
 	Err           error
+	// ours says that the IDs were read with the layout of this daemon's cluster.
+	ours bool
 }
 
 type splitID struct {
-	ID     string
+	pasted.Decoded
 	Fields []bitField
 	// Rounded marks an ID that ends as a spreadsheet would leave it.
 	Rounded bool
+	// Origin is zero if the ID was not looked up.
+	Origin   cluster.Origin
+	TraceErr error
 }
 
 type bitField struct{ Name, Bits, Value, Detail string }
@@ -42,11 +48,11 @@ func decode(issuer *service.Service, query url.Values) decoder {
 	if d.Err = errors.Join(err, layoutErr); d.Err != nil {
 		return d
 	}
-	d.Warnings = warnings
+	d.Warnings, d.ours = warnings, issuer.Issues(layout)
 	for _, decoded := range all {
 		id, _ := (&pasted.Parser{Exact: true}).Parse(decoded.ID)
 		_, doubt := new(pasted.Parser).Parse(decoded.ID)
-		d.IDs = append(d.IDs, splitID{ID: decoded.ID, Fields: bitFields(layout, id, decoded), Rounded: doubt != nil})
+		d.IDs = append(d.IDs, splitID{Decoded: decoded, Fields: bitFields(layout, id, decoded), Rounded: doubt != nil})
 	}
 	return d
 }

@@ -47,8 +47,12 @@ func Handler(issuer *service.Service) http.HandlerFunc {
 	styleHash := sha256.Sum256([]byte(style))
 	policy := "default-src 'none'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'; " +
 		"style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleHash[:]) + "'"
+	origins := newTracer(issuer.History)
 	return func(w http.ResponseWriter, r *http.Request) {
 		shown := view{Style: template.CSS(style), Survey: issuer.Survey(r.Context()), Decoder: decode(issuer, r.URL.Query())}
+		if shown.Decoder.ours {
+			origins.trace(r.Context(), shown.Decoder.IDs)
+		}
 		shown.Status = issuer.Status()
 		shown.Map = mapWorkers(shown.Survey.Cluster.Value, shown.NodeStatus)
 		var text bytes.Buffer
