@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/daemon"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
@@ -19,7 +20,6 @@ import (
 
 func serveCommand() *cobra.Command {
 	config := daemon.Config{Version: version()}
-	var logLevel, logFormat string
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve IDs over HTTP and the Redis protocol",
@@ -34,7 +34,8 @@ func serveCommand() *cobra.Command {
 			signal.Notify(hangups, syscall.SIGHUP) // never stopped: a reload must not kill a daemon that is draining
 			stderr := logwriter.New(command.ErrOrStderr())
 			defer stderr.Close()
-			log, err := newLogger(stderr, logLevel, logFormat)
+			logFormat := valueOf(command.Flags(), "log-format")
+			log, err := newLogger(stderr, valueOf(command.Flags(), "log-level"), logFormat)
 			if err != nil {
 				return err
 			}
@@ -59,7 +60,11 @@ func serveCommand() *cobra.Command {
 			return errReported
 		},
 	}
-	flags := command.Flags()
+	addServeFlags(command.Flags(), &config)
+	return command
+}
+
+func addServeFlags(flags *pflag.FlagSet, config *daemon.Config) {
 	addBackendFlags(flags, &config.Backend)
 	addSegmentStoreFlag(flags, &config.Backend)
 	addNoCreateFlag(flags, &config.Backend)
@@ -71,10 +76,9 @@ func serveCommand() *cobra.Command {
 	flags.BoolVar(&config.NoSnowflake, "no-snowflake", false, "issue no Snowflake IDs, and claim no worker ID")
 	flags.BoolVar(&config.NoSegments, "no-segments", false, "issue no segment IDs")
 	flags.StringVar(&config.AuditLog, "audit-log", "", "append a line for each request that got IDs to this `file`; - is standard output")
-	flags.StringVar(&logLevel, "log-level", "info", "trace, debug, info, warn, error or off")
-	flags.StringVar(&logFormat, "log-format", "text", "text or json")
+	flags.String("log-level", "info", "trace, debug, info, warn, error or off")
+	flags.String("log-format", "text", "text or json")
 	refuseEmpty(flags, "audit-log")
-	return command
 }
 
 func newLogger(output io.Writer, logLevel, logFormat string) (hclog.Logger, error) {
