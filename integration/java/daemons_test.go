@@ -2,6 +2,8 @@ package java
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -14,8 +16,10 @@ const token = "the-token-of-the-java-tests"
 
 // cluster is the daemons that RealDaemonsTest.java expects, on one ZooKeeper.
 type cluster struct {
-	steady, secure, killed, frozen daemon
-	certs                          *testbed.Certs
+	steady, secure, rotating, killed, frozen daemon
+	// tokenFile is that of rotating.
+	tokenFile string
+	certs     *testbed.Certs
 }
 
 type daemon struct {
@@ -27,6 +31,8 @@ func startCluster(t *testing.T) cluster {
 	t.Helper()
 	zk := fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
 	certs := fixture.Certs(t)
+	tokenFile := filepath.Join(t.TempDir(), "tokens")
+	require.NoError(t, os.WriteFile(tokenFile, []byte(token), 0o600))
 	start := func(name string, flags ...string) daemon {
 		cmd := fixture.Sfnode(t, append([]string{"serve", "--zk", zk, "--name", name, "--listen", "127.0.0.1:0", "--segment-strict"}, flags...)...)
 		started := fixture.Daemon(t, cmd)
@@ -35,11 +41,13 @@ func startCluster(t *testing.T) cluster {
 		return daemon{url: started.URL, pid: cmd.Process.Pid}
 	}
 	c := cluster{
-		steady: start("steady"),
-		secure: start("secure", "--token", token, "--tls-cert", certs.ServerCertFile, "--tls-key", certs.ServerKeyFile),
-		killed: start("killed"),
-		frozen: start("frozen"),
-		certs:  certs,
+		steady:    start("steady"),
+		secure:    start("secure", "--token", token, "--tls-cert", certs.ServerCertFile, "--tls-key", certs.ServerKeyFile),
+		rotating:  start("rotating", "--token-file", tokenFile),
+		killed:    start("killed"),
+		frozen:    start("frozen"),
+		certs:     certs,
+		tokenFile: tokenFile,
 	}
 	for _, counter := range [][2]string{{"segment", "orders"}, {"segment", "订单 a/b+c?%.."}, {"sequence", "invoices"}} {
 		result := fixture.Run(t, fixture.Sfnode(t, counter[0], "create", counter[1], "--zk", zk))
@@ -50,8 +58,8 @@ func startCluster(t *testing.T) cluster {
 
 // properties describes the cluster to a JVM.
 func (c cluster) properties() []string {
-	properties := []string{"-Dsfnode.token=" + token, "-Dsfnode.ca=" + c.certs.CAFile}
-	for name, d := range map[string]daemon{"steady": c.steady, "secure": c.secure, "killed": c.killed, "frozen": c.frozen} {
+	properties := []string{"-Dsfnode.token=" + token, "-Dsfnode.ca=" + c.certs.CAFile, "-Dsfnode.rotating.tokens=" + c.tokenFile}
+	for name, d := range map[string]daemon{"steady": c.steady, "secure": c.secure, "rotating": c.rotating, "killed": c.killed, "frozen": c.frozen} {
 		properties = append(properties, fmt.Sprintf("-Dsfnode.%s.url=%s", name, d.url), fmt.Sprintf("-Dsfnode.%s.pid=%d", name, d.pid))
 	}
 	return properties

@@ -1,6 +1,7 @@
 package io.github.sfnode.sfnode;
 
 import java.net.URI;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -25,6 +26,7 @@ import javax.net.ssl.SSLContext;
  */
 public final class SfnodeClient implements AutoCloseable {
   private final Settings settings;
+  private final Token token;
   private final Transport transport;
   private final ConcurrentMap<String, Route> routes = new ConcurrentHashMap<>();
   private final ConcurrentMap<String, Prefetcher> segments = new ConcurrentHashMap<>();
@@ -35,7 +37,8 @@ public final class SfnodeClient implements AutoCloseable {
     settings =
         new Settings(builder.daemons, builder.timeout, builder.failoverAfter, builder.maxAge);
     reserves = new HashMap<>(builder.reserves);
-    transport = new Transport(builder.token, builder.clientName, builder.sslContext);
+    token = new Token(builder.token, builder.tokenFile);
+    transport = new Transport(token, builder.clientName, builder.sslContext);
     snowflake = new Prefetcher(route("/v1/ids"), transport, settings, 0);
   }
 
@@ -101,6 +104,17 @@ public final class SfnodeClient implements AutoCloseable {
     return route("sequence", name)::fetchOne;
   }
 
+  /**
+   * Changes the bearer token for all later requests, and stops following a {@linkplain
+   * Builder#tokenFile token file}. Buffered IDs are kept.
+   *
+   * @param token as for {@link Builder#token}
+   * @throws IllegalArgumentException if the token is invalid; the earlier one then stays in use
+   */
+  public void setToken(String token) {
+    this.token.set(token);
+  }
+
   /** Ends waiting and later calls with {@link SfnodeException.Reason#CLOSED}. It does not block. */
   @Override
   public void close() {
@@ -123,6 +137,7 @@ public final class SfnodeClient implements AutoCloseable {
     private Duration failoverAfter = Duration.ofMillis(500);
     private Duration maxAge = Duration.ofSeconds(1);
     private String token;
+    private Path tokenFile;
     private String clientName;
     private SSLContext sslContext;
 
@@ -188,7 +203,20 @@ public final class SfnodeClient implements AutoCloseable {
      * @return this builder
      */
     public Builder token(String token) {
-      this.token = Inputs.headerValue("token", token, 4096);
+      this.token = Token.checked(token);
+      return this;
+    }
+
+    /**
+     * Takes the bearer token from a file, and follows its changes: a request never uses a reading
+     * that is more than a second old. While the file is missing or bad, the last good token is
+     * sent.
+     *
+     * @param tokenFile in the format of the daemon's {@code --token-file}; its first token is sent
+     * @return this builder
+     */
+    public Builder tokenFile(Path tokenFile) {
+      this.tokenFile = Objects.requireNonNull(tokenFile, "tokenFile");
       return this;
     }
 
@@ -218,8 +246,12 @@ public final class SfnodeClient implements AutoCloseable {
      * Makes the client. It contacts no daemon until the first ID is wanted.
      *
      * @return the client
+     * @throws IllegalArgumentException if the token file is bad, or is given as well as a token
      */
     public SfnodeClient build() {
+      if (token != null && tokenFile != null) {
+        throw new IllegalArgumentException("give a token or a token file, not both");
+      }
       return new SfnodeClient(this);
     }
   }

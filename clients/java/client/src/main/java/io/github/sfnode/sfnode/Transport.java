@@ -23,20 +23,17 @@ final class Transport implements Executor {
   private static final int MAX_OTHER_BYTES = 64 << 10;
   private static final int MAX_MESSAGE_LENGTH = 500;
 
-  private final String token;
+  private final Token token;
   private final Map<String, String> headers = new HashMap<>();
   private final ExecutorService threads = Executors.newCachedThreadPool(Http::newThread);
 
   /** Null once closed, so that garbage collection can end its connections. */
   private volatile Http http;
 
-  /** Any argument may be null. */
-  Transport(String token, String clientName, SSLContext sslContext) {
+  /** The name and the context may be null. */
+  Transport(Token token, String clientName, SSLContext sslContext) {
     this.token = token;
     headers.put("Cache-Control", "no-cache, no-store"); // a cached ID is a duplicate
-    if (token != null) {
-      headers.put("Authorization", "Bearer " + token);
-    }
     if (clientName != null) {
       headers.put("X-Sfnode-Client", clientName);
     }
@@ -77,15 +74,20 @@ final class Transport implements Executor {
     if (client == null) {
       throw SfnodeException.closed();
     }
+    String sent = token.current();
+    Map<String, String> signed = new HashMap<>(headers);
+    if (sent != null) {
+      signed.put("Authorization", "Bearer " + sent);
+    }
     Reply reply;
     try {
       int limit = MAX_OTHER_BYTES + count * MAX_BYTES_PER_ID;
-      reply = client.get(URI.create(url + "?count=" + count), headers, timeout, limit);
+      reply = client.get(URI.create(url + "?count=" + count), signed, timeout, limit);
     } catch (IOException | IllegalArgumentException e) { // the latter for a malformed header
-      throw broken(e);
+      throw broken(e, sent);
     }
     if (reply.status != 200) {
-      throw rejected(reply);
+      throw rejected(reply, sent);
     }
     try {
       return Replies.ids(reply.body, count);
@@ -94,7 +96,7 @@ final class Transport implements Executor {
     }
   }
 
-  private Failure broken(Exception error) {
+  private static Failure broken(Exception error, String sent) {
     String message = error.toString();
     if (error instanceof ConnectException) {
       message = "cannot connect";
@@ -103,25 +105,29 @@ final class Transport implements Executor {
     }
     for (Throwable cause = error; cause != null; cause = cause.getCause()) {
       if (cause instanceof CertificateException) {
-        return new Failure(loggable("certificate not trusted: " + cause), null, null, error);
+        return new Failure(loggable("certificate not trusted: " + cause, sent), null, null, error);
       }
       if (cause instanceof UnresolvedAddressException || cause instanceof UnknownHostException) {
         message = "unknown host";
       }
     }
     // The JDK's messages quote malformed replies, which may echo the request.
-    boolean holdsToken = token != null && message.contains(token);
-    return new Failure(loggable(message), null, Duration.ZERO, holdsToken ? null : error);
+    boolean holdsToken = sent != null && message.contains(sent);
+    return new Failure(loggable(message, sent), null, Duration.ZERO, holdsToken ? null : error);
   }
 
-  private Failure rejected(Reply reply) {
+  private Failure rejected(Reply reply, String sent) {
     int status = reply.status;
     Map<String, String> problem = Replies.problem(reply.body);
     String code = problem.get("code");
     String message = "HTTP " + status;
     if (code != null) {
-      code = loggable(code);
+      code = loggable(code, sent);
       message += " " + code + ": " + problem.getOrDefault("error", "");
+    }
+    String fileProblem = status == 401 ? token.fileProblem() : null;
+    if (fileProblem != null) {
+      message += " (an earlier token was sent, as " + fileProblem + ")";
     }
     // A daemon sends Retry-After whenever retrying helps. A proxy in between may not.
     boolean passes = code == null && (status >= 500 || status == 408 || status == 429);
@@ -130,12 +136,11 @@ final class Transport implements Executor {
       boolean isSeconds = reply.retryAfter.matches("\\d{1,6}");
       retryAfter = Duration.ofSeconds(isSeconds ? Long.parseLong(reply.retryAfter) : 1);
     }
-    return new Failure(loggable(message), code, retryAfter, null);
+    return new Failure(loggable(message, sent), code, retryAfter, null);
   }
 
-  private String loggable(String text) {
-    String line =
-        (token == null ? text : text.replace(token, "***")).replaceAll("\\p{Cc}|\\R", " ");
+  private static String loggable(String text, String sent) {
+    String line = (sent == null ? text : text.replace(sent, "***")).replaceAll("\\p{Cc}|\\R", " ");
     return line.substring(0, Math.min(line.length(), MAX_MESSAGE_LENGTH));
   }
 }

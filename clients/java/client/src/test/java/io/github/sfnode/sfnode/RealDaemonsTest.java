@@ -7,7 +7,9 @@ import static io.github.sfnode.sfnode.Calls.eventually;
 import static io.github.sfnode.sfnode.Calls.inThreads;
 import static io.github.sfnode.sfnode.Calls.patient;
 import static io.github.sfnode.sfnode.Calls.take;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.github.sfnode.sfnode.SfnodeException.Reason;
@@ -15,7 +17,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.Paths;
+import java.nio.file.StandardCopyOption;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
@@ -34,6 +38,7 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Run by the Go test in integration/java, which starts ZooKeeper and the daemons. */
 @EnabledIfSystemProperty(named = "sfnode.steady.url", matches = ".+")
@@ -108,6 +113,62 @@ class RealDaemonsTest {
   }
 
   @Test
+  void tokensRotateUnderLoadWithNoError(@TempDir Path directory) throws Exception {
+    String url = property("rotating.url");
+    String old = property("token");
+    Path accepted = Paths.get(property("rotating.tokens"));
+    Path own = save(directory.resolve("token"), old);
+    try (SfnodeClient told = patient(url).token(old).build();
+        SfnodeClient following = patient(url).tokenFile(own).build();
+        SfnodeClient forgotten =
+            patient(url).tokenFile(save(own.resolveSibling("lost"), old)).build();
+        SfnodeClient early = patient(url).token("next").build()) {
+      List<Load> loads =
+          Arrays.asList(
+              new Load(told.unbufferedSegment("orders"), 1, 1),
+              new Load(following.unbufferedSegment("orders"), 1, 1));
+      try {
+        Files.delete(own.resolveSibling("lost"));
+        save(accepted, old + "\nnext");
+        eventually("the new token is accepted", () -> refusalOf(early) == null);
+        told.setToken("next");
+        save(own, "next");
+        Thread.sleep(1100); // the promise: no later request uses an earlier reading
+        assertNull(refusalOf(forgotten));
+        for (Load load : loads) {
+          load.awaitRounds(load.rounds.get() + 2);
+        }
+        save(accepted, "next");
+        eventually("the old token is withdrawn", () -> refusalOf(forgotten) != null);
+        assertContains(refusalOf(forgotten), "the token file is missing");
+        for (Load load : loads) {
+          load.awaitRounds(load.rounds.get() + 5);
+        }
+      } finally {
+        loads.forEach(load -> load.stop.set(true));
+      }
+      List<Future<long[]>> results = new ArrayList<>();
+      loads.forEach(load -> results.addAll(load.results));
+      distinct(results);
+    }
+  }
+
+  private static Path save(Path file, String text) throws IOException {
+    Path draft = Files.write(file.resolveSibling("draft"), text.getBytes(UTF_8));
+    return Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  private static String refusalOf(SfnodeClient client) {
+    try {
+      client.unbufferedSegment("orders").getAsLong();
+      return null;
+    } catch (SfnodeException e) {
+      assertEquals("unauthorized", e.code().orElse(e.getMessage()));
+      return e.getMessage();
+    }
+  }
+
+  @Test
   void killingADaemonUnderLoadCostsNoError() throws Exception {
     loseDaemonUnderLoad("killed", "KILL");
   }
@@ -178,7 +239,7 @@ class RealDaemonsTest {
       return taken.stream().flatMapToLong(LongStream::of).toArray();
     }
 
-    void awaitRounds(int count) throws InterruptedException {
+    void awaitRounds(long count) throws InterruptedException {
       eventually("the load runs", () -> rounds.get() >= count || hasFailed());
     }
 

@@ -1,6 +1,7 @@
 package io.github.sfnode.sfnode.spring;
 
 import io.github.sfnode.sfnode.SfnodeClient;
+import java.nio.file.Paths;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
@@ -33,7 +34,11 @@ final class ClientConfiguration {
     if (StringUtils.hasText(settings.getToken())) {
       Setting.hidden("client.token", () -> builder.token(settings.getToken()));
     }
-    SfnodeClient client = builder.build();
+    if (StringUtils.hasText(settings.getTokenFile())) {
+      builder.tokenFile(Paths.get(settings.getTokenFile().trim()));
+    }
+    // Only the token file can be refused this late.
+    SfnodeClient client = Setting.hidden("client.token-file", builder::build);
     lastToClose.add(client::close);
     return client;
   }

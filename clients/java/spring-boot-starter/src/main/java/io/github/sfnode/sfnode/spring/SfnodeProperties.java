@@ -209,6 +209,9 @@ public final class SfnodeProperties {
     /** Bearer token, for daemons that are run with --token. */
     private String token;
 
+    /** Path of a file whose first token is sent, in place of token. Its changes are followed. */
+    private String tokenFile;
+
     /** Longest time that a call may take, retries included. */
     private Duration timeout = Duration.ofSeconds(5);
 
@@ -235,6 +238,14 @@ public final class SfnodeProperties {
 
     public void setToken(String token) {
       this.token = token;
+    }
+
+    public String getTokenFile() {
+      return tokenFile;
+    }
+
+    public void setTokenFile(String tokenFile) {
+      this.tokenFile = tokenFile;
     }
 
     public Duration getTimeout() {

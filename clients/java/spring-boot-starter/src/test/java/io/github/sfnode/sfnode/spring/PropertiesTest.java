@@ -9,11 +9,14 @@ import io.github.sfnode.sfnode.SfnodeClient;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URL;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -79,6 +82,18 @@ class PropertiesTest {
     assertThat(failure(URLS, "sfnode.client.token=hunter2\u00e9"))
         .contains("sfnode.client.token")
         .doesNotContain("hunter2");
+  }
+
+  @Test
+  void aTokenFileIsReadAtTheStart(@TempDir Path directory) throws IOException {
+    Path file = directory.resolve("hunter2");
+    String property = "sfnode.client.token-file=" + file;
+    assertThat(failure(URLS, property))
+        .contains("sfnode.client.token-file", "missing")
+        .doesNotContain("hunter2");
+    Files.write(file, "s3cret\n".getBytes(UTF_8));
+    with(URLS, property).run(context -> assertThat(context).hasSingleBean(SfnodeClient.class));
+    assertThat(failure(URLS, property, "sfnode.client.token=other")).contains("not both");
   }
 
   @Test
