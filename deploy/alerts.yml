@@ -133,6 +133,23 @@ groups:
         annotations:
           summary: The daemon is close to refusing connections.
 
+      - alert: SfnodeCertificateEnding
+        # The second half keeps quiet about a short-lived certificate that is renewed in time.
+        expr: >-
+          sfnode_certificate_expiry_timestamp_seconds - time() < 14 * 86400
+          and sfnode_certificate_expiry_timestamp_seconds - time()
+          < (sfnode_certificate_expiry_timestamp_seconds - sfnode_certificate_start_timestamp_seconds) / 4
+        labels: {severity: warning}
+        annotations:
+          summary: A certificate in use has less than 14 days and less than a quarter of its lifetime left. Replace its file.
+
+      - alert: SfnodeSecretRejected
+        expr: sfnode_secret_files_rejected > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A changed token file or certificate cannot be used, so the old one still is, and a restart may fail. The log says why.
+
       - alert: SfnodeAuditFailing
         expr: increase(sfnode_audit_failures_total[5m]) > 0
         labels: {severity: critical}

@@ -135,3 +135,19 @@ tests:
     promql_expr_test:
       - {expr: 'count(ALERTS{alertname="SfnodeLeafNear",alertstate="firing"})', eval_time: 10m}
       - {expr: 'count(ALERTS{alertname="SfnodeLeafNear",alertstate="firing"})', eval_time: 40m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      # The first has 14 days left after 20 minutes. The second lasts a day, and stays quiet.
+      - {series: 'sfnode_certificate_start_timestamp_seconds{file="long"}', values: -7776000x40}
+      - {series: 'sfnode_certificate_expiry_timestamp_seconds{file="long"}', values: 1210800x40}
+      - {series: 'sfnode_certificate_start_timestamp_seconds{file="short"}', values: 0x40}
+      - {series: 'sfnode_certificate_expiry_timestamp_seconds{file="short"}', values: 86400x40}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertname="SfnodeCertificateEnding",alertstate="firing"})', eval_time: 10m}
+      - {expr: 'count(ALERTS{alertname="SfnodeCertificateEnding",alertstate="firing"})', eval_time: 40m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'sfnode_secret_files_rejected', values: 0x20 1x20}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertname="SfnodeSecretRejected",alertstate="firing"})', eval_time: 10m}
+      - {expr: 'count(ALERTS{alertname="SfnodeSecretRejected",alertstate="firing"})', eval_time: 40m, exp_samples: [{value: 1}]}
