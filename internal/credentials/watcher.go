@@ -47,12 +47,10 @@ func NewWatcher(log hclog.Logger) *Watcher {
 
 // Add calls apply with the texts of paths, whenever they differ from those that it last
 // accepted. When it fails, apply must change nothing, and its error must hold no secret.
-// A pipe, such as /dev/stdin, can be read only once, and is not watched.
+// A pipe, such as /dev/stdin, can be read only once, and is not watched. A nil Watcher watches nothing.
 func (w *Watcher) Add(apply func(texts [][]byte) error, paths ...string) {
-	for _, path := range paths {
-		if isSpecial(path) {
-			return
-		}
+	if w == nil || slices.ContainsFunc(paths, isSpecial) {
+		return
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
