@@ -160,7 +160,7 @@ class RealDaemonsTest {
 
   private static String refusalOf(SfnodeClient client) {
     try {
-      client.unbufferedSegment("orders").getAsLong();
+      assertTrue(client.unbufferedSegment("orders").getAsLong() > 0);
       return null;
     } catch (SfnodeException e) {
       assertEquals("unauthorized", e.code().orElse(e.getMessage()));
