@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/ledger"
 )
 
 // Create makes a counter whose first ID is start, and from which a node takes at
@@ -71,7 +72,7 @@ func (s *Source) witnessed(ctx context.Context, name string) (next int64, err er
 			return 0, nil // logged; a user with rights on the counters alone can still manage them
 		}
 		if !errors.Is(err, errNoWitness) {
-			return t.next(), err
+			return t.Next(), err
 		}
 	}
 	return 0, err
@@ -114,7 +115,7 @@ func (s *Source) create(ctx context.Context, name string, views []view, start, s
 	}
 	if err == nil {
 		// So that the name cannot start lower in another store. If this fails, a node's sweep makes up for it.
-		_ = s.losses.note(ctx, name, whole(), func(s *served) { s.seal(start) })
+		_ = s.losses.note(ctx, name, whole(), func(s *ledger.Served) { s.Seal(start) })
 	}
 	return err
 }

@@ -17,7 +17,7 @@
 //     mode it has no buffer, and shares each range among its callers (strict.go).
 //   - A lane is one counter in one store. It takes ranges (lane.go), and deals
 //     with lost writes (rewind.go). Every lane is looked at each second (watch.go).
-//   - The witness records in a second store which ranges were served (witness.go, ledger.go),
+//   - The witness records in a second store which ranges were served (witness.go, internal/ledger),
 //     and hears of all other counters now and then (sweep.go).
 //   - A store keeps one string beside each counter. It holds the shape, which says
 //     what values are this store's to issue (shape.go), and the notice, which says

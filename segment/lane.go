@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/ledger"
 )
 
 // lane is one counter in one store. Every ID comes through it, so it is where
@@ -153,9 +154,9 @@ func (l *lane) claim(ctx context.Context, from, to int64, before testimony) erro
 	if from == to {
 		return errAgain
 	}
-	err := l.testify(ctx, before, func(s *served) error { return s.claim(from, to) })
+	err := l.testify(ctx, before, func(s *ledger.Served) error { return s.Claim(from, to) })
 	switch {
-	case errors.Is(err, errTaken):
+	case errors.Is(err, ledger.ErrTaken):
 		return errAgain
 	case errors.Is(err, errNoWitness):
 		l.owed = to
@@ -166,15 +167,15 @@ func (l *lane) claim(ctx context.Context, from, to int64, before testimony) erro
 
 // testify changes the lane's part of the ledger. It first adds the ranges that
 // the witness has missed, or has lost.
-func (l *lane) testify(ctx context.Context, before testimony, change func(*served) error) error {
+func (l *lane) testify(ctx context.Context, before testimony, change func(*ledger.Served) error) error {
 	if !before.heard {
 		return errNoWitness
 	}
-	err := l.witness.amend(ctx, l.name, l.shape, before, func(s *served) error {
+	err := l.witness.amend(ctx, l.name, l.shape, before, func(s *ledger.Served) error {
 		if s.Next < l.granted {
 			l.owed = l.granted
 		}
-		s.seal(l.owed)
+		s.Seal(l.owed)
 		return change(s)
 	})
 	if err == nil {

@@ -9,6 +9,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/sfnode/sfnode/internal/ledger"
 )
 
 // Raise makes to the lowest ID that the counter can still issue. It never lowers
@@ -46,7 +48,7 @@ func (s *Source) lift(ctx context.Context, store Store, stored parsed, floor int
 		}
 	}
 	// If the witness is down, the nodes tell it later.
-	_ = s.witness.note(ctx, stored.Name, stored.shape, func(s *served) { s.seal(floor) })
+	_ = s.witness.note(ctx, stored.Name, stored.shape, func(s *ledger.Served) { s.Seal(floor) })
 	return notice{Floor: max(floor, stored.notice.Floor)}, nil
 }
 

@@ -12,7 +12,7 @@ import (
 
 // mutants are bugs, each put in by replacing text that occurs once in a source file.
 var mutants = []struct{ name, file, old, wrong, caughtBy, sign string }{
-	{"ServesWhatTheWitnessRefused", "lane.go", "case errors.Is(err, errTaken):\n\t\treturn errAgain", "case errors.Is(err, errTaken):\n\t\treturn nil",
+	{"ServesWhatTheWitnessRefused", "lane.go", "case errors.Is(err, ledger.ErrTaken):\n\t\treturn errAgain", "case errors.Is(err, ledger.ErrTaken):\n\t\treturn nil",
 		"SurvivesRewoundCounters", "issued twice"},
 	{"NeverTellsTheWitnessWhatItMissed", "watch.go", "if !halted(err) {", "if false {", "OneLossAfterTheOther", "issued twice"},
 	{"RepairsWithNoWitness", "rewind.go", "return 0, false", "return 0, true", "StopsUntilItIsRaised", "went backwards"},

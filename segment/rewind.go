@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/sfnode/sfnode/internal/ledger"
 )
 
 // reached is a value that the counter is known to have had.
-func (l *lane) reached(before testimony) int64 { return max(l.seen, before.of(l.shape).Next) }
+func (l *lane) reached(before testimony) int64 {
+	return max(l.seen, before.Of(l.shape.Index, l.shape.Stores).Next)
+}
 
 // read looks at the counter. A value that is too low could come from a server
 // that lags, and a false mark would stop every node, so a write must confirm it.
@@ -66,7 +70,7 @@ func (l *lane) vanish(ctx context.Context) error {
 	}
 	l.seen, l.lost = max(l.seen, l.lost), 0 // a new counter above seen needs no raise
 	// The next look repeats a failure.
-	_ = l.losses.note(ctx, l.name, l.shape, func(s *served) { s.seal(l.seen) })
+	_ = l.losses.note(ctx, l.name, l.shape, func(s *ledger.Served) { s.Seal(l.seen) })
 	return vanished(l.seen)
 }
 
@@ -102,9 +106,9 @@ func (l *lane) askWitness(ctx context.Context) (next int64, complete bool) {
 	}
 	t, err := l.witness.ask(ctx, l.name)
 	if err == nil {
-		err = l.witness.amend(ctx, l.name, l.shape, t, func(s *served) error {
+		err = l.witness.amend(ctx, l.name, l.shape, t, func(s *ledger.Served) error {
 			if next, complete = s.Next, s.Next >= l.granted; !complete {
-				s.seal(l.granted) // the write shows that the read was not stale
+				s.Seal(l.granted) // the write shows that the read was not stale
 			}
 			return nil
 		})

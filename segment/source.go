@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/ledger"
 	"github.com/sfnode/sfnode/internal/pathname"
 )
 
@@ -64,7 +65,7 @@ func New(stores []Store, options ...Option) (*Source, error) {
 		return nil, fmt.Errorf("%w: a counter store is nil", ErrInvalid)
 	case s.strict && len(stores) > 1:
 		return nil, fmt.Errorf("%w: strict mode takes one store, not %d: IDs from several would not increase across nodes", ErrInvalid, len(stores))
-	case s.wantsWitness && (s.witnessStore == nil || s.cluster == "" || len(pathname.Escape(s.cluster)) > maxKeyPart):
+	case s.wantsWitness && (s.witnessStore == nil || s.cluster == "" || len(pathname.Escape(s.cluster)) > ledger.MaxKeyPart):
 		return nil, fmt.Errorf("%w: a witness needs a store, and a cluster name of 1 to 255 bytes", ErrInvalid)
 	case s.maxStep < 1 || s.maxStep > math.MaxInt32:
 		return nil, fmt.Errorf("%w: the largest step is %d; want 1 to %d", ErrInvalid, s.maxStep, math.MaxInt32)
@@ -73,7 +74,7 @@ func New(stores []Store, options ...Option) (*Source, error) {
 		s.logger = hclog.NewNullLogger()
 	}
 	if s.wantsWitness {
-		s.losses = &witness{store: s.witnessStore, root: pathname.Escape(s.cluster) + "@witness", logger: s.logger, passive: s.lossesOnly}
+		s.losses = &witness{store: s.witnessStore, root: ledger.Root(s.cluster), logger: s.logger, passive: s.lossesOnly}
 		if !s.lossesOnly {
 			s.witness = s.losses
 		}
@@ -169,8 +170,8 @@ func (s *Source) open(name string) (*Counter, error) {
 	agreed, views, err := s.agree(ctx, name)
 	if errors.Is(err, ErrNotFound) && !slices.ContainsFunc(views, view.exists) {
 		// Only the witness can tell a node that has just started that the store has lost a counter.
-		if t, _ := s.losses.consult(ctx, name); t.next() > 0 {
-			err = located(vanished(t.next()), name, s.stores[0])
+		if t, _ := s.losses.consult(ctx, name); t.Next() > 0 {
+			err = located(vanished(t.Next()), name, s.stores[0])
 		}
 	}
 	if err != nil {

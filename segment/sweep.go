@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/ledger"
 )
 
 const (
@@ -45,7 +46,7 @@ func (s *Source) sweep(store int) error {
 		if damage != nil || stored.notice.refusal() != nil || stored.shape.checkPlace(int64(store), int64(len(s.stores))) != nil {
 			continue
 		}
-		err := s.witness.note(s.lifetime, stored.Name, stored.shape, func(v *served) { v.reach(stored.Next) })
+		err := s.witness.note(s.lifetime, stored.Name, stored.shape, func(v *ledger.Served) { v.Reach(stored.Next) })
 		if errors.Is(err, errNoWitness) || !failure.Sleep(s.lifetime, sweepPause) {
 			return errNoWitness
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/ledger"
 )
 
 const (
@@ -57,7 +58,7 @@ func (l *lane) look(ctx context.Context) {
 	}
 	if !halted(err) {
 		// What others took, such as Leaf, is worth knowing too. The next look repeats a failure.
-		_ = l.testify(ctx, before, func(s *served) error { s.reach(l.seen); return nil })
+		_ = l.testify(ctx, before, func(s *ledger.Served) error { s.Reach(l.seen); return nil })
 	}
 }
 

@@ -3,7 +3,6 @@ package segment
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,7 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/internal/failure"
-	"github.com/sfnode/sfnode/internal/pathname"
+	"github.com/sfnode/sfnode/internal/ledger"
 	"github.com/sfnode/sfnode/lease"
 )
 
@@ -24,15 +23,11 @@ const (
 	witnessTimeout = time.Second
 	// witnessTries gives a command that has just started time to connect.
 	witnessTries = 4
-	// maxKeyPart keeps a key within what a lease.Store takes.
-	maxKeyPart = 765
 )
 
 // witness keeps a ledger for each counter in a store other than the counter's.
 type witness struct {
-	store lease.Store
-	// root is beside the cluster's key, not below it, as a cluster need not exist.
-	// No cluster has this key: an @ in a name is escaped.
+	store  lease.Store
 	root   string
 	logger hclog.Logger
 	// passive tells that no fetch waits for this witness, so its outages are not tracked.
@@ -47,18 +42,12 @@ type witness struct {
 
 // testimony is a counter's ledger at one version. The zero value is no answer.
 type testimony struct {
-	ledger
+	ledger.Ledger
 	version lease.Version
 	heard   bool
 }
 
-func (w *witness) key(name string) string {
-	part := pathname.Escape(name)
-	if len(part) > maxKeyPart {
-		part = fmt.Sprintf("@%x", sha256.Sum256([]byte(name)))
-	}
-	return w.root + "/counters/" + part
-}
+func (w *witness) key(name string) string { return ledger.Key(w.root, name) }
 
 // ask reads the ledger of a counter. The read may be stale.
 func (w *witness) ask(ctx context.Context, name string) (testimony, error) {
@@ -70,12 +59,11 @@ func (w *witness) ask(ctx context.Context, name string) (testimony, error) {
 	if err != nil {
 		return testimony{}, err
 	}
-	t := testimony{version: entry.Version, heard: true}
-	if entry.Version != 0 && (json.Unmarshal(entry.Value, &t.ledger) != nil || !t.valid()) {
-		return testimony{}, fmt.Errorf("%w: its witness record %s is damaged, or a newer release wrote it; upgrade sfnode, or delete the record",
-			ErrRefused, w.store.Locate(w.key(name)))
+	stored, err := ledger.Decode(w.store, w.key(name), entry)
+	if err != nil {
+		return testimony{}, err
 	}
-	return t, nil
+	return testimony{Ledger: stored, version: entry.Version, heard: true}, nil
 }
 
 // consult is ask for a node that goes on with no witness, or with one that is down.
@@ -92,14 +80,14 @@ func (w *witness) consult(ctx context.Context, name string) (testimony, error) {
 
 // amend applies change to one store's part of the ledger, and writes the result
 // if t is still the latest. Otherwise it reads again and repeats.
-func (w *witness) amend(ctx context.Context, name string, place shape, t testimony, change func(*served) error) (err error) {
+func (w *witness) amend(ctx context.Context, name string, place shape, t testimony, change func(*ledger.Served) error) (err error) {
 	for ; err == nil; t, err = w.ask(ctx, name) {
-		before := t.of(place)
-		after := served{Next: before.Next, Gaps: slices.Clone(before.Gaps)}
+		before := t.Of(place.Index, place.Stores)
+		after := ledger.Served{Next: before.Next, Gaps: slices.Clone(before.Gaps)}
 		if err := change(&after); err != nil || after.Next == before.Next && slices.Equal(after.Gaps, before.Gaps) {
 			return err
 		}
-		value, _ := json.Marshal(t.with(place, after)) // numbers cannot fail
+		value, _ := json.Marshal(t.With(place.Index, place.Stores, after)) // numbers cannot fail
 		err := w.call(ctx, func(ctx context.Context) error {
 			if t.version == 0 {
 				if err := w.writeRoot(ctx, 0); err != nil {
@@ -116,12 +104,12 @@ func (w *witness) amend(ctx context.Context, name string, place shape, t testimo
 }
 
 // note adds to a ledger what needs no answer. With no witness it returns errNoWitness.
-func (w *witness) note(ctx context.Context, name string, place shape, change func(*served)) error {
+func (w *witness) note(ctx context.Context, name string, place shape, change func(*ledger.Served)) error {
 	t, err := w.consult(ctx, name)
 	if !t.heard {
 		return cmp.Or(err, errNoWitness)
 	}
-	return w.amend(ctx, name, place, t, func(s *served) error { change(s); return nil })
+	return w.amend(ctx, name, place, t, func(s *ledger.Served) error { change(s); return nil })
 }
 
 // writeRoot takes a conflict for success: another node has written the same.
