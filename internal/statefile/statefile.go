@@ -51,6 +51,13 @@ func (f *File[Value]) Path() string { return f.stem + ".json" }
 
 // Read returns the map. A damaged or deleted file is a lease.ErrRefused.
 func (f *File[Value]) Read(ctx context.Context) (records map[string]Value, err error) {
+	// A reader creates no lock file: made by root, it would lock the daemon's user out.
+	// If there is still none after the reading, no writer can have come between.
+	if ctx.Err() == nil && f.hasNoLock() {
+		if records, err = f.load(); f.hasNoLock() {
+			return records, refuseIfForbidden(err)
+		}
+	}
 	err = f.locked(ctx, func() error {
 		records, err = f.load()
 		return err
@@ -91,6 +98,15 @@ func (f *File[Value]) locked(ctx context.Context, work func() error) error {
 	} else {
 		err = fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
 	}
+	return refuseIfForbidden(err)
+}
+
+func (f *File[Value]) hasNoLock() bool {
+	_, err := os.Lstat(f.stem + ".lock")
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func refuseIfForbidden(err error) error {
 	if errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("%w: %w", lease.ErrRefused, err)
 	}
