@@ -88,6 +88,7 @@ func (p *process) join() (err error) {
 		options = append(options, node.WithRefuseRollback())
 	}
 	p.bounded("New", joinLimit, func() { joined, err = node.New(context.Background(), p.store(), options...) })
+	p.sleep(p.upTo(time.Microsecond)) // the heartbeat has just started, and must not run beside its caller
 	p.node = joined
 	p.log("%v joined: error %v", p, err)
 	p.checkJoin(err)

@@ -82,7 +82,11 @@ func TestSeedReplaysIdentically(t *testing.T) {
 	for seed := uint64(1); seed <= max(*histories/100, 20); seed++ {
 		digest, first := traced(seed)
 		if _, second := traced(seed); !slices.Equal(first, second) {
-			t.Errorf("seed %d took different steps the second time", seed)
+			same := 0
+			for same < min(len(first), len(second))-1 && first[same] == second[same] {
+				same++
+			}
+			t.Errorf("seed %d took different steps the second time, after %q:\n%s\n%s", seed, first[max(same-3, 0):same], first[same], second[same])
 		}
 		if play(t, seed, nil).digest != digest {
 			t.Errorf("seed %d gave other IDs or writes when it was not traced", seed)
