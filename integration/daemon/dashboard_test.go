@@ -116,7 +116,7 @@ func TestTheDashboardShowsAFleetAndItsFaults(t *testing.T) {
 		"Free worker IDs":                  tile("green", exactly(5.0/8)),
 		"IDs left in the fullest sequence": tile("green", span{1<<31 - 1e6, 1<<31 - 3}),
 		"Layout ends in":                   tile("green", span{year, 70 * year}),
-		"First certificate ends in":        tile("orange", span{6 * day, 7 * day}),
+		"First certificate ends in":        tile("blue", span{6 * day, 7 * day}),
 		"Worker IDs of the cluster":        graph(exactly(3), "ids: live").with("ids: reserved", exactly(0)).with("ids: free", exactly(5)),
 		"Segment IDs in memory":            graph(span{0, 1e7}, "orders", "refunds"),
 	}
