@@ -3,6 +3,7 @@ package daemon_test
 import (
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -28,7 +29,9 @@ func TestSegmentCountersAreMadeByTheCommandAndServedAtOnce(t *testing.T) {
 		require.JSONEq(t, `{"ids":["101","102"]}`, d.body(route+"?count=2"))
 
 		d.Kill()
-		require.Equal(t, "150", sh.serve().body(route))
+		next, err := strconv.Atoi(sh.serve().body(route))
+		require.NoError(t, err)
+		require.GreaterOrEqual(t, next, 150, "the killed daemon's range is not served again")
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -122,7 +123,13 @@ func TestShutdownWaitsForRequestsThatWaitForTheStore(t *testing.T) {
 	untilClosed(t, idle) // the grace for last requests is over
 	require.NoError(t, proxy.Heal())
 
-	require.Regexp(t, `\r\n\r\n[23]$`, untilClosed(t, overHTTP))
-	require.Regexp(t, `\r\n:[23]\r\n$`, untilClosed(t, overRedis))
+	// A write that the black hole held for too long is made again, and leaves a gap.
+	id := regexp.MustCompile(`\r\n(?:\r\n|:)([2-9]|[1-9]\d+)(?:\r\n)?$`)
+	var ids []string
+	for _, reply := range []string{untilClosed(t, overHTTP), untilClosed(t, overRedis)} {
+		require.Regexp(t, id, reply)
+		ids = append(ids, id.FindStringSubmatch(reply)[1])
+	}
+	require.NotEqual(t, ids[0], ids[1])
 	require.Zero(t, d.exitCode())
 }

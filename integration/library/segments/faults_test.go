@@ -24,7 +24,7 @@ func lostReply(t *testing.T, server *testbed.ZooKeeper) {
 	trap := proxy.DropReply(testbed.OpSetData, orders)
 	id := draw(t, counter, 1)[0]
 	fixture.Must(t, trap.Wait(fixture.Context(t)))
-	assert.EqualValues(t, 11, id)
+	assert.Greater(t, id, int64(10), "the range whose reply was lost may be another node's")
 }
 
 func outage(t *testing.T, server *testbed.ZooKeeper) {

@@ -3,6 +3,7 @@ package sequences
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -28,16 +29,26 @@ func within(t *testing.T, timeout time.Duration) context.Context {
 
 func TestLostReplyMakesAGap(t *testing.T) {
 	t.Parallel()
-	addr, path := created(t)
-	proxy := fixture.Proxy(t, addr)
-	sequence := open(t, proxy.Addr(), path, shortSession())
-
-	// The read that vouches for the parent counts as much as the write.
-	proxy.DropReply(testbed.OpExists, path)
-	wantNext(t, sequence, 2)
-	proxy.DropReply(testbed.OpMulti, path)
-	wantFill(t, sequence, 12, 10)
-	awaitChildren(t, fixture.Conn(t, addr), path)
+	// The read that vouches for the parent counts as much as the write. Only a first draw makes that read.
+	for op, drawn := range map[testbed.Op]int{testbed.OpExists: 0, testbed.OpMulti: 2} {
+		// The client also reads and tidies by itself, and such a request may take the fault.
+		fixture.Eventually(t, func() error {
+			addr, path := created(t)
+			proxy := fixture.Proxy(t, addr)
+			sequence := open(t, proxy.Addr(), path, shortSession())
+			wantFill(t, sequence, 1, drawn)
+			trap, ids := proxy.DropReply(op, path), make([]int64, 10)
+			fixture.Must(t, sequence.Fill(t.Context(), ids))
+			fixture.Must(t, trap.Wait(fixture.Context(t)))
+			require.Greater(t, ids[0], int64(drawn))
+			require.IsIncreasing(t, ids)
+			if ids[0] == int64(drawn)+1 {
+				return fmt.Errorf("losing the reply to %v left no gap", op)
+			}
+			awaitChildren(t, fixture.Conn(t, addr), path)
+			return nil
+		})
+	}
 }
 
 func TestCreateWithALostReplySaysSoAndStillStartsAtOne(t *testing.T) {
@@ -68,8 +79,15 @@ func TestOutageEndsCallsInTimeAndPasses(t *testing.T) {
 	require.ErrorIs(t, err, sequencezk.ErrUnavailable)
 	assert.ErrorContains(t, err, proxy.Addr())
 
+	// A write that was waiting for a connection goes out after its caller has left.
+	// So each ID that was asked for in vain may be a gap, and no other.
+	const askedInVain = 5
 	fixture.Must(t, proxy.Heal())
-	wantNext(t, sequence, 1)
+	id, err := sequence.Next(t.Context())
+	require.NoError(t, err)
+	require.Positive(t, id)
+	require.LessOrEqual(t, id, int64(1+askedInVain))
+	wantNext(t, sequence, id+1)
 }
 
 func TestCancelledCallUsesNoID(t *testing.T) {

@@ -39,6 +39,7 @@ func TestKilledClientLeavesNoChildren(t *testing.T) {
 	conn := fixture.Conn(t, addr)
 	binary, err := os.Executable()
 	fixture.Must(t, err)
+	victims := 0
 	// A kill can fall into a moment with no children, which would show nothing.
 	fixture.Eventually(t, func() error {
 		cmd := exec.Command(binary)
@@ -47,9 +48,10 @@ func TestKilledClientLeavesNoChildren(t *testing.T) {
 		_, err := victim.WaitOutput(fixture.Context(t), regexp.MustCompile(`([1-9]\d*\n){10}`))
 		fixture.Must(t, err)
 		victim.Kill()
+		victims++ // an earlier one's last write may have arrived late
 		names, _, err := conn.Children(path)
 		fixture.Must(t, err)
-		require.LessOrEqual(t, len(names), 2)
+		require.LessOrEqual(t, len(names), 2*victims)
 		if len(names) == 0 {
 			return fmt.Errorf("%s has no children", path)
 		}

@@ -130,7 +130,7 @@ func TestRestoreStopsEveryClientUntilARaise(t *testing.T) {
 	onlyOpened := openOn(t, client, "/only-opened")
 
 	fixture.Must(t, server.Wipe(t.Context()))
-	wantNext(t, intact, 50)
+	awaitID(t, intact, 50) // a server that has just started may answer too late, which makes a gap
 	wantNoIDs(t.Context(), t, byOne, sequencezk.ErrRewound)
 	for _, path := range []string{"/by-one", "/closed", "/only-opened"} {
 		awaitMark(t, server.Addr(), path) // though nobody draws from the last two

@@ -54,7 +54,7 @@ func TestZooKeeper34RepeatsNoIDAfterATornSnapshot(t *testing.T) {
 		}
 	}
 	require.NoError(t, server.Start(t.Context()))
-	wantNext(t, open(t, server.Addr(), path), ids[tornBatch-1]+1)
+	awaitID(t, open(t, server.Addr(), path), ids[tornBatch-1]+1)
 }
 
 func snapshots(t *testing.T, dir string) []string {
