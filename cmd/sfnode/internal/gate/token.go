@@ -2,7 +2,7 @@ package gate
 
 import (
 	"crypto/sha256"
-	"crypto/subtle"
+	"encoding/binary"
 	"slices"
 	"sync/atomic"
 )
@@ -18,12 +18,16 @@ type digests []digest
 
 func digestOf(secret string) digest { return sha256.Sum256([]byte(secret)) }
 
-func (d digests) hold(shown digest) bool {
-	found := 0
+// hold compares by words, so that several tokens cost what one does byte by byte. It never stops early.
+func (d digests) hold(shown digest) (found bool) {
 	for i := range d {
-		found |= subtle.ConstantTimeCompare(d[i][:], shown[:])
+		var difference uint64
+		for at := 0; at < len(shown); at += 8 {
+			difference |= binary.NativeEndian.Uint64(d[i][at:]) ^ binary.NativeEndian.Uint64(shown[at:])
+		}
+		found = found || difference == 0
 	}
-	return found == 1
+	return found
 }
 
 // NewToken returns the zero Token for an empty secret.
