@@ -1,7 +1,6 @@
 package io.github.sfnode.sfnode.node;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 
 /**
@@ -28,7 +27,7 @@ final class History {
             new Span(owner.number("from", 0), owner.number("until", 0)));
       }
     } catch (IllegalArgumentException damaged) {
-      return Collections.emptyList();
+      owners.clear();
     }
     return owners;
   }
