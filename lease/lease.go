@@ -41,7 +41,7 @@ func Claim(ctx context.Context, store Store, key string, wanted Record, nowMilli
 			return Record{}, &TakenError{stored}
 		}
 		claim.Until = max(stored.Until, wanted.Until, claim.From+1)
-		return claim, nil
+		return claim.succeeding(stored), nil
 	})
 	if err != nil {
 		return nil, err
