@@ -21,7 +21,7 @@ const root = "/sfnode"
 
 // Config holds the optional settings of a connection.
 type Config struct {
-	// Auth is digest:user:password. With it, only that user can change the znodes created.
+	// Auth is digest:user:password, or sasl:user:password for DIGEST-MD5. A new znode gets the ACL of its cluster.
 	Auth string
 	// TLS turns TLS on; give it Certificates for mutual TLS.
 	TLS *tls.Config
@@ -29,6 +29,8 @@ type Config struct {
 	SessionTimeout time.Duration
 	// Logger is silent by default.
 	Logger hclog.Logger
+	// Kerberos is a login from kerberos.New, or nil.
+	Kerberos zkclient.Kerberos
 }
 
 // Store is a ZooKeeper ensemble. It is safe for concurrent use.
@@ -50,7 +52,8 @@ var (
 // host:port, or a comma-separated list of them that may end in /chroot.
 func Open(zkAddrs []string, config Config) (*Store, error) {
 	client, err := zkclient.New(zkclient.Config{
-		Addresses: zkAddrs, Auth: config.Auth, TLS: config.TLS, SessionTimeout: config.SessionTimeout, Logger: config.Logger,
+		Addresses: zkAddrs, Auth: config.Auth, Kerberos: config.Kerberos, TLS: config.TLS,
+		SessionTimeout: config.SessionTimeout, Logger: config.Logger,
 	})
 	if err != nil {
 		return nil, err
@@ -88,7 +91,7 @@ func (s *Store) inDirectory(conn *zk.Conn, directory string, write func() error)
 	if err := write(); !errors.Is(err, zk.ErrNoNode) {
 		return err
 	}
-	if _, err := conn.Create(directory, nil, zk.FlagPersistent, s.client.ACL()); err != nil && !errors.Is(err, zk.ErrNodeExists) {
+	if err := s.client.Create(conn, directory, nil); err != nil && !errors.Is(err, zk.ErrNodeExists) {
 		return err
 	}
 	return write()

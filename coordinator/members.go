@@ -39,7 +39,7 @@ func (s *Store) Skip(ctx context.Context, cluster string, member lease.Member, c
 	// Only creating a child moves the sequence.
 	child := s.membersPath(cluster) + "/" + member.Token + "-"
 	pair := []any{
-		&zk.CreateRequest{Path: child, Acl: s.client.ACL()},
+		&zk.CreateRequest{Path: child, Acl: s.client.OwnACL()},
 		&zk.DeleteRequest{Path: child, Version: anyVersion},
 	}
 	for perRequest := max(1, maxSkipBytes/(2*len(child)+skipOverheadBytes)); count > 0; count -= perRequest {
@@ -109,12 +109,14 @@ func (s *Store) createMember(conn *zk.Conn, cluster string, member lease.Member,
 	prefix := s.membersPath(cluster) + "/" + member.Token + "-"
 	var created string
 	err = s.inDirectory(conn, s.membersPath(cluster), func() (err error) {
-		created, err = conn.Create(prefix+suffix, data, flags, s.client.ACL())
+		// Its own ACL tells `sfnode cluster acl` who the node is. The right to delete it lies with the parent.
+		created, err = conn.Create(prefix+suffix, data, flags, s.client.OwnACL())
 		return err
 	})
 	if err != nil {
 		return "", err
 	}
+	s.client.WarnIfOpen(conn, s.Locate(cluster))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.seatPaths[member.Token] = created

@@ -44,10 +44,7 @@ func (s *Store) Swap(ctx context.Context, key string, version lease.Version, val
 		if !strings.Contains(key, "/") {
 			return asConflict(s.createCluster(conn, znode, value))
 		}
-		return asConflict(s.inDirectory(conn, path.Dir(znode), func() error {
-			_, err := conn.Create(znode, value, zk.FlagPersistent, s.client.ACL())
-			return err
-		}))
+		return asConflict(s.inDirectory(conn, path.Dir(znode), func() error { return s.client.Create(conn, znode, value) }))
 	})
 }
 
@@ -95,8 +92,7 @@ func (s *Store) List(ctx context.Context, directory string) (map[string]lease.En
 }
 
 func (s *Store) createCluster(conn *zk.Conn, znode string, value []byte) error {
-	acl := s.client.ACL()
-	create := func() error {
+	create := func(acl []zk.ACL) error {
 		_, err := conn.Multi(
 			&zk.CreateRequest{Path: znode, Data: value, Acl: acl},
 			&zk.CreateRequest{Path: znode + "/members", Acl: acl},
@@ -104,13 +100,13 @@ func (s *Store) createCluster(conn *zk.Conn, znode string, value []byte) error {
 			&zk.CreateRequest{Path: znode + "/nodes", Acl: acl})
 		return err
 	}
-	if err := create(); !errors.Is(err, zk.ErrNoNode) {
+	if err := s.client.CreateWith(conn, znode, create); !errors.Is(err, zk.ErrNoNode) {
 		return err
 	}
 	if err := s.client.EnsurePath(conn, path.Dir(znode)); err != nil {
 		return err
 	}
-	return create()
+	return s.client.CreateWith(conn, znode, create)
 }
 
 func dataVersion(version lease.Version) int32 { return int32(version - 1) }

@@ -12,6 +12,7 @@ import (
 	"github.com/sfnode/sfnode/coordinator"
 	"github.com/sfnode/sfnode/internal/asynclog"
 	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/snowflake"
 )
 
@@ -98,9 +99,15 @@ func WithMaxClockSkew(skew time.Duration) Option { return func(c *config) { c.ma
 // WithClock replaces the system clock.
 func WithClock(clock Clock) Option { return func(c *config) { c.clock = clock } }
 
-// WithZKAuth gives ZooKeeper credentials as digest:user:password. Only that
-// user can then change the znodes that the node creates.
+// WithZKAuth gives ZooKeeper credentials as digest:user:password, or as
+// sasl:user:password for DIGEST-MD5. Only that user can change a cluster that the
+// node creates. An existing cluster keeps its ACL, which `sfnode cluster acl` sets.
 func WithZKAuth(credentials string) Option { return func(c *config) { c.zooKeeper.Auth = credentials } }
+
+// WithZKKerberos logs in to ZooKeeper with a login from kerberos.New.
+func WithZKKerberos(login zkclient.Kerberos) Option {
+	return func(c *config) { c.zooKeeper.Kerberos = login }
+}
 
 // WithZKTLS connects to ZooKeeper over TLS; set Certificates for mutual TLS.
 func WithZKTLS(tlsConfig *tls.Config) Option { return func(c *config) { c.zooKeeper.TLS = tlsConfig } }

@@ -41,11 +41,14 @@ func (c *Client) Create(ctx context.Context, path string) error {
 	}
 	// The child uses up suffix 0, so that other programs start at 1 too.
 	child := childPrefix(fullPath)
-	_, err = call(ctx, c, func(conn *zk.Conn) ([]zk.MultiResponse, error) {
-		return conn.Multi(
-			&zk.CreateRequest{Path: fullPath, Acl: c.zk.ACL()},
-			&zk.CreateRequest{Path: child, Acl: childACL()},
-			&zk.DeleteRequest{Path: child, Version: anyVersion})
+	_, err = call(ctx, c, func(conn *zk.Conn) (struct{}, error) {
+		return struct{}{}, c.zk.CreateWith(conn, fullPath, func(acl []zk.ACL) error {
+			_, err := conn.Multi(
+				&zk.CreateRequest{Path: fullPath, Acl: acl},
+				&zk.CreateRequest{Path: child, Acl: childACL()},
+				&zk.DeleteRequest{Path: child, Version: anyVersion})
+			return err
+		})
 	})
 	switch {
 	case errors.Is(err, zk.ErrNodeExists):

@@ -8,13 +8,15 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/sfnode/sfnode/internal/zkclient"
+
 	"github.com/sfnode/sfnode/internal/failure"
 )
 
 const (
 	// markName is the child in which a sequence keeps its mark. The sequence's own
 	// data may belong to another program.
-	markName   = "/sfnode-mark"
+	markName   = "/" + zkclient.SequenceMark
 	markFormat = 1
 )
 
@@ -81,7 +83,7 @@ func (c *Client) writeMark(ctx context.Context, fullPath string, m mark) error {
 		if m.stored {
 			_, err = conn.Set(fullPath+markName, data, m.version)
 		} else {
-			_, err = conn.Create(fullPath+markName, data, zk.FlagPersistent, c.zk.ACL())
+			err = c.zk.Create(conn, fullPath+markName, data)
 		}
 		return none, err
 	})
@@ -99,7 +101,10 @@ func (c *Client) putBack(ctx context.Context, path string, reached int64) error 
 	fullPath := c.zk.Path(path)
 	data, _ := json.Marshal(mark{Format: markFormat, Rewound: reached}) // numbers cannot fail
 	_, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (none struct{}, err error) {
-		_, err = conn.Multi(&zk.CreateRequest{Path: fullPath, Acl: c.zk.ACL()}, &zk.CreateRequest{Path: fullPath + markName, Data: data, Acl: c.zk.ACL()})
+		err = c.zk.CreateWith(conn, fullPath, func(acl []zk.ACL) error {
+			_, err := conn.Multi(&zk.CreateRequest{Path: fullPath, Acl: acl}, &zk.CreateRequest{Path: fullPath + markName, Data: data, Acl: acl})
+			return err
+		})
 		if errors.Is(err, zk.ErrNodeExists) {
 			err = nil
 		}

@@ -17,9 +17,15 @@ type config struct{ zooKeeper zkclient.Config }
 // WithLogger sets the logger, which hears when IDs run low. Without it nothing is logged.
 func WithLogger(logger hclog.Logger) Option { return func(c *config) { c.zooKeeper.Logger = logger } }
 
-// WithZKAuth gives ZooKeeper credentials as digest:user:password. Only that
-// user can then draw from the sequences it creates.
+// WithZKAuth gives ZooKeeper credentials as digest:user:password, or as
+// sasl:user:password for DIGEST-MD5. Only that user can then draw from the
+// sequences it creates. A sequence within a cluster gets the cluster's ACL.
 func WithZKAuth(credentials string) Option { return func(c *config) { c.zooKeeper.Auth = credentials } }
+
+// WithZKKerberos logs in to ZooKeeper with a login from kerberos.New.
+func WithZKKerberos(login zkclient.Kerberos) Option {
+	return func(c *config) { c.zooKeeper.Kerberos = login }
+}
 
 // WithZKTLS connects to ZooKeeper over TLS; set Certificates for mutual TLS.
 func WithZKTLS(tlsConfig *tls.Config) Option { return func(c *config) { c.zooKeeper.TLS = tlsConfig } }

@@ -18,8 +18,12 @@ func addBackendFlags(flags *pflag.FlagSet, c *backend.Config) {
 	flags.StringArrayVar(&z.Addresses, "zk", nil, "ZooKeeper ensemble, as `host:port,host:port[/chroot]`")
 	// An empty SFNODE_ZK on many hosts would quietly give each its own state file, and duplicates.
 	refuseEmpty(flags, "zk")
-	flags.StringVar(&z.Auth.Value, "zk-auth", "", "ZooKeeper credentials, as `digest:user:password`")
+	flags.StringVar(&z.Auth.Value, "zk-auth", "", "ZooKeeper credentials, as `digest:user:password`, or sasl:user:password for SASL with DIGEST-MD5")
 	flags.StringVar(&z.Auth.File, "zk-auth-file", "", "`file` that holds the ZooKeeper credentials")
+	flags.BoolVar(&z.UseKerberos, "zk-kerberos", false, "log in to ZooKeeper with Kerberos, from the ticket cache unless there is a --zk-keytab (implied by the other Kerberos flags)")
+	flags.StringVar(&z.Kerberos.Keytab, "zk-keytab", "", "Kerberos keytab `file`")
+	flags.StringVar(&z.Kerberos.Principal, "zk-principal", "", "Kerberos `principal` to log in as (default: the only one in the keytab or the ticket cache)")
+	flags.StringVar(&z.Kerberos.ServerPrincipal, "zk-server-principal", "", "Kerberos `principal` of the servers, in which _HOST is each one's name (default: zookeeper/_HOST)")
 	flags.BoolVar(&z.TLS, "zk-tls", false, "connect to ZooKeeper over TLS (implied by the other --zk-tls flags)")
 	flags.StringVar(&z.TLSFiles.CA, "zk-tls-ca", "", "PEM `file` of the authority to trust, in place of the system's")
 	flags.StringVar(&z.TLSFiles.Cert, "zk-tls-cert", "", "PEM `file` of the client certificate, for mutual TLS")

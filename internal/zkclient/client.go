@@ -1,5 +1,5 @@
 // Package zkclient makes go-zookeeper/zk safe to build on. It adds a chroot,
-// TLS, a deadline on every call, and errors that name their likely cause.
+// TLS, SASL, a deadline on every call, and errors that name their likely cause.
 //
 // A session lives on one TCP connection. When that breaks, the next call opens
 // a new session, so no request is ever carried from one session into another,
@@ -15,6 +15,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-zookeeper/zk"
@@ -37,8 +38,9 @@ var ErrClosed = errors.New("the ZooKeeper client is closed")
 // Config says how to reach an ensemble. Only Addresses is required.
 type Config struct {
 	Addresses []string
-	// Auth is digest:user:password.
+	// Auth is digest:user:password or sasl:user:password.
 	Auth           string
+	Kerberos       Kerberos
 	TLS            *tls.Config
 	SessionTimeout time.Duration
 	Logger         hclog.Logger
@@ -62,6 +64,8 @@ type connection struct {
 	cancel     context.CancelFunc
 	goroutines sync.WaitGroup
 
+	warnedOfOpen atomic.Bool
+
 	mu         sync.Mutex
 	attempt    *attempt
 	nextServer int
@@ -81,8 +85,8 @@ func New(config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if parts := strings.SplitN(config.Auth, ":", 3); config.Auth != "" && (len(parts) != 3 || parts[0] != "digest" || parts[1] == "") {
-		return nil, errors.New("ZooKeeper credentials must have the form digest:user:password")
+	if err := config.checkCredentials(); err != nil {
+		return nil, err
 	}
 	config.SessionTimeout = cmp.Or(config.SessionTimeout, defaultSessionTimeout)
 	if config.SessionTimeout < 100*time.Millisecond || config.SessionTimeout > time.Hour {
@@ -98,6 +102,17 @@ func New(config Config) (*Client, error) {
 	c := &connection{config: config, servers: servers, nextServer: rand.IntN(len(servers))}
 	c.lifetime, c.cancel = context.WithCancel(context.Background())
 	return &Client{connection: c, chroot: chroot}, nil
+}
+
+func (c Config) checkCredentials() error {
+	switch parts := strings.SplitN(c.Auth, ":", 3); {
+	case c.Auth == "":
+	case len(parts) != 3 || parts[0] != "digest" && parts[0] != "sasl" || parts[1] == "":
+		return errors.New("ZooKeeper credentials must have the form digest:user:password or sasl:user:password")
+	case parts[0] == "sasl" && c.Kerberos != nil:
+		return errors.New("a ZooKeeper session has one SASL login; give sasl:user:password or Kerberos, not both")
+	}
+	return nil
 }
 
 // Close ends the session, and returns once no goroutine or connection is left.

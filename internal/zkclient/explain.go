@@ -49,8 +49,11 @@ func (c *Client) explainCall(s *session, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, zk.ErrNoAuth) && c.config.Auth == "":
+	case errors.Is(err, zk.ErrNoAuth) && !c.HasCredentials():
 		return fmt.Errorf("%w: ZooKeeper's ACL denies access, and no credentials were given (%w)", lease.ErrRefused, err)
+	case errors.Is(err, zk.ErrNoAuth) && (c.config.Kerberos != nil || strings.HasPrefix(c.config.Auth, "sasl:")):
+		return fmt.Errorf("%w: the SASL login worked, but ZooKeeper's ACL denies access to this name; run `sfnode cluster acl` with --allow sasl:NAME for every node (%w)",
+			lease.ErrRefused, err)
 	case errors.Is(err, zk.ErrNoAuth):
 		return fmt.Errorf("%w: ZooKeeper's ACL denies access; the credentials are probably wrong (%w)", lease.ErrRefused, err)
 	case demandsSASL(err):
@@ -69,7 +72,7 @@ func (c *Client) explainCall(s *session, err error) error {
 func demandsSASL(err error) bool { return strings.HasSuffix(err.Error(), "unknown error: -124") }
 
 func errSASL() error {
-	return fmt.Errorf("%w: the ensemble demands SASL (or another enforced scheme), which sfnode does not speak; allow digest credentials or mutual TLS", lease.ErrRefused)
+	return fmt.Errorf("%w: the ensemble demands SASL (or another enforced scheme); give credentials as sasl:user:password, or a Kerberos keytab or ticket cache", lease.ErrRefused)
 }
 
 func isTimeout(err error) bool {

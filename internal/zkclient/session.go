@@ -3,10 +3,8 @@ package zkclient
 import (
 	"context"
 	"crypto/tls"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"strings"
 	"time"
@@ -45,6 +43,10 @@ func (s *session) abort(cause error) {
 }
 
 func (c *Client) connect(ctx context.Context, server string) (*session, error) {
+	login, err := c.prepareSASL(ctx, server) // first, as a KDC has a time limit of its own
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, connectTimeout, errConnectTimeout)
 	defer cancel()
 	socket, err := c.dial(ctx, server)
@@ -56,9 +58,12 @@ func (c *Client) connect(ctx context.Context, server string) (*session, error) {
 	stopWatchdog := context.AfterFunc(ctx, func() { s.abort(context.Cause(ctx)) })
 	defer stopWatchdog()
 
-	if err := c.handshake(s); err != nil {
+	if err := c.handshake(s, login); err != nil {
 		s.abort(err)
 		return nil, context.Cause(s.life)
+	}
+	if c.config.Kerberos != nil {
+		c.goroutines.Go(func() { c.keepTicket(s) })
 	}
 	return s, nil
 }
@@ -71,9 +76,9 @@ func (c *Client) dial(ctx context.Context, server string) (net.Conn, error) {
 	return new(net.Dialer).DialContext(ctx, "tcp", server)
 }
 
-func (c *Client) handshake(s *session) error {
+func (c *Client) handshake(s *session, login *Exchange) error {
 	established := make(chan struct{})
-	route := &singleUse{socket: &watchedSocket{Conn: s.socket, session: s}, server: s.server}
+	route := &singleUse{socket: &watchedSocket{Conn: s.socket, session: s, login: login}, server: s.server}
 	conn, events, err := zk.Connect([]string{s.server}, c.config.SessionTimeout,
 		zk.WithHostProvider(route),
 		zk.WithDialer(route.dial),
@@ -107,8 +112,8 @@ func (c *Client) handshake(s *session) error {
 	case <-s.life.Done():
 		return context.Cause(s.life)
 	}
-	if scheme, credentials, found := strings.Cut(c.config.Auth, ":"); found {
-		return conn.AddAuth(scheme, []byte(credentials))
+	if credentials, found := strings.CutPrefix(c.config.Auth, "digest:"); found {
+		return conn.AddAuth("digest", []byte(credentials))
 	}
 	return nil
 }
@@ -135,23 +140,30 @@ func (r *singleUse) dial(string, string, time.Duration) (net.Conn, error) {
 	return r.socket, nil
 }
 
-// watchedSocket keeps the read error, which the library only logs. It also vets
-// the first length prefix: the library would allocate 1.2 GB for "HTTP".
+// watchedSocket keeps the read error, which the library only logs. It also holds
+// back the handshake's reply until that is vetted and the SASL login is done.
 type watchedSocket struct {
 	net.Conn
 	session *session
-	vetted  bool
+	login   *Exchange // nil without SASL
+	greeted bool
+	held    []byte
 }
 
 func (w *watchedSocket) Read(buffer []byte) (n int, err error) {
-	if w.vetted || len(buffer) < 4 {
-		n, err = w.Conn.Read(buffer)
-	} else {
-		w.vetted = true
-		n, err = io.ReadFull(w.Conn, buffer[:4])
-		if err == nil && binary.BigEndian.Uint32(buffer) > maxHandshakeBytes {
-			n, err = 0, errNotZooKeeper
+	if !w.greeted {
+		w.greeted = true
+		if w.held, err = readFrame(w.Conn, maxHandshakeBytes); err == nil && w.login != nil {
+			err = w.login.run(w.Conn)
 		}
+	}
+	switch {
+	case err != nil:
+	case len(w.held) > 0:
+		n = copy(buffer, w.held)
+		w.held = w.held[n:]
+	default:
+		n, err = w.Conn.Read(buffer)
 	}
 	if err != nil {
 		w.session.end(err)

@@ -44,7 +44,7 @@ func borrow(config Config, servers []string) *connection {
 	}
 	c := shared.owner.connection
 	sameServers := slices.Equal(slices.Sorted(slices.Values(servers)), slices.Sorted(slices.Values(c.servers)))
-	if !sameServers || config.Auth != c.config.Auth || config.TLS != c.config.TLS {
+	if !sameServers || config.Auth != c.config.Auth || config.Kerberos != c.config.Kerberos || config.TLS != c.config.TLS {
 		return nil
 	}
 	return c

@@ -12,16 +12,8 @@ import (
 // Path puts the chroot in front of an absolute path.
 func (c *Client) Path(absolute string) string { return c.chroot + absolute }
 
-// ACL is what every znode is created with. With credentials, others may only read.
-func (c *Client) ACL() []zk.ACL {
-	if c.config.Auth == "" {
-		return zk.WorldACL(zk.PermAll)
-	}
-	return append(zk.AuthACL(zk.PermAll), zk.WorldACL(zk.PermRead)...)
-}
-
-// EnsurePath creates the missing znodes of fullPath, empty. It asks for no
-// right on ancestors that exist.
+// EnsurePath creates the missing znodes of fullPath, empty. It writes to
+// no ancestor that exists, but the nearest.
 func (c *Client) EnsurePath(conn *zk.Conn, fullPath string) error {
 	if fullPath == "/" {
 		return nil
@@ -32,7 +24,7 @@ func (c *Client) EnsurePath(conn *zk.Conn, fullPath string) error {
 	if err := c.EnsurePath(conn, path.Dir(fullPath)); err != nil {
 		return err
 	}
-	_, err := conn.Create(fullPath, nil, zk.FlagPersistent, c.ACL())
+	err := c.Create(conn, fullPath, nil)
 	if errors.Is(err, zk.ErrNodeExists) {
 		return nil
 	}

@@ -26,11 +26,11 @@ const (
 func (c *Counters) Create(ctx context.Context, name string, start, step int64) error {
 	data := counter.Encode(segment.Record{Next: start, Step: step})
 	return c.client.Do(ctx, func(conn *zookeeper.Conn) error {
-		_, err := conn.Create(c.znode(name), data, zookeeper.FlagPersistent, c.client.ACL())
+		err := c.client.Create(conn, c.znode(name), data)
 		if errors.Is(err, zookeeper.ErrNoNode) {
-			_, err = conn.Create(c.directory, nil, zookeeper.FlagPersistent, c.client.ACL())
+			err = c.client.Create(conn, c.directory, nil)
 			if err == nil || errors.Is(err, zookeeper.ErrNodeExists) {
-				_, err = conn.Create(c.znode(name), data, zookeeper.FlagPersistent, c.client.ACL())
+				err = c.client.Create(conn, c.znode(name), data)
 			}
 		}
 		switch {

@@ -18,7 +18,7 @@ import (
 
 // Config holds the optional settings of a connection. A coordinator.Config converts to it.
 type Config struct {
-	// Auth is digest:user:password. With it, only that user can change the znodes created.
+	// Auth is digest:user:password, or sasl:user:password for DIGEST-MD5. A new znode gets the ACL of its cluster.
 	Auth string
 	// TLS turns TLS on; give it Certificates for mutual TLS.
 	TLS *tls.Config
@@ -26,6 +26,8 @@ type Config struct {
 	SessionTimeout time.Duration
 	// Logger is silent by default.
 	Logger hclog.Logger
+	// Kerberos is a login from kerberos.New, or nil.
+	Kerberos zkclient.Kerberos
 }
 
 // Counters is the counters of one cluster. It is safe for concurrent use.
@@ -45,7 +47,8 @@ func OpenCounters(zkAddrs []string, clusterName string, config Config) (*Counter
 		return nil, err
 	}
 	client, err := zkclient.New(zkclient.Config{
-		Addresses: zkAddrs, Auth: config.Auth, TLS: config.TLS, SessionTimeout: config.SessionTimeout, Logger: config.Logger,
+		Addresses: zkAddrs, Auth: config.Auth, Kerberos: config.Kerberos, TLS: config.TLS,
+		SessionTimeout: config.SessionTimeout, Logger: config.Logger,
 	})
 	if err != nil {
 		return nil, err

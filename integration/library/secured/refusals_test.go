@@ -33,16 +33,6 @@ func awaitCause(t *testing.T, cause, address string, options ...node.Option) {
 	})
 }
 
-func TestAnEnsembleThatDemandsSASLIsRefused(t *testing.T) {
-	t.Parallel()
-	server := fixture.ZooKeeper(t, testbed.ZKConfig{Properties: []string{
-		"zookeeper.sessionRequireClientSASLAuth=true",
-		"zookeeper.authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider",
-	}})
-	refuse(t, "demands SASL", server.Addr())
-	refuse(t, "demands SASL", server.Addr(), node.WithZKAuth(credentials))
-}
-
 func TestMaxClientCnxnsIsNamedAndPasses(t *testing.T) {
 	t.Parallel()
 	server := fixture.ZooKeeper(t, testbed.ZKConfig{Settings: []string{"maxClientCnxns=1"}})

@@ -128,7 +128,9 @@ func (b *Backend) openLeases() (err error) {
 // openCoordinator has a session of its own, unless log is the shared one.
 func (b *Backend) openCoordinator(log hclog.Logger) (lease.Store, error) {
 	z := b.zooKeeper
-	ensemble, err := coordinator.Open(z.Addresses, coordinator.Config{Auth: z.Auth, TLS: z.TLS, SessionTimeout: z.SessionTimeout, Logger: log})
+	ensemble, err := coordinator.Open(z.Addresses, coordinator.Config{
+		Auth: z.Auth, Kerberos: z.Kerberos, TLS: z.TLS, SessionTimeout: z.SessionTimeout, Logger: log,
+	})
 	if err == nil {
 		b.closers = append(b.closers, ensemble.Close)
 	}
@@ -137,7 +139,8 @@ func (b *Backend) openCoordinator(log hclog.Logger) (lease.Store, error) {
 
 func (b *Backend) openSequences() error {
 	z := b.zooKeeper
-	client, err := sequencezk.Connect(z.Addresses, sequencezk.WithLogger(z.Logger), sequencezk.WithZKAuth(z.Auth), sequencezk.WithZKTLS(z.TLS))
+	client, err := sequencezk.Connect(z.Addresses, sequencezk.WithLogger(z.Logger),
+		sequencezk.WithZKAuth(z.Auth), sequencezk.WithZKKerberos(z.Kerberos), sequencezk.WithZKTLS(z.TLS))
 	if err == nil {
 		b.Sequences, b.closers = service.NewSequences(client, b.config.Cluster), append(b.closers, client.Close)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sfnode/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/internal/zkclient"
+	"github.com/sfnode/sfnode/kerberos"
 )
 
 // Config says which cluster a command works on, and where all that it needs is kept.
@@ -37,6 +38,8 @@ type Config struct {
 type ZooKeeper struct {
 	Addresses      []string
 	Auth           credentials.Secret
+	UseKerberos    bool
+	Kerberos       kerberos.Config
 	TLS            bool
 	TLSFiles       credentials.TLS
 	SessionTimeout time.Duration
@@ -47,10 +50,15 @@ func (z ZooKeeper) Given() bool { return len(z.Addresses) > 0 }
 
 func (z ZooKeeper) wantsTLS() bool { return z.TLS || z.TLSFiles != credentials.TLS{} }
 
+func (z ZooKeeper) wantsKerberos() bool { return z.UseKerberos || z.Kerberos != kerberos.Config{} }
+
 func (z ZooKeeper) load(log hclog.Logger) (access zkclient.Config, err error) {
 	access = zkclient.Config{Addresses: z.Addresses, SessionTimeout: z.SessionTimeout, Logger: log}
 	if access.Auth, err = z.Auth.Load("--zk-auth"); err == nil && z.wantsTLS() {
 		access.TLS, err = z.TLSFiles.Load("--zk-tls")
+	}
+	if err == nil && z.wantsKerberos() {
+		access.Kerberos, err = kerberos.New(z.Kerberos)
 	}
 	return access, err
 }
@@ -69,7 +77,7 @@ func (c Config) validate(parts Parts) error {
 		return errors.New("sequences live in ZooKeeper; give --zk, or use a segment counter")
 	case c.DataDir != "" && !c.IsLocal():
 		return errors.New("--data-dir is for a host with no --zk or --store, but one is set too, perhaps as a variable; drop one of the two")
-	case !z.Given() && (z.Auth != credentials.Secret{} || z.wantsTLS()):
+	case !z.Given() && (z.Auth != credentials.Secret{} || z.wantsKerberos() || z.wantsTLS()):
 		return errors.New("ZooKeeper credentials or TLS settings are given, but no --zk")
 	case z.Given() && c.StoreURL != "":
 		return errors.New("give --zk or --store, not both; to keep only segment counters elsewhere, use --segment-store")

@@ -1,0 +1,87 @@
+package secured_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/sfnode/sfnode/coordinator"
+	"github.com/sfnode/sfnode/integration/testbed"
+	"github.com/sfnode/sfnode/integration/testbed/fixture"
+	"github.com/sfnode/sfnode/node"
+	"github.com/sfnode/sfnode/sequencezk"
+	zkstore "github.com/sfnode/sfnode/store/zk"
+)
+
+func saved(t *testing.T, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "saved")
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+// useCounters creates a counter and a sequence in the default cluster as one user, and draws from them as another.
+func useCounters(t *testing.T, address string, creator, user coordinator.Config) {
+	t.Helper()
+	ctx, addresses := fixture.Context(t), []string{address}
+	const sequence = "/sfnode/default/sequences/invoices"
+	for i, config := range []coordinator.Config{creator, user} {
+		counters, err := zkstore.OpenCounters(addresses, "default", zkstore.Config(config))
+		require.NoError(t, err)
+		defer counters.Close()
+		options := []sequencezk.Option{sequencezk.WithZKAuth(config.Auth), sequencezk.WithZKKerberos(config.Kerberos)}
+		if i == 0 {
+			require.NoError(t, counters.Create(ctx, "orders", 1, 10))
+			require.NoError(t, sequencezk.Create(addresses, sequence, options...))
+			continue
+		}
+		_, err = counters.Advance(ctx, "orders", 10)
+		require.NoError(t, err)
+		invoices, err := sequencezk.Open(addresses, sequence, options...)
+		require.NoError(t, err)
+		defer invoices.Close()
+		_, err = invoices.Next(ctx)
+		require.NoError(t, err)
+	}
+}
+
+func TestAnEnsembleThatDemandsSASL(t *testing.T) {
+	t.Parallel()
+	const ascii, latin1, chinese = secretMark + `: ,"`, secretMark + "é", secretMark + "é密码"
+	jaas := fmt.Sprintf(`Server { org.apache.zookeeper.server.auth.DigestLoginModule required user_app=%q user_latin=%q user_chinese=%q; };`, ascii, latin1, chinese)
+	server := fixture.ZooKeeper(t, testbed.ZKConfig{Backend: testbed.Local, TLS: testbed.ServerTLS, Properties: []string{
+		"java.security.auth.login.config=" + saved(t, jaas),
+		"zookeeper.sessionRequireClientSASLAuth=true",
+		"zookeeper.authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider",
+	}})
+	app := node.WithZKAuth("sasl:app:" + ascii)
+
+	t.Run("RefusesOthers", func(t *testing.T) {
+		t.Parallel()
+		refuse(t, "demands SASL", server.Addr())
+		refuse(t, "demands SASL", server.Addr(), node.WithZKAuth(credentials))
+		refuse(t, "password is probably wrong", server.Addr(), node.WithZKAuth("sasl:app:"+secretMark))
+		refuse(t, "it has no SASL", shared.Server(t).Addr()+newChroot(), app)
+	})
+	t.Run("ServesEveryKindOfIDToItsUserAlone", func(t *testing.T) {
+		t.Parallel()
+		address, config := server.Addr()+"/ids", coordinator.Config{Auth: "sasl:app:" + ascii}
+		join(t, address, app)
+		useCounters(t, address, config, config)
+		for _, other := range []string{"sasl:latin:" + latin1, "sasl:chinese:" + chinese} {
+			refuse(t, "the SASL login worked, but", address, node.WithZKAuth(other))
+		}
+	})
+	t.Run("LogsInAgainOverTLS", func(t *testing.T) {
+		t.Parallel()
+		proxy := fixture.Proxy(t, server.TLSAddr())
+		n := join(t, proxy.Addr()+newChroot(), app, node.WithZKTLS(server.Certs().ClientConfig()), node.WithOutageBudget(2*time.Second))
+		proxy.DropConnections()
+		awaitRenewal(t, n)
+		require.GreaterOrEqual(t, proxy.Accepted(), 2, "the node did not reconnect")
+	})
+}

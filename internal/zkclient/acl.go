@@ -1,0 +1,118 @@
+package zkclient
+
+import (
+	"crypto/rand"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-zookeeper/zk"
+)
+
+// SequenceMark is the one lasting child of a sequence.
+const SequenceMark = "sfnode-mark"
+
+// HasCredentials reports whether the client has a password or a Kerberos login.
+func (c *Client) HasCredentials() bool { return c.config.Auth != "" || c.config.Kerberos != nil }
+
+// OwnACL lets only this client's identities write, or anyone if it has no credentials.
+func (c *Client) OwnACL() []zk.ACL {
+	if !c.HasCredentials() {
+		return zk.WorldACL(zk.PermAll)
+	}
+	return creatorACL()
+}
+
+func creatorACL() []zk.ACL { return append(zk.AuthACL(zk.PermAll), zk.WorldACL(zk.PermRead)...) }
+
+// Create makes a lasting znode.
+func (c *Client) Create(conn *zk.Conn, znode string, data []byte) error {
+	return c.CreateWith(conn, znode, func(acl []zk.ACL) error {
+		_, err := conn.Create(znode, data, zk.FlagPersistent, acl)
+		return err
+	})
+}
+
+// CreateWith calls create with the ACL for a new znode. Within a cluster that is
+// its parent's, so that whoever may use the cluster may use the znode: the node
+// of another host under Kerberos, or one with the other password during a change.
+func (c *Client) CreateWith(conn *zk.Conn, znode string, create func([]zk.ACL) error) error {
+	acl, err := c.inheritedACL(conn, znode)
+	inherited := acl != nil
+	if err == nil && !inherited {
+		acl, err = c.firstACL(conn, znode)
+	}
+	if err == nil {
+		err = create(acl)
+	}
+	if err != nil || !inherited {
+		return err
+	}
+	// [Client.Protect] changes a parent and then lists its children. So either it
+	// sees this znode, or this read, which follows a write, sees its change.
+	if latest, _ := c.inheritedACL(conn, znode); latest != nil && !slices.Equal(latest, acl) {
+		_, _ = conn.SetACL(znode, latest, 0) // fails if Protect was first
+	}
+	return nil
+}
+
+// inheritedACL returns nil if znode has nothing to inherit.
+func (c *Client) inheritedACL(conn *zk.Conn, znode string) ([]zk.ACL, error) {
+	if !c.HasCredentials() && c.config.TLS == nil {
+		return nil, nil
+	}
+	// A narrower entry could lock its holder out of the new znode, and hides the digests from it.
+	isNarrow := func(entry zk.ACL) bool { return entry.Perms&zk.PermCreate != 0 && entry.Perms != zk.PermAll }
+	for model := c.modelOf(znode); model != ""; model = c.modelOf(model) {
+		switch acl, _, err := conn.GetACL(model); {
+		case errors.Is(err, zk.ErrNoNode):
+		case errors.Is(err, zk.ErrNoAuth), slices.ContainsFunc(acl, isNarrow):
+			return nil, nil
+		default:
+			return acl, err
+		}
+	}
+	return nil, nil
+}
+
+// modelOf returns the znode from which znode inherits, or "".
+func (c *Client) modelOf(znode string) string {
+	below, inClusters := strings.CutPrefix(znode, c.Path(clustersRoot+"/"))
+	switch {
+	case inClusters && strings.Contains(below, "/"), path.Base(znode) == SequenceMark:
+		return path.Dir(znode)
+	case inClusters && strings.HasSuffix(below, witnessSuffix):
+		return strings.TrimSuffix(znode, witnessSuffix)
+	}
+	return ""
+}
+
+// firstACL is OwnACL, unless that would lock out all other hosts. Servers differ
+// in whether they keep the host of a Kerberos principal, so it tries that out.
+func (c *Client) firstACL(conn *zk.Conn, znode string) ([]zk.ACL, error) {
+	if c.config.Kerberos == nil || c.config.Auth != "" {
+		return c.OwnACL(), nil
+	}
+	probe, err := conn.Create(path.Join(path.Dir(znode), "sfnode-probe-"+rand.Text()), nil, zk.FlagEphemeral, creatorACL())
+	if err != nil {
+		return nil, err
+	}
+	acl, _, err := conn.GetACL(probe)
+	_ = conn.Delete(probe, -1) // or else it goes with the session
+	if slices.ContainsFunc(acl, func(entry zk.ACL) bool { return entry.Scheme == "sasl" && strings.Contains(entry.ID, "/") }) {
+		return zk.WorldACL(zk.PermAll), err
+	}
+	return creatorACL(), err
+}
+
+// WarnIfOpen logs, once, that the client's credentials do not protect znode.
+func (c *Client) WarnIfOpen(conn *zk.Conn, znode string) {
+	if !c.HasCredentials() || c.warnedOfOpen.Load() {
+		return
+	}
+	if acl, _, err := conn.GetACL(znode); err == nil && isOpen(acl) && !c.warnedOfOpen.Swap(true) {
+		c.config.Logger.Warn("anyone can change this cluster's znodes, although this node has credentials; "+
+			"once every node has them, run `sfnode cluster acl`", "znode", znode)
+	}
+}
