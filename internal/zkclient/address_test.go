@@ -65,7 +65,7 @@ func TestMisplacedCredentialsAreRefusedAndNotQuoted(t *testing.T) {
 	for _, address := range []string{"digest:app:hunter2", "app:hunter2", "app:hunter2@a:1", "digest:app:x/../hunter2", "digest:app:hunter2://"} {
 		configs = append(configs, Config{Addresses: []string{address}})
 	}
-	for _, auth := range []string{"hunter2", "app:hunter2", "digest:hunter2", "digest::hunter2", "sasl:app:hunter2"} {
+	for _, auth := range []string{"hunter2", "app:hunter2", "digest:hunter2", "digest::hunter2", "x509:app:hunter2"} {
 		configs = append(configs, Config{Addresses: []string{"a"}, Auth: auth})
 	}
 	for _, config := range configs {
