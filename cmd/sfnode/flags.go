@@ -74,7 +74,7 @@ func addNetworkFlags(flags *pflag.FlagSet, n *daemon.Network) {
 	flags.StringVar(&n.TLS.Cert, "tls-cert", "", "PEM `file` of the certificate; turns TLS on for both protocols")
 	flags.StringVar(&n.TLS.Key, "tls-key", "", "PEM `file` of the certificate's key")
 	flags.StringVar(&n.Token.Value, "token", "", "`secret` that callers must send, as a bearer token or a Redis password")
-	flags.StringVar(&n.Token.File, "token-file", "", "`file` that holds the token")
+	flags.StringVar(&n.Token.File, "token-file", "", "`file` that holds the tokens, one on each line")
 	flags.IntVar(&n.MaxConnections, "max-connections", 16384, "refuse connections beyond this many, over both protocols")
 	flags.DurationVar(&n.IdleTimeout, "idle-timeout", 5*time.Minute, "close a connection that is idle for this long")
 	flags.BoolVar(&n.LeafKeys, "leaf-keys", false, "on Leaf's route, serve the key order.item from order if order.item is no counter (default: on with --leaf-config)")

@@ -84,7 +84,7 @@ func (b *Backend) Close() (err error) {
 }
 
 func (b *Backend) openZooKeeper() (err error) {
-	if b.zooKeeper, err = b.config.ZooKeeper.load(b.log); err != nil {
+	if b.zooKeeper, err = b.config.ZooKeeper.load(b.config.Watcher, b.log); err != nil {
 		return err
 	}
 	shared, err := zkclient.Share(b.zooKeeper)
@@ -99,7 +99,7 @@ func (b *Backend) openURL(flag, url string) (storeurl.Stores, error) {
 	if stores, open := b.byURL[url]; open {
 		return stores, nil
 	}
-	stores, err := storeurl.Open(url, storeurl.Options{Logger: b.log, AcceptUnsafeRedis: b.config.AcceptUnsafeRedis})
+	stores, err := storeurl.Open(url, storeurl.Options{Logger: b.log, AcceptUnsafeRedis: b.config.AcceptUnsafeRedis, Watcher: b.config.Watcher})
 	if err != nil {
 		return stores, fmt.Errorf("%s: %w", flag, err)
 	}

@@ -32,6 +32,8 @@ type Config struct {
 	NoWitness bool
 	// LeafConfig is the path of a leaf.properties.
 	LeafConfig string
+	// Watcher keeps client certificates current. With nil, they are read once.
+	Watcher *credentials.Watcher
 }
 
 // ZooKeeper says how to reach an ensemble.
@@ -52,10 +54,10 @@ func (z ZooKeeper) wantsTLS() bool { return z.TLS || z.TLSFiles != credentials.T
 
 func (z ZooKeeper) wantsKerberos() bool { return z.UseKerberos || z.Kerberos != kerberos.Config{} }
 
-func (z ZooKeeper) load(log hclog.Logger) (access zkclient.Config, err error) {
+func (z ZooKeeper) load(watcher *credentials.Watcher, log hclog.Logger) (access zkclient.Config, err error) {
 	access = zkclient.Config{Addresses: z.Addresses, SessionTimeout: z.SessionTimeout, Logger: log}
 	if access.Auth, err = z.Auth.Load("--zk-auth"); err == nil && z.wantsTLS() {
-		access.TLS, err = z.TLSFiles.Load("--zk-tls")
+		access.TLS, err = watcher.TLS(z.TLSFiles, "--zk-tls")
 	}
 	if err == nil && z.wantsKerberos() {
 		access.Kerberos, err = kerberos.New(z.Kerberos)

@@ -40,6 +40,7 @@ func Run(ctx context.Context, config Config, output Output, hangups <-chan os.Si
 		return err
 	}
 	defer listeners.close()
+	config.Backend.Watcher = watcher
 	stores, err := backend.Open(config.Backend, config.parts(), log)
 	if err != nil {
 		return err
