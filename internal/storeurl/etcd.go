@@ -19,7 +19,7 @@ import (
 )
 
 func openEtcd(target address, options Options) (Stores, error) {
-	tlsConfig, err := target.tlsConfig(options.Watcher)
+	tlsConfig, err := target.tlsConfig(options)
 	switch {
 	case err != nil:
 		return Stores{}, err
@@ -52,7 +52,7 @@ func openEtcd(target address, options Options) (Stores, error) {
 	}
 	leases, leasesErr := etcdstore.NewStore(client, choices...)
 	counters, countersErr := etcdstore.NewCounters(client, choices...)
-	return Stores{leases, counters, client.Close}, cmp.Or(leasesErr, countersErr)
+	return Stores{leases, counters, client.Close, etcdServer{client, target, leases}}, cmp.Or(leasesErr, countersErr)
 }
 
 // failFast makes a call say why no server can be reached. The client would wait

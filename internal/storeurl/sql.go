@@ -34,7 +34,7 @@ func libpqParameters() []string {
 }
 
 func openMySQL(target address, options Options) (Stores, error) {
-	tlsConfig, err := target.tlsConfig(options.Watcher)
+	tlsConfig, err := target.tlsConfig(options)
 	if err := cmp.Or(target.checkDatabase(), err); err != nil {
 		return Stores{}, err
 	}
@@ -53,7 +53,7 @@ func openMySQL(target address, options Options) (Stores, error) {
 }
 
 func openPostgres(target address, options Options) (Stores, error) {
-	tlsConfig, err := target.tlsConfig(options.Watcher)
+	tlsConfig, err := target.tlsConfig(options)
 	if err := cmp.Or(target.checkDatabase(), err); err != nil {
 		return Stores{}, err
 	}
@@ -84,6 +84,8 @@ func openPostgres(target address, options Options) (Stores, error) {
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec // prepares nothing that a pooler could lose
 	if ownTLS {
 		config.TLSConfig = tlsConfig
+	} else {
+		target.showTLS(config.TLSConfig, options)
 	}
 	return onDatabase(sql.OpenDB(hinting{stdlib.GetConnector(*config), config.Password}), sqlstore.Postgres, target)
 }
@@ -108,7 +110,7 @@ func onDatabase(db *sql.DB, dialect sqlstore.Dialect, target address) (Stores, e
 		choices = append(choices, sqlstore.WithCounterTable(target.parameters["table"]))
 	}
 	counters, countersErr := sqlstore.NewCounters(db, dialect, choices...)
-	return Stores{leases, counters, db.Close}, cmp.Or(leasesErr, countersErr)
+	return Stores{leases, counters, db.Close, sqlServer{db, dialect, target, leases, counters}}, cmp.Or(leasesErr, countersErr)
 }
 
 // driverLog takes a driver's remarks at debug level: the failures among them

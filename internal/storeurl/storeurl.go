@@ -6,6 +6,7 @@
 package storeurl
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 
@@ -24,6 +25,8 @@ type Options struct {
 	AcceptUnsafeRedis bool
 	// Watcher keeps the client certificate current. It may be nil.
 	Watcher *credentials.Watcher
+	// OnTLS, if set, may look at the TLS settings and add to them before their first use.
+	OnTLS func(location string, settings *tls.Config)
 }
 
 // Stores are both kinds of store on one client.
@@ -31,6 +34,7 @@ type Stores struct {
 	Leases   lease.Store
 	Counters segment.Store
 	Close    func() error
+	Server   Server
 }
 
 // system is what a scheme stands for.

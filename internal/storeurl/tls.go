@@ -17,7 +17,7 @@ func tlsParameters() []string {
 }
 
 // tlsConfig returns nil for a plain connection. The server's authority is always verified.
-func (a *address) tlsConfig(watcher *credentials.Watcher) (*tls.Config, error) {
+func (a *address) tlsConfig(options Options) (*tls.Config, error) {
 	implied := a.scheme == "rediss" || a.hasAny("tls-ca", "tls-cert", "tls-key", "tls-server-name")
 	switch choice := a.parameters["tls"]; {
 	case choice == verifyAuthority && (!a.hasAny("tls-ca") || a.hasAny("tls-server-name")):
@@ -34,13 +34,20 @@ func (a *address) tlsConfig(watcher *credentials.Watcher) (*tls.Config, error) {
 	if files.ServerName == "" && !a.system.manyHosts { // gRPC names each host itself
 		files.ServerName, _, _ = net.SplitHostPort(a.hosts[0])
 	}
-	config, err := watcher.TLS(files, "tls")
+	config, err := options.Watcher.TLS(files, "tls")
 	if err == nil && a.parameters["tls"] == verifyAuthority {
 		// Go can leave out the name only by leaving the whole check to VerifyConnection.
 		config.InsecureSkipVerify = true
 		config.VerifyConnection = func(state tls.ConnectionState) error { return verifyChain(state.PeerCertificates, config.RootCAs) }
 	}
+	a.showTLS(config, options)
 	return config, err
+}
+
+func (a *address) showTLS(config *tls.Config, options Options) {
+	if config != nil && options.OnTLS != nil {
+		options.OnTLS(a.location(), config)
+	}
 }
 
 // verifyChain needs at least one certificate, which a TLS client always has.

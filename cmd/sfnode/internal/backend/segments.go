@@ -20,19 +20,27 @@ func (c Config) countersAreOutside() bool {
 	return slices.ContainsFunc(c.SegmentURLs, func(url string) bool { return url != c.StoreURL })
 }
 
+// HasWitness reports whether the cluster's store records the ranges of the counters.
+func (c Config) HasWitness() bool { return c.countersAreOutside() && !c.NoWitness && !c.IsLocal() }
+
+// SegmentOptions says how counters fetch their ranges.
+func (c Config) SegmentOptions() (options []segment.Option) {
+	if c.SegmentStrict {
+		options = append(options, segment.WithStrict())
+	}
+	if c.SegmentMaxStep != 0 {
+		options = append(options, segment.WithMaxStep(c.SegmentMaxStep))
+	}
+	return options
+}
+
 // openSegments opens the counters at urls or, with none, those in the cluster's store.
 func (b *Backend) openSegments(urls []string, witnessed bool) (*service.Segments, error) {
 	stores, err := b.openSegmentStores(urls)
 	if err != nil {
 		return nil, err
 	}
-	options := []segment.Option{segment.WithLogger(b.log)}
-	if b.config.SegmentStrict {
-		options = append(options, segment.WithStrict())
-	}
-	if b.config.SegmentMaxStep != 0 {
-		options = append(options, segment.WithMaxStep(b.config.SegmentMaxStep))
-	}
+	options := append(b.config.SegmentOptions(), segment.WithLogger(b.log))
 	// A state directory is no witness: it knows nothing of other hosts' ranges.
 	if !b.config.NoWitness && !b.config.IsLocal() {
 		witness, err := b.openWitness()
@@ -95,7 +103,7 @@ func (b *Backend) openSegmentStores(urls []string) (stores []segment.Store, err 
 // CreateSegment also refuses a start below a counter of that name in the
 // cluster's own store, which no witness has seen.
 func (b *Backend) CreateSegment(ctx context.Context, name string, start, step int64) error {
-	if b.config.countersAreOutside() && !b.config.IsLocal() && !b.config.NoWitness && segment.CheckName(name) == nil {
+	if b.config.HasWitness() && segment.CheckName(name) == nil {
 		own, err := b.openSegmentStores(nil)
 		if err != nil {
 			return err

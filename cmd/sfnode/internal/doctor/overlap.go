@@ -1,0 +1,124 @@
+package doctor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
+	"github.com/sfnode/sfnode/coordinator"
+	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/pathname"
+	"github.com/sfnode/sfnode/internal/statefile"
+)
+
+// maxNamed is how many of a long list a line names.
+const maxNamed = 5
+
+func (e *exam) checkOverlap(ctx context.Context) findings {
+	if e.stores.Leases == nil {
+		return passed("there is no other cluster")
+	}
+	own, workers := cluster.Locate(e.stores.Leases, e.config.Backend.Cluster), e.settings.Workers
+	if e.cluster == nil && e.stores.Leaf != nil {
+		if vetted, _, err := e.vetAgainstLeaf(ctx); err == nil { // or else the check of Leaf says why
+			workers = vetted
+		}
+	}
+	var others []string
+	err := e.visitNeighbours(ctx, func(location string, first, last int) {
+		if location != own && first <= workers.Last && workers.First <= last {
+			others = append(others, fmt.Sprintf("%s (%v)", location, cluster.Range{First: first, Last: last}))
+		}
+	})
+	switch {
+	case len(others) > 0:
+		return found(Warning, fmt.Sprintf("worker IDs in %v are also used by %s, so both can issue the same IDs", workers, abridge(others)),
+			"if their IDs can meet in one table, join the same cluster, or part the ranges with `sfnode cluster resize`")
+	case err != nil:
+		return found(Unknown, "the search for other clusters did not finish: "+err.Error(), "compare the ranges with `sfnode cluster status`")
+	}
+	return passed("no other cluster that can be seen in this store uses worker IDs in %v", workers)
+}
+
+func (e *exam) visitNeighbours(ctx context.Context, visit func(location string, first, last int)) error {
+	store := e.stores.Leases
+	if ensemble, is := store.(*coordinator.Store); is {
+		return ensemble.Neighbours(ctx, visit)
+	}
+	keys, err := e.listKeys(ctx)
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+		name, isCluster := pathname.Unescape(key)
+		if !isCluster {
+			continue
+		}
+		other, openErr := cluster.Open(ctx, store, name, cluster.Expectation{NoCreate: true})
+		if openErr == nil {
+			visit(other.Location(), other.Settings.Workers.First, other.Settings.Workers.Last)
+		} else if !errors.Is(openErr, cluster.ErrAbsent) {
+			err = openErr
+		}
+	}
+	return err
+}
+
+func (e *exam) listKeys(ctx context.Context) ([]string, error) {
+	if e.stores.Directory == "" {
+		return e.stores.Servers[0].Keys(ctx)
+	}
+	state, err := statefile.Open[json.RawMessage](e.stores.Directory, "state")
+	if err != nil {
+		return nil, err
+	}
+	records, err := state.Read(ctx)
+	return slices.Collect(maps.Keys(records)), err
+}
+
+func (e *exam) checkLeaf(ctx context.Context) findings {
+	ctx, cancel := context.WithTimeout(ctx, reachTime)
+	defer cancel()
+	workers, remark := e.settings.Workers, ""
+	trees, err := e.stores.LeafTrees.Trees(ctx)
+	if err == nil && e.stores.Leaf != nil {
+		workers, remark, err = e.vetAgainstLeaf(ctx)
+	}
+	const advice = `see "Leaf's worker IDs" in docs/migrating.md`
+	switch standing := trees.Standing(workers); {
+	case failure.IsOutage(err) && e.stores.Leaf != nil: // a daemon would wait for it
+		return found(Failure, err.Error(), "check Leaf's ZooKeeper address, and that it runs")
+	case err != nil:
+		return unanswered(err, advice)
+	case remark != "":
+		return found(Warning, remark, advice)
+	case len(trees) == 0:
+		return passed("no Leaf node has registered in this ensemble")
+	case standing.Headroom == 0:
+		return found(Warning, fmt.Sprintf("Leaf has reached the worker IDs %v: %v", workers, standing),
+			"start no new Leaf node, and move to a range above Leaf's; if Leaf is gone for good, delete its tree")
+	default:
+		return passed("Leaf has a %v", standing)
+	}
+}
+
+// vetAgainstLeaf returns the range that a daemon would join with, and what it would warn of.
+func (e *exam) vetAgainstLeaf(ctx context.Context) (workers cluster.Range, remark string, err error) {
+	var log strings.Builder
+	guard := leaf.Guard{Ensemble: e.stores.LeafTrees, Log: hclog.New(&hclog.LoggerOptions{Output: &log, DisableTime: true})}
+	stored := e.cluster != nil
+	workers, err = guard.Vet(ctx, e.settings, stored, stored || strings.TrimSpace(e.config.Node.Settings.Workers) != "")
+	return workers, strings.TrimSpace(strings.TrimPrefix(log.String(), "[WARN]")), err
+}
+
+func abridge(items []string) string {
+	if len(items) > maxNamed {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:maxNamed], ", "), len(items)-maxNamed)
+	}
+	return strings.Join(items, ", ")
+}

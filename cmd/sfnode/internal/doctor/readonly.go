@@ -1,0 +1,43 @@
+package doctor
+
+import (
+	"context"
+
+	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/lease"
+	"github.com/sfnode/sfnode/segment"
+)
+
+var errWouldWrite error = failure.Permanent("this would need a write")
+
+// absent is a state directory that does not exist. The file store would create it.
+type absent struct{ directory string }
+
+func (a absent) Locate(string) string                                       { return a.directory }
+func (absent) Get(context.Context, string) (lease.Entry, error)             { return lease.Entry{}, nil }
+func (absent) List(context.Context, string) (map[string]lease.Entry, error) { return nil, nil }
+func (absent) Swap(context.Context, string, lease.Version, []byte) error    { return errWouldWrite }
+func (absent) Delete(context.Context, string, lease.Version) error          { return errWouldWrite }
+
+// readOnlyCounters lets a segment.Source judge counters, and keeps it from repairing or marking them.
+type readOnlyCounters struct{ store segment.Store }
+
+func (r readOnlyCounters) String() string { return r.store.String() }
+
+func (r readOnlyCounters) Read(ctx context.Context, name string) (segment.Record, error) {
+	return r.store.Read(ctx, name)
+}
+
+func (r readOnlyCounters) List(ctx context.Context) ([]segment.Record, error) {
+	return r.store.List(ctx)
+}
+
+func (readOnlyCounters) Create(context.Context, string, int64, int64) error { return errWouldWrite }
+
+func (readOnlyCounters) Advance(context.Context, string, int64) (segment.Record, error) {
+	return segment.Record{}, errWouldWrite
+}
+
+func (readOnlyCounters) Reshape(context.Context, string, string, string) (segment.Record, error) {
+	return segment.Record{}, errWouldWrite
+}
