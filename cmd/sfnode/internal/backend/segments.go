@@ -92,7 +92,7 @@ func (b *Backend) openSegmentStores(urls []string) (stores []segment.Store, err 
 		counters, err := file.OpenCounters(directory, b.config.Cluster)
 		return []segment.Store{counters}, err
 	default:
-		counters, err := zkstore.OpenCounters(z.Addresses, b.config.Cluster, zkstore.Config{Auth: z.Auth, TLS: z.TLS, Logger: z.Logger})
+		counters, err := zkstore.OpenCounters(z.Addresses, b.config.Cluster, zkstore.Config{Auth: z.Auth, Kerberos: z.Kerberos, TLS: z.TLS, Logger: z.Logger})
 		if err == nil {
 			b.closers = append(b.closers, counters.Close)
 		}
