@@ -41,6 +41,6 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
-	root.AddCommand(serveCommand(), decodeCommand(), whoisCommand(), clusterCommand(), segmentCommand(), sequenceCommand(), leafSettingsCommand(), readyCommand(), versionCommand())
+	root.AddCommand(serveCommand(), doctorCommand(), decodeCommand(), whoisCommand(), clusterCommand(), segmentCommand(), sequenceCommand(), leafSettingsCommand(), readyCommand(), versionCommand())
 	return root
 }
