@@ -52,6 +52,13 @@ type Applicant struct {
 // draw is a random number, since the token is random.
 func (a Applicant) draw() int64 { return int64(crc32.ChecksumIEEE([]byte(a.Token))) }
 
+func (a Applicant) placement() string {
+	if a.Pinned == nil {
+		return placedAnywhere
+	}
+	return placedByPin
+}
+
 // Grant is a claimed worker ID.
 type Grant struct {
 	Worker int
@@ -162,10 +169,7 @@ func (c *Cluster) firstGuess(applicant Applicant) int64 {
 func (c *Cluster) claim(ctx context.Context, applicant Applicant, worker int) (*Grant, error) {
 	wanted := applicant.Wanted
 	wanted.Token, wanted.Name, wanted.Address = applicant.Token, applicant.Name, applicant.Address
-	wanted.Placement = placedAnywhere
-	if applicant.Pinned != nil {
-		wanted.Placement = placedByPin
-	}
+	wanted.Placement = applicant.placement()
 	held, err := lease.Claim(ctx, c.store, c.workerKey(worker), wanted, applicant.NowMilli)
 	if err != nil {
 		return nil, err

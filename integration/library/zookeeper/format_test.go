@@ -85,7 +85,7 @@ func TestNodesStillWriteFormat1(t *testing.T) {
 	}
 	written := z.dump()
 	for path, data := range written {
-		data = regexp.MustCompile(`,"alive":\d+`).ReplaceAllString(data, "") // readers ignore a field that they do not know
+		data = regexp.MustCompile(`,"alive":\d+|,"placement":"any"`).ReplaceAllString(data, "") // readers ignore a field that they do not know
 		assert.Contains(t, shapes, varying.ReplaceAllString(strings.TrimSpace(path+" "+data), "#"))
 	}
 	assert.Len(t, written, 8)

@@ -48,7 +48,7 @@ class HistoryTest {
     String padding = String.join("", Collections.nCopies(length, letter));
     WorkerRecord record = new WorkerRecord();
     for (int i = 0; i < 20; i++) {
-      long from = 1767225600000L + i * 1000;
+      long from = 1767225600000L + i * 1000L;
       record = claim(record, padding + i, from, from + 1000);
     }
     assertEquals(owners, record.earlier.size());
