@@ -142,6 +142,9 @@ func (c *Client) Protect(ctx context.Context, cluster string, writers Writers, m
 		}
 		return acl, err
 	})
+	if errors.Is(err, zk.ErrInvalidACL) {
+		return done, fmt.Errorf("the server does not take one of the names: for sasl:NAME, its zoo.cfg needs SASLAuthenticationProvider as an authProvider (%w)", err)
+	}
 	if err != nil {
 		return done, fmt.Errorf("%s: %w", trees[0], err)
 	}

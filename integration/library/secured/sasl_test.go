@@ -75,6 +75,10 @@ func TestAnEnsembleThatDemandsSASL(t *testing.T) {
 		for _, other := range []string{"sasl:latin:" + latin1, "sasl:chinese:" + chinese} {
 			refuse(t, "the SASL login worked, but", address, node.WithZKAuth(other))
 		}
+		done, err := client(t, address, config.Auth).Protect(fixture.Context(t), "default", writers(t, "sasl:latin:"+latin1), nil)
+		require.NoError(t, err)
+		require.Equal(t, []string{"sasl:app", "sasl:latin"}, done.Writers, "a password must stay out of the ACL")
+		join(t, address, node.WithZKAuth("sasl:latin:"+latin1))
 	})
 	t.Run("LogsInAgainOverTLS", func(t *testing.T) {
 		t.Parallel()

@@ -6,13 +6,11 @@ import io.github.sfnode.sfnode.Layout;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
-import java.util.List;
-import org.apache.zookeeper.data.ACL;
 
 /** What a builder has collected, checked against each other. The builder may change afterwards. */
 final class Options {
   final Ensemble ensemble;
-  final List<ACL> acl;
+  final Acls acl;
   final Rules rules = new Rules();
   final String cluster;
   final String name;
@@ -25,10 +23,9 @@ final class Options {
 
   Options(SfnodeNode.Builder given) {
     ensemble = new Ensemble(given.zookeeper, (int) given.sessionTimeout, given.digest);
-    String usualAcl = given.digest == null ? "world:anyone:cdrwa" : "auth::cdrwa,world:anyone:r";
-    acl = Ensemble.parseAcl(given.acl == null ? usualAcl : given.acl);
     cluster = given.cluster;
     name = given.name == null ? hostName() : given.name;
+    acl = new Acls(given.acl, given.digest != null, cluster, name);
     address = given.address;
     layout = given.layout;
     workers = given.workers;

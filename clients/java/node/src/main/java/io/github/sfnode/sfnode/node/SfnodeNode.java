@@ -362,7 +362,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     }
 
     /**
-     * Gives credentials as {@code digest:user:password}. Only that user can then change the znodes
+     * Gives credentials as {@code digest:user:password}. Only that user can then change a cluster
      * that the node creates. SASL and TLS need no call: they follow the JVM's ZooKeeper settings.
      */
     public Builder auth(String credentials) {
@@ -373,7 +373,10 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
       return this;
     }
 
-    /** Sets the ACL of the znodes that the node creates: {@code sasl:ids:cdrwa,world:anyone:r}. */
+    /**
+     * Sets the ACL of the znodes that the node creates: {@code sasl:ids:cdrwa,world:anyone:r}.
+     * Without it they get the cluster's ACL, which {@code sfnode cluster acl} sets.
+     */
     public Builder acl(String acl) {
       Ensemble.parseAcl(acl);
       this.acl = acl;

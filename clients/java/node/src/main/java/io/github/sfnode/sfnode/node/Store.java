@@ -8,6 +8,8 @@ import java.util.function.Function;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.BadVersionException;
+import org.apache.zookeeper.KeeperException.InvalidACLException;
+import org.apache.zookeeper.KeeperException.NoAuthException;
 import org.apache.zookeeper.KeeperException.NoNodeException;
 import org.apache.zookeeper.KeeperException.NodeExistsException;
 import org.apache.zookeeper.Op;
@@ -43,11 +45,11 @@ final class Store {
   }
 
   private final Connection connection;
-  private final List<ACL> acl;
+  private final Acls acls;
 
-  Store(Connection connection, List<ACL> acl) {
+  Store(Connection connection, Acls acls) {
     this.connection = connection;
-    this.acl = acl;
+    this.acls = acls;
   }
 
   Entry get(String path) {
@@ -67,7 +69,7 @@ final class Store {
     return unlessConflict(
         zk ->
             read.stat == null
-                ? createChild(zk, read.path, value.bytes(), CreateMode.PERSISTENT)
+                ? inDirectory(zk, parent(read.path), same -> create(same, read.path, value.bytes()))
                 : zk.setData(read.path, value.bytes(), read.stat.getVersion()));
   }
 
@@ -106,7 +108,17 @@ final class Store {
 
   /** Returns the path of the new znode, which lives as long as the session. */
   String createEphemeral(String path, Json value, CreateMode mode) {
-    return connection.call(zk -> createChild(zk, path, value.bytes(), mode));
+    Connection.Requests<String> create =
+        zk -> {
+          acls.warnIfOpen(zk, parent(path));
+          try {
+            return zk.create(path, value.bytes(), acls.own, mode);
+          } catch (InvalidACLException e) {
+            // The JVM has a JAAS login, but the server has no SASL.
+            return zk.create(path, value.bytes(), acls.first, mode);
+          }
+        };
+    return connection.call(zk -> inDirectory(zk, parent(path), create));
   }
 
   boolean ownsEphemeral(String path) {
@@ -150,12 +162,25 @@ final class Store {
   }
 
   private Op creation(String path, byte[] data) {
-    return Op.create(path, data, acl, CreateMode.PERSISTENT);
+    return Op.create(path, data, acls.first, CreateMode.PERSISTENT);
   }
 
-  private String createChild(ZooKeeper zk, String path, byte[] data, CreateMode mode)
+  /** Creates a lasting znode within a cluster. */
+  private String create(ZooKeeper zk, String path, byte[] data)
       throws KeeperException, InterruptedException {
-    return inDirectory(zk, parent(path), same -> same.create(path, data, acl, mode));
+    List<ACL> acl = acls.below(zk, parent(path));
+    zk.create(path, data, acl, CreateMode.PERSISTENT);
+    // `sfnode cluster acl` changes a parent and then lists its children. So either it sees this
+    // znode, or this read, which follows a write, sees its change.
+    List<ACL> latest = acls.below(zk, parent(path));
+    try {
+      if (!latest.equals(acl)) {
+        zk.setACL(path, latest, 0);
+      }
+    } catch (BadVersionException | NoAuthException expected) {
+      // The command was first.
+    }
+    return path;
   }
 
   /** Never creates the cluster's own znode, which must not exist without its data. */
@@ -164,7 +189,7 @@ final class Store {
     try {
       return write.send(zk);
     } catch (NoNodeException e) {
-      createEmpty(zk, directory);
+      unlessExists(zk, same -> create(same, directory, null));
       return write.send(zk);
     }
   }
@@ -173,13 +198,14 @@ final class Store {
   private void ensurePath(ZooKeeper zk, String path) throws KeeperException, InterruptedException {
     if (!path.isEmpty() && zk.exists(path, false) == null) {
       ensurePath(zk, parent(path));
-      createEmpty(zk, path);
+      unlessExists(zk, same -> same.create(path, null, acls.first, CreateMode.PERSISTENT));
     }
   }
 
-  private void createEmpty(ZooKeeper zk, String path) throws KeeperException, InterruptedException {
+  private static void unlessExists(ZooKeeper zk, Connection.Requests<String> create)
+      throws KeeperException, InterruptedException {
     try {
-      zk.create(path, null, acl, CreateMode.PERSISTENT);
+      create.send(zk);
     } catch (NodeExistsException expected) {
       // Another node was first.
     }
