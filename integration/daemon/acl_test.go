@@ -108,7 +108,7 @@ func TestAFirstPasswordAndANewOneCostNoCall(t *testing.T) {
 	createCounters := func(name, auth string) {
 		sh.ok("segment", "create", name, "--zk-auth", auth)
 		sh.ok("sequence", "create", name, "--zk-auth", auth)
-		caller.change(func() { caller.routes = append(caller.routes, "/v1/segments/"+name, "/v1/sequences/"+name) })
+		caller.change(func() { caller.routes = append(caller.routes, "/v1/segment/"+name, "/v1/sequence/"+name) })
 	}
 	requireOnly := func(writer, other string) {
 		caller.change(func() {})
@@ -189,7 +189,7 @@ func TestClusterACLSparesNeighboursAndNamesMistakes(t *testing.T) {
 	writable, _ := writableBy(t, stranger, chroot)
 	_, ofNeighbour := writableBy(t, stranger, chroot+"/sfnode/neighbour")
 	assert.ElementsMatch(t, append(ofNeighbour, chroot, chroot+"/sfnode"), writable)
-	sh.fails("credentials are probably wrong", "cluster", "acl", "--zk-auth", stranger)
+	sh.fails("credentials are probably wrong", "cluster", "acl", "--zk-auth", stranger, "--force")
 
 	sh.ok("cluster", "acl", "--allow", "world:anyone")
 	writable, all := writableBy(t, stranger, chroot+"/sfnode")
