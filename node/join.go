@@ -96,6 +96,7 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 		return d.leave(closeTimeout)
 	}
 	joined.WarnOfLeaf(ctx, d.log)
+	joined.WarnOfFormerRange(config.expected, d.log)
 	// The name record, or the worker ID's last owner, may be up to 2 s ahead.
 	failure.Sleep(ctx, d.clock.until(from))
 	return d.Node, nil

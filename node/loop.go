@@ -19,9 +19,13 @@ type driver struct {
 	action  protocol.Action
 
 	member lease.Member
+	// tokenUsed is set once the member's token has had a lease.
+	tokenUsed bool
 	// seated is set while the store may list the member.
 	seated bool
-	// grant is the last claim, and generator stamps its IDs once it is confirmed.
+	seat   seat
+	spare  *spare
+	// grant is the node's claim, and generator stamps its IDs once it is confirmed.
 	grant     *cluster.Grant
 	generator *snowflake.Generator
 	// previous is the node's name record, as read before it joined.
@@ -34,6 +38,8 @@ type driver struct {
 	nextPrune time.Duration // as uptime
 	// cause is why the node is not renewing or joining, or nil.
 	cause error
+	// stuck is set while the node has said that it cannot move.
+	stuck bool
 }
 
 // run is the node's one loop: perform, observe, step. It ends with ctx, with the

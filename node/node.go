@@ -92,7 +92,11 @@ func (n *Node) Fill(ids []snowflake.ID) error {
 			return n.explain(err)
 		}
 		now := n.clock.nowMilli()
-		filled, due, err := n.tenure.Load().generator.Fill(now, rest)
+		current := n.tenure.Load()
+		filled, due, err := current.generator.Fill(now, rest)
+		if err != nil && n.settledTenure() != current {
+			continue
+		}
 		if err != nil && retried {
 			clear(ids)
 			return n.explain(err)
@@ -107,8 +111,8 @@ func (n *Node) Fill(ids []snowflake.ID) error {
 	return nil
 }
 
-// WorkerID returns the node's worker ID. It changes if another node takes it
-// over, after this one was paused or cut off for longer than its reservation.
+// WorkerID returns the node's worker ID. It changes if a resize takes it out of
+// the cluster's range, or if another node takes it over after this one's reservation has ended.
 func (n *Node) WorkerID() int { return n.tenure.Load().worker }
 
 // Status is a snapshot of a node.
@@ -134,10 +138,13 @@ type Status struct {
 
 // Status does no I/O and takes no ID.
 func (n *Node) Status() Status {
-	current := n.tenure.Load()
 	rolledBack := n.rollback.check()
 	now := n.clock.now()
-	err := n.explain(cmp.Or(rolledBack, current.generator.Check(now.UnixMilli())))
+	n.mu.Lock() // or a move could show a stopped generator
+	current := n.tenure.Load()
+	refusal := current.generator.Check(now.UnixMilli())
+	n.mu.Unlock()
+	err := n.explain(cmp.Or(rolledBack, refusal))
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return Status{

@@ -18,8 +18,7 @@ const (
 	// actionTimeout bounds one action of a running node. Join and Close have deadlines of their own.
 	actionTimeout = 10 * time.Second
 	// wakePause keeps a watch that fails at once from making a busy loop.
-	wakePause     = 50 * time.Millisecond
-	pruneInterval = 24 * time.Hour
+	wakePause = 50 * time.Millisecond
 )
 
 // perform does the machine's action, and decides nothing.
@@ -55,8 +54,9 @@ func (d *driver) perform(ctx context.Context) (seen protocol.Observation, err er
 	case protocol.Fencing:
 		seen.NotBefore, err = d.cluster.Fence(ctx, time.UnixMilli(action.Now), millis(action.Length), false)
 	case protocol.Issuing:
-		d.issue()
-		d.keepRecords(ctx)
+		if err = d.issue(); err == nil {
+			d.keepRecords(ctx)
+		}
 	case protocol.Resting:
 		if d.rest(ctx) {
 			seen.Outcome = protocol.Woken
@@ -75,22 +75,17 @@ func (d *driver) perform(ctx context.Context) (seen protocol.Observation, err er
 	return seen, err
 }
 
-// expectation is the caller's until the node is a member, which insists on the settings that it joined with.
-func (d *driver) expectation() (expected cluster.Expectation, member bool) {
+// read holds the cluster to the caller's settings until the node has claimed, and then to those that it knows.
+func (d *driver) read(ctx context.Context, seen *protocol.Observation) (err error) {
 	if d.grant == nil {
-		return d.config.expected, false
+		err = d.cluster.Read(ctx, d.config.expected)
+	} else {
+		err = d.cluster.Follow(ctx)
 	}
-	joined := d.cluster.Settings
-	return cluster.Expectation{Layout: &joined.Layout, Workers: &joined.Workers}, true
-}
-
-func (d *driver) read(ctx context.Context, seen *protocol.Observation) error {
-	expected, member := d.expectation()
-	err := d.cluster.Read(ctx, expected)
 	switch {
 	case errors.Is(err, cluster.ErrAbsent):
 		seen.Outcome = protocol.Absent
-	case errors.Is(err, cluster.ErrMismatch) && member:
+	case errors.Is(err, cluster.ErrMismatch) && d.grant != nil:
 		seen.Outcome = protocol.Different
 	}
 	if err != nil {
@@ -98,6 +93,7 @@ func (d *driver) read(ctx context.Context, seen *protocol.Observation) error {
 	}
 	settings := d.cluster.Settings
 	seen.NotBefore, seen.Tick = settings.NotBefore, settings.Layout.Unit.Milliseconds()
+	seen.Range = protocol.Range(settings.Workers)
 	if d.state.Member() {
 		return nil
 	}
@@ -110,12 +106,14 @@ func (d *driver) read(ctx context.Context, seen *protocol.Observation) error {
 	return err
 }
 
-func (d *driver) create(ctx context.Context, seen *protocol.Observation) error {
-	expected, member := d.expectation()
-	if expected.NotBefore = d.action.Until; !member {
+func (d *driver) create(ctx context.Context, seen *protocol.Observation) (err error) {
+	if d.grant == nil {
+		expected := d.config.expected
 		expected.Log = d.log
+		err = d.cluster.Create(ctx, expected)
+	} else {
+		err = d.cluster.PutBack(ctx, d.action.Until)
 	}
-	err := d.cluster.Create(ctx, expected)
 	if errors.Is(err, lease.ErrConflict) {
 		seen.Outcome = protocol.Taken
 	}
@@ -131,12 +129,13 @@ func (d *driver) readStoreClock(ctx context.Context, seen *protocol.Observation)
 }
 
 func (d *driver) claim(ctx context.Context, seen *protocol.Observation) error {
+	d.seat = seat{}
 	if err := d.unseat(ctx); err != nil {
 		return err
 	}
 	// A token is kept until it has had a lease, so that a claim whose reply was lost is found again.
-	if d.grant != nil && d.grant.Lease.Record().Token == d.member.Token {
-		d.member.Token = newToken()
+	if d.tokenUsed {
+		d.member.Token, d.tokenUsed = newToken(), false
 	}
 	if !d.state.Joined {
 		d.warnOfCopy(ctx)
@@ -149,8 +148,18 @@ func (d *driver) claim(ctx context.Context, seen *protocol.Observation) error {
 	if err != nil {
 		return err
 	}
-	seen.Span = spanOf(grant.Lease.Record())
-	generator, err := snowflake.NewGenerator(d.cluster.Settings.Layout, grant.Worker, seen.From)
+	seen.Span, seen.Worker = spanOf(grant.Lease.Record()), grant.Worker
+	d.tokenUsed, d.seat = true, seat{grant.Worker, d.cluster.Settings.Workers}
+	if d.state.Held() {
+		d.spare = &spare{Grant: grant}
+		return nil
+	}
+	return d.use(grant, seen.From)
+}
+
+// use makes grant the node's claim. Its generator stamps nothing before Issuing.
+func (d *driver) use(grant *cluster.Grant, fromMilli int64) error {
+	generator, err := snowflake.NewGenerator(d.cluster.Settings.Layout, grant.Worker, fromMilli)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	}
@@ -173,7 +182,12 @@ func (d *driver) renew(ctx context.Context, seen *protocol.Observation) error {
 }
 
 // issue raises the bound first and moves the clock after, so that a forward step costs no error.
-func (d *driver) issue() {
+func (d *driver) issue() error {
+	if d.action.Move {
+		if err := d.move(); err != nil {
+			return err
+		}
+	}
 	d.generator.Extend(d.action.Until)
 	d.setReservedUntil(d.action.Until)
 	if d.action.Length > 0 {
@@ -181,33 +195,15 @@ func (d *driver) issue() {
 		d.log.Info("followed a forward step of the wall clock", "step", millis(d.action.Length))
 	}
 	if current := d.tenure.Load(); current == nil || current.generator != d.generator {
-		d.tenure.Store(&tenure{worker: d.grant.Worker, layout: d.cluster.Settings.Layout, generator: d.generator})
+		d.publish()
 		d.nextPrune = max(d.nextPrune, firstPrune(d.grant.Worker))
 		d.log.Info("claimed a worker ID", "worker", d.grant.Worker, "reserved_until", cluster.FormatMilli(d.action.Until))
 	}
+	return nil
 }
 
-// firstPrune staggers the nodes of a cluster, each of which reads every name record.
-func firstPrune(worker int) time.Duration {
-	return time.Minute + time.Duration(worker%1024)*3*time.Second
-}
-
-// keepRecords does the chores that must never hold up a reservation.
-func (d *driver) keepRecords(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, millis(d.state.Heartbeat()))
-	defer cancel()
-	err := errors.Join(d.remember(ctx, d.clock.nowMilli()), d.cluster.Hold(ctx, d.member, d.grant.Worker))
-	if d.uptime() >= d.nextPrune {
-		d.nextPrune = d.uptime() + pruneInterval
-		err = errors.Join(err, d.cluster.PruneNames(ctx, d.clock.nowMilli()))
-	}
-	if err != nil && !d.closed.Load() {
-		d.log.Warn("could not update the node's records; issuing is not affected", "error", err)
-	}
-}
-
-func (d *driver) remember(ctx context.Context, timestamp int64) error {
-	return d.cluster.Remember(ctx, d.config.name, cluster.NameRecord{Timestamp: timestamp, Worker: d.WorkerID()})
+func (d *driver) publish() {
+	d.tenure.Store(&tenure{worker: d.grant.Worker, layout: d.cluster.Settings.Layout, generator: d.generator})
 }
 
 func (d *driver) rest(ctx context.Context) (woken bool) {
@@ -242,15 +238,7 @@ func (d *driver) release(ctx context.Context) error {
 			return err
 		}
 	}
-	return errors.Join(nameErr, d.unseat(ctx))
-}
-
-func (d *driver) unseat(ctx context.Context) (err error) {
-	if d.seated {
-		err = d.cluster.Leave(ctx, d.member.Token)
-		d.seated = err != nil
-	}
-	return err
+	return errors.Join(nameErr, d.releaseSpare(ctx), d.unseat(ctx))
 }
 
 func spanOf(record lease.Record) protocol.Span {

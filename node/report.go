@@ -14,11 +14,18 @@ import (
 func (d *driver) report(before protocol.State, seen protocol.Observation, err error) {
 	previous := d.cause
 	switch {
+	case d.action.Reason == protocol.CannotMove:
+		if !d.stuck {
+			d.log.Warn("the worker ID lies outside the cluster's range, and the node cannot move; it issues on and tries again", "worker", d.grant.Worker, "error", err)
+		}
+		d.stuck = true
+		return
 	case d.action.Reason != "":
 		d.cause = d.explainReason(seen, err)
 	case d.action.Phase == protocol.Issuing, d.action.Phase == protocol.Ended:
 		d.cause = nil
 	}
+	d.stuck = d.stuck && !d.action.Move
 	if d.action.Loss != nil {
 		d.logLoss(*d.action.Loss)
 	}
@@ -45,6 +52,8 @@ func (d *driver) explainReason(seen protocol.Observation, err error) error {
 	switch d.action.Reason {
 	case protocol.Fenced:
 		return fmt.Errorf("%w: no node may join before %s", ErrFenced, cluster.FormatMilli(d.state.NotBefore))
+	case protocol.OutOfRange:
+		return fmt.Errorf("a resize has taken worker ID %d out of the cluster's range, now %v", d.grant.Worker, d.cluster.Settings.Workers)
 	case protocol.ClockSkew:
 		return d.skewError(seen.Now, seen.StoreTime)
 	case protocol.ClockBehind:

@@ -61,20 +61,24 @@ func Open(ctx context.Context, store lease.Store, name string, expected Expectat
 
 // Read loads the cluster's settings, and holds them to what is expected.
 func (c *Cluster) Read(ctx context.Context, expected Expectation) error {
+	stored, err := c.load(ctx, expected)
+	if err == nil {
+		c.Settings = stored
+	}
+	return err
+}
+
+func (c *Cluster) load(ctx context.Context, expected Expectation) (Settings, error) {
 	stored, exists, err := read[Settings](ctx, c.store, c.key)
 	if err != nil {
-		return err
+		return stored, err
 	}
 	if !exists {
-		return fmt.Errorf("%w: %w: nothing is stored at %s; check the address and the cluster name. "+
+		return stored, fmt.Errorf("%w: %w: nothing is stored at %s; check the address and the cluster name. "+
 			"For a new cluster run `sfnode cluster init`; for one that the store has lost, only `sfnode cluster fence` is safe",
 			lease.ErrRefused, ErrAbsent, c.Location())
 	}
-	if err := c.compare(stored, expected); err != nil {
-		return err
-	}
-	c.Settings = stored
-	return nil
+	return stored, c.compare(stored, expected)
 }
 
 // Create writes the cluster's record. It returns lease.ErrConflict if there is one.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -21,6 +22,10 @@ type Settings struct {
 	Workers Range            `json:"workers"`
 	// NotBefore is the Unix millisecond before which no worker ID may be claimed.
 	NotBefore int64 `json:"notBefore"`
+	// ResizedAt is the Unix millisecond of the last resize. It tells the later of two ranges.
+	ResizedAt int64 `json:"resizedAt,omitzero"`
+	// Former has the last ranges before Workers, which nodes may still be configured with.
+	Former []Range `json:"formerWorkers,omitempty"`
 }
 
 // UnmarshalJSON checks the format before anything else, since a newer one may
@@ -81,19 +86,21 @@ func (e Expectation) settings() (Settings, error) {
 }
 
 func (c *Cluster) compare(stored Settings, expected Expectation) error {
-	mismatch := func(what string, ours, theirs fmt.Stringer) error {
-		return fmt.Errorf("%w: %w: the %s given is %v, but %s holds %v; leave the setting out to take the stored one",
-			lease.ErrRefused, ErrMismatch, what, ours, c.Location(), theirs)
+	if expected.Layout != nil && !stored.hasLayout(*expected.Layout) {
+		return c.mismatch("layout", expected.Layout, stored.Layout)
 	}
-	if expected.Layout != nil {
-		layout := *expected.Layout
-		layout.DatacenterBits = stored.Layout.DatacenterBits // only a way of reading the worker ID
-		if layout != stored.Layout {
-			return mismatch("layout", expected.Layout, stored.Layout)
-		}
-	}
-	if expected.Workers != nil && *expected.Workers != stored.Workers {
-		return mismatch("worker range", expected.Workers, stored.Workers)
+	if expected.Workers != nil && *expected.Workers != stored.Workers && !slices.Contains(stored.Former, *expected.Workers) {
+		return c.mismatch("worker range", expected.Workers, stored.Workers)
 	}
 	return nil
+}
+
+func (s Settings) hasLayout(layout snowflake.Layout) bool {
+	layout.DatacenterBits = s.Layout.DatacenterBits // only a way of reading the worker ID
+	return layout == s.Layout
+}
+
+func (c *Cluster) mismatch(what string, given, stored fmt.Stringer) error {
+	return fmt.Errorf("%w: %w: the %s given is %v, but %s holds %v; leave the setting out to take the stored one",
+		lease.ErrRefused, ErrMismatch, what, given, c.Location(), stored)
 }

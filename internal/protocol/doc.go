@@ -20,5 +20,12 @@
 //     forgotten. It is treated as a newcomer, and gives up its worker ID to a fence.
 //  4. A newcomer reads the fence once more after its write, before it uses the span.
 //
+// An operator may narrow the range of worker IDs, and give the rest to another
+// cluster once its spans have ended. Two rules cover that:
+//
+//  1. Outside the range, a new or lapsed span is never used.
+//  2. A running node outside the range claims a second worker ID, and renews the
+//     first once more. That would prove a loss of data, so only then does it move.
+//
 // Times are Unix milliseconds, and lengths are milliseconds.
 package protocol

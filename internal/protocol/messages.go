@@ -12,6 +12,8 @@ type Action struct {
 	Scatter bool `json:"scatter,omitzero"`
 	// Watch tells Resting to end early if the session or the worker record goes.
 	Watch bool `json:"watch,omitzero"`
+	// Move tells Issuing to change to the worker ID that was claimed last, and to free the former one.
+	Move bool `json:"move,omitzero"`
 	// Reason says why the node is not renewing or joining.
 	Reason Reason `json:"reason,omitzero"`
 	// Loss reports that the store has lost data. It is the span in which this node's IDs may have met another's.
@@ -32,6 +34,10 @@ const (
 	ClockBehind  Reason = "clockBehind"
 	ClockSkew    Reason = "clockSkew"
 	WorkerLost   Reason = "workerLost"
+	// OutOfRange stops a new or lapsed span whose worker ID the cluster has given up.
+	OutOfRange Reason = "outOfRange"
+	// CannotMove passes on why no worker ID inside the range could be claimed. The node issues on.
+	CannotMove Reason = "cannotMove"
 )
 
 // Outcome is how an action ended.
@@ -45,8 +51,9 @@ const (
 	// Refused is not cured by trying again at once: a full cluster, bad credentials or a damaged record.
 	Refused Outcome = "refused"
 	// Absent means that the cluster, or for Looking a fresh mark, was not found.
+	// A cluster's record from before a resize that the node knows of counts as absent.
 	Absent Outcome = "absent"
-	// Different means that the cluster has another layout or range than the node joined with.
+	// Different means that the cluster has another layout or range than the node knows, and no resize explains that.
 	Different Outcome = "different"
 	// Taken means that another node wrote first: the cluster's record, or this node's worker record.
 	Taken Outcome = "taken"
@@ -69,6 +76,10 @@ type Observation struct {
 
 	// NotBefore comes from Reading, Confirming and Fencing.
 	NotBefore int64 `json:"notBefore,omitzero"`
+	// Range comes from Reading and Confirming.
+	Range
+	// Worker comes from Claiming.
+	Worker int `json:"worker,omitzero"`
 	// Tick, and Recorded, the time under the node's name, come from Reading.
 	Tick     int64 `json:"tick,omitzero"`
 	Recorded int64 `json:"recorded,omitzero"`

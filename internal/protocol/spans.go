@@ -72,6 +72,27 @@ func (m *machine) lapsed() bool {
 // fencedOut reports whether the node may have had a successor that the store has forgotten.
 func (m *machine) fencedOut() bool { return m.NotBefore > m.UsableUntil && m.lapsed() }
 
+// outside reports whether the cluster has given up the node's worker ID.
+func (m *machine) outside() bool { return !m.Workers.contains(m.Worker) }
+
+// barred says why the node must give up its worker ID, or is empty. Once a span
+// outside the range has lapsed, the worker ID may be another cluster's.
+func (m *machine) barred() Reason {
+	switch {
+	case m.fencedOut():
+		return Fenced
+	case m.outside() && m.lapsed():
+		return OutOfRange
+	default:
+		return ""
+	}
+}
+
+// mayMove judges the second claim by what the node has read since it was written.
+func (m *machine) mayMove() bool {
+	return m.Moving() && m.Workers.contains(m.Round.NextWorker) && m.NotBefore <= m.Round.Next.From
+}
+
 // sure reports whether any loss that other nodes know of has had time to become a fence.
 func (m *machine) sure() bool { return m.Round.Listened || m.seen.Uptime >= m.SureFrom }
 

@@ -25,6 +25,7 @@ const (
 	// Confirming reads the cluster's record again.
 	Confirming Phase = "confirming"
 	// Issuing lets callers use Action.From to Action.Until, and then moves ID time on by Action.Length.
+	// With Action.Move, that span is the last claim's, and is used only after the node's last ID.
 	Issuing Phase = "issuing"
 	// Resting waits for Action.Length.
 	Resting Phase = "resting"
@@ -57,6 +58,14 @@ type Span struct {
 	Until int64 `json:"until,omitzero"`
 }
 
+// Range is the worker IDs from First to Last, both included.
+type Range struct {
+	First int `json:"first,omitzero"`
+	Last  int `json:"last,omitzero"`
+}
+
+func (r Range) contains(worker int) bool { return r.First <= worker && worker <= r.Last }
+
 // State is all that a node remembers. It is a plain value.
 type State struct {
 	Config
@@ -66,6 +75,8 @@ type State struct {
 
 	// Reserved is the span that the store has acknowledged, or zero with no worker ID.
 	Reserved Span
+	// Worker is the worker ID that it belongs to.
+	Worker int
 	// UsableUntil is how much of it callers may use. The rest awaits confirming.
 	UsableUntil int64
 	// RenewedAt is when the last acknowledged write of the reservation was asked for.
@@ -75,6 +86,8 @@ type State struct {
 
 	// Tick is the layout's unit of time, and NotBefore the fence, as last read.
 	Tick, NotBefore int64
+	// Workers is the cluster's range, as last read.
+	Workers Range
 	// SureFrom is the uptime from which the node, back after a silence, trusts the store again.
 	SureFrom int64
 	// Shaken is set from a failure or a lost session to the next renewal.
@@ -104,10 +117,16 @@ type Round struct {
 	Step int64
 	// Listened is set once running nodes have had their time to set a fence.
 	Listened bool
+	// Next is the span of NextWorker, which the node has claimed in order to move to it.
+	Next       Span
+	NextWorker int
 }
 
 // Held reports whether the node has a worker ID.
 func (s State) Held() bool { return s.Reserved != Span{} }
+
+// Moving reports whether the node holds a second worker ID, which it may yet move to.
+func (s State) Moving() bool { return s.Round.Next != Span{} }
 
 // Member reports whether the node is past its first claim.
 func (s State) Member() bool { return s.Joined || s.Held() }

@@ -29,6 +29,9 @@ func (m *machine) next() Action {
 	case Failed:
 		return m.retry()
 	case Refused:
+		if m.Phase == Claiming && m.Held() {
+			return m.rest(CannotMove)
+		}
 		return m.refuse(StoreRefused)
 	case Different:
 		return m.meetOtherCluster()
@@ -55,7 +58,7 @@ func (m *machine) next() Action {
 	case Confirming:
 		return m.afterConfirming()
 	case Issuing:
-		return Action{Phase: Resting, Length: max(0, m.Round.BeganAt+m.Heartbeat()-m.seen.Uptime), Watch: m.Watched}
+		return m.afterIssuing()
 	case Resting:
 		m.Shaken = m.Shaken || m.seen.Outcome == Woken
 		return m.beginRound()
@@ -82,7 +85,7 @@ func (m *machine) afterReading() Action {
 	if m.seen.Outcome == Absent {
 		return m.meetNoCluster()
 	}
-	m.Tick, m.NotBefore = m.seen.Tick, m.seen.NotBefore
+	m.Tick, m.NotBefore, m.Workers = m.seen.Tick, m.seen.NotBefore, m.seen.Range
 	if !m.Member() {
 		if m.seen.Recorded-m.seen.Now > maxRestartWait {
 			return m.refuse(ClockBehind)
@@ -142,8 +145,8 @@ func (m *machine) afterTiming() Action {
 	switch {
 	case m.FenceOwed:
 		return m.fence()
-	case m.Held() && m.fencedOut():
-		return Action{Phase: Stopping, Reason: Fenced}
+	case m.Held() && m.barred() != "":
+		return Action{Phase: Stopping, Reason: m.barred()}
 	case m.Held():
 		return m.renew()
 	case m.now() < m.NotBefore:
@@ -176,7 +179,11 @@ func (m *machine) claim(scatter bool) Action {
 }
 
 func (m *machine) afterClaiming() Action {
-	m.Reserved, m.UsableUntil = m.seen.Span, m.seen.From
+	if m.Held() {
+		m.Round.Next, m.Round.NextWorker = m.seen.Span, m.seen.Worker
+		return Action{Phase: Reading}
+	}
+	m.Reserved, m.Worker, m.UsableUntil = m.seen.Span, m.seen.Worker, m.seen.From
 	m.RenewedAt, m.SureFrom = m.AskedAt+m.Round.Step, 0
 	return Action{Phase: Confirming}
 }
@@ -209,6 +216,8 @@ func (m *machine) afterRenewing() Action {
 	switch {
 	case m.FenceOwed:
 		return m.fence()
+	case !m.lapsed() && m.mayMove():
+		return m.move()
 	case !m.lapsed():
 		return m.issue()
 	case m.Roster && !m.sure():
@@ -237,8 +246,8 @@ func (m *machine) afterConfirming() Action {
 	if m.seen.Outcome == Absent {
 		return m.meetNoCluster()
 	}
-	if m.NotBefore = m.seen.NotBefore; m.fencedOut() {
-		return Action{Phase: Stopping, Reason: Fenced}
+	if m.NotBefore, m.Workers = m.seen.NotBefore, m.seen.Range; m.barred() != "" {
+		return Action{Phase: Stopping, Reason: m.barred()}
 	}
 	return m.issue()
 }
@@ -247,6 +256,32 @@ func (m *machine) issue() Action {
 	m.Joined, m.UsableUntil = true, m.Reserved.Until
 	m.Shaken, m.LossCounted = false, false
 	return Action{Phase: Issuing, Span: m.Reserved, Length: m.Round.Step}
+}
+
+func (m *machine) afterIssuing() Action {
+	m.Round = Round{BeganAt: m.Round.BeganAt}
+	if m.outside() && m.sure() && m.now() >= m.NotBefore {
+		return m.claimToMove()
+	}
+	return m.rest("")
+}
+
+func (m *machine) rest(reason Reason) Action {
+	return Action{Phase: Resting, Length: max(0, m.Round.BeganAt+m.Heartbeat()-m.seen.Uptime), Watch: m.Watched, Reason: reason}
+}
+
+// claimToMove reserves no less than the node has, so the new span cannot lapse before the old one.
+func (m *machine) claimToMove() Action {
+	span := m.firstSpan()
+	span.Until = max(span.Until, m.UsableUntil)
+	return Action{Phase: Claiming, Span: span, Now: m.now()}
+}
+
+func (m *machine) move() Action {
+	m.Reserved, m.Worker = m.Round.Next, m.Round.NextWorker
+	action := m.issue()
+	action.Move = true
+	return action
 }
 
 // afterStopping is where the node learns its last ID: a release, or the next claim, must come after it.

@@ -11,6 +11,8 @@ type life struct {
 	state State
 	now   int64
 	fence int64
+	// workers holds worker ID 0 at first, which is the one that the node claims.
+	workers Range
 }
 
 const born = 1_000_000
@@ -23,7 +25,7 @@ func start(t *testing.T) *life {
 // sees demands that the observation leads to want.
 func (l *life) sees(seen Observation, want Action) {
 	l.t.Helper()
-	seen.Now, seen.Uptime, seen.Tick, seen.NotBefore = l.now, l.now-born, 1, l.fence
+	seen.Now, seen.Uptime, seen.Tick, seen.NotBefore, seen.Range = l.now, l.now-born, 1, l.fence, l.workers
 	if seen.Outcome == "" {
 		seen.Outcome = Done
 	}
@@ -37,7 +39,7 @@ func (l *life) sees(seen Observation, want Action) {
 func (l *life) passes(phases ...Phase) {
 	l.t.Helper()
 	for _, want := range phases {
-		l.state, _ = Step(l.state, Observation{Outcome: Done, Now: l.now, Uptime: l.now - born, Tick: 1, NotBefore: l.fence, Span: Span{born, l.now + 30_000}})
+		l.state, _ = Step(l.state, Observation{Outcome: Done, Now: l.now, Uptime: l.now - born, Tick: 1, NotBefore: l.fence, Range: l.workers, Span: Span{born, l.now + 30_000}})
 		if l.state.Phase != want {
 			l.t.Fatalf("got %s, want %s", l.state.Phase, want)
 		}
@@ -141,4 +143,53 @@ func TestAClosingNodeSetsTheFenceThatItOwes(t *testing.T) {
 	l.sees(Observation{UnusedFrom: born + 7}, Action{Phase: Fencing, Now: born, Length: 605_000})
 	l.sees(Observation{}, Action{Phase: Releasing, Span: Span{From: born + 7}})
 	l.passes(Ended)
+}
+
+// moving has found worker ID 0 outside the range, and has claimed 5.
+func moving(t *testing.T) *life {
+	l := joined(t)
+	l.now, l.workers = born+3000, Range{4, 7}
+	l.passes(Reading, Renewing, Issuing)
+	l.sees(Observation{}, Action{Phase: Claiming, Span: Span{1_003_000, 1_033_000}, Now: 1_003_000})
+	l.sees(Observation{Worker: 5, Span: Span{1_003_000, 1_033_000}}, Action{Phase: Reading})
+	return l
+}
+
+func TestANodeOutsideTheRangeMovesWithoutStopping(t *testing.T) {
+	l := moving(t)
+	l.passes(Renewing)
+	l.sees(Observation{Span: Span{born, 1_033_000}}, Action{Phase: Issuing, Span: Span{1_003_000, 1_033_000}, Move: true})
+	l.passes(Resting, Reading, Renewing, Issuing, Resting)
+}
+
+func TestAFenceOrAnotherResizeCallsOffAMove(t *testing.T) {
+	for _, change := range []func(*life){func(l *life) { l.fence = 1_003_001 }, func(l *life) { l.workers = Range{6, 7} }} {
+		l := moving(t)
+		change(l)
+		l.passes(Renewing)
+		l.sees(Observation{Span: Span{born, 1_033_000}}, Action{Phase: Issuing, Span: Span{born, 1_033_000}})
+	}
+}
+
+func TestANodeThatCannotMoveIssuesOn(t *testing.T) {
+	l := joined(t)
+	l.now, l.workers = born+3000, Range{4, 7}
+	l.passes(Reading, Renewing, Issuing, Claiming)
+	l.sees(Observation{Outcome: Refused}, Action{Phase: Resting, Length: 3000, Watch: true, Reason: CannotMove})
+	l.passes(Reading, Renewing, Issuing, Claiming)
+}
+
+func TestANewOrLapsedSpanIsNotUsedOutsideTheRange(t *testing.T) {
+	newcomer := start(t)
+	newcomer.passes(Timing, Looking, Claiming, Confirming)
+	lapsed := joined(t)
+	lapsed.now += 40_000
+	lapsed.passes(Reading)
+	for _, l := range []*life{newcomer, lapsed} {
+		l.workers = Range{4, 7}
+		if l == lapsed {
+			l.passes(Timing)
+		}
+		l.sees(Observation{}, Action{Phase: Stopping, Reason: OutOfRange})
+	}
 }

@@ -54,7 +54,7 @@ func TestVectors(t *testing.T) {
 		}
 		reached[string(action.Phase)], reached[string(action.Reason)] = true, true
 	}
-	if want := 14 + 8 + 1; len(reached) != want {
+	if want := 14 + 10 + 1; len(reached) != want {
 		t.Errorf("the vectors reach %v; want every phase and reason, and no reason", reached)
 	}
 }
@@ -80,9 +80,9 @@ func emitVectors(t *testing.T) (text []byte) {
 				return
 			}
 			kind := fmt.Sprint(before.Phase, l.Seen.Outcome, l.Then.Phase, l.Then.Reason, before.Joined, before.Held(),
-				before.Round.Listened, before.Round.Step > 0, l.Then.Alive > 0, l.Then.Loss != nil)
+				before.Round.Listened, before.Round.Step > 0, l.Then.Alive > 0, l.Then.Loss != nil, before.Moving(), l.Then.Move)
 			if l.Seen.Outcome == Failed || l.Seen.Outcome == Refused || l.Seen.Outcome == CloseAsked {
-				kind = fmt.Sprint(before.Phase, l.Seen.Outcome, l.Then.Phase, before.FenceOwed)
+				kind = fmt.Sprint(before.Phase, l.Seen.Outcome, l.Then.Phase, l.Then.Reason, before.FenceOwed)
 			}
 			if !kinds[kind] || seed < 10 {
 				kinds[kind], worthKeeping = true, len(life)
@@ -106,6 +106,7 @@ func walk(seed uint64, visit func(before State, l line)) {
 	state, action := Start(config)
 	visit(State{}, line{Start: &config, Then: action})
 	now, uptime, tick, fence := int64(1_767_225_600_000), int64(0), pick(1, 10, 1000), int64(0)
+	workers, resizes := Range{4, 7}, random.IntN(3) == 0
 	for steps := 0; steps < 60 && state.Phase != Ended; steps++ {
 		passed := pick(0, 0, 1, 7)
 		switch action.Phase {
@@ -127,7 +128,11 @@ func walk(seed uint64, visit func(before State, l line)) {
 		case seen.Outcome != Done && seen.Outcome != Repaired:
 		case phase == Reading, phase == Confirming:
 			fence = max(fence, rarely(now, now+1, state.UsableUntil, state.UsableUntil+1, now+20_000))
-			seen.NotBefore, seen.Tick = fence, tick
+			if resizes && random.IntN(3) == 0 {
+				workers.First = int(pick(0, 4, 5, 7))
+				workers.Last = workers.First + int(pick(0, 1, 3))
+			}
+			seen.NotBefore, seen.Tick, seen.Range = fence, tick, workers
 			if !state.Member() {
 				seen.Recorded = rarely(now-5000, now+maxRestartWait, now+maxRestartWait+1)
 			}
@@ -135,6 +140,7 @@ func walk(seed uint64, visit func(before State, l line)) {
 			seen.StoreTime = pick(0, now, now, now+seen.WallLead, now+rarely(config.MaxSkew, config.MaxSkew+1, -config.MaxSkew-passed, -config.MaxSkew-passed-1, 40_000))
 		case phase == Claiming:
 			seen.Span = Span{action.From + rarely(1500), max(action.Until, action.From+1501)}
+			seen.Worker = int(pick(int64(workers.First), int64(workers.Last)))
 		case phase == Renewing:
 			seen.Span = Span{state.Reserved.From, max(action.Until, state.Reserved.Until)}
 		case phase == Fencing:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/sfnode/sfnode/node"
@@ -24,6 +25,9 @@ const (
 func (w *world) checkApplied(previous, next write) {
 	w.highestFence = max(w.highestFence, next.NotBefore)
 	w.noteClaim(next)
+	if next.ResizedAt > previous.ResizedAt && previous.key != "" {
+		w.count(rangePutBack)
+	}
 	w.absorb(next.Until + next.Timestamp)
 	if w.trace != nil {
 		w.log("%v wrote %s: %+v", next.author, next.key, next.record)
@@ -85,6 +89,7 @@ func (p *process) checkJoin(err error) {
 		if p.soundClocks && p.highestFence < p.began.Add(p.born-p.layout.Unit).UnixMilli() {
 			p.violate("G4", "%v was refused by a fence that had ended: %v", p, err)
 		}
+	case errors.Is(err, node.ErrRefused) && p.resizeCount > 0 && p.host.pinned != unpinned && strings.Contains(err.Error(), "lies outside"):
 	case errors.Is(err, node.ErrClusterFull) && p.host.pinned == unpinned:
 		p.count(refusedFull)
 	default:
@@ -99,6 +104,7 @@ func (p *process) checkClosed(err error, began time.Duration) {
 }
 
 func (p *process) checkCall(c call) {
+	p.noteMove()
 	if p.trace != nil {
 		p.log("%v got %v, error %v", p, c.ids, c.err)
 	}
@@ -143,6 +149,7 @@ func (p *process) checkID(id snowflake.ID, c call) {
 	if p.host.pinned != unpinned && parts.Worker != p.host.pinned {
 		p.violate("WithWorkerID", "%v issued worker ID %d, not %d", p, parts.Worker, p.host.pinned)
 	}
+	p.checkNotVacated(parts.Worker, milli)
 	if milli <= p.mustRespectMilli {
 		p.violate("G3", "%v issued time %d, not after its recorded time %d", p, milli, p.mustRespectMilli)
 	}
@@ -205,7 +212,7 @@ func (w *world) checkSpan(worker int, token string, milli int64) {
 }
 
 // checkRefusal accepts an error only from a node that is closing, has lost its
-// worker ID, has lapsed behind a fence, refuses a rollback, or has no ID left in its reservation or in the next 5 s.
+// worker ID, has lapsed behind a fence or outside the range, refuses a rollback, or has no ID left in its reservation or in the next 5 s.
 func (p *process) checkRefusal(c call) {
 	p.absorb(0)
 	if slices.ContainsFunc(c.ids, func(id snowflake.ID) bool { return id != 0 }) {
@@ -236,6 +243,7 @@ func (p *process) checkRefusal(c call) {
 		p.count(ranOut)
 	case p.highestFence > held.Until && p.mayHaveLapsed(held):
 		p.count(fencedOut)
+	case p.givenUp[held.worker] && p.mayHaveLapsed(held):
 	default:
 		p.violate("G4", "%v refused at %d, though it has reserved until %d: %v", p, c.beganMilli, held.Until, c.err)
 	}

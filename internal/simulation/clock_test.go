@@ -65,6 +65,7 @@ func (p *process) Elapsed() time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.noteFills()
+	p.noteMove()
 	p.awaitResume()
 	p.host.base++ // two callers who wait for one tick must not wake at the same moment
 	elapsed := p.host.elapsed(p.now())

@@ -22,6 +22,10 @@ func (w *world) run() {
 		if w.oneIn(2 * w.hostCount) {
 			w.haveAccident()
 		}
+		if w.enabled[resize] && w.oneIn(2*w.hostCount) {
+			w.resize()
+		}
+		w.askIfVacated()
 	}
 	if w.lossy && w.lossCount == 0 {
 		w.loseData(pick(w.random, wipe, restore))
@@ -29,6 +33,7 @@ func (w *world) run() {
 	w.await(time.Minute, func() bool { return w.witness == nil })
 	w.heal()
 	w.demandRecovery()
+	w.demandMoves()
 	w.end()
 }
 
@@ -164,7 +169,7 @@ func (w *world) stop(h *host) {
 // demandRecovery waits until every host has, at one moment, a node that owns
 // its worker ID and has issued under a reservation made since the healing. A
 // node that was running gets no restart. Only a host whose pinned worker ID is
-// in use on another is excused.
+// in use on another, or outside the range, is excused.
 func (w *world) demandRecovery() {
 	serving := func(h *host) bool {
 		p := h.current
@@ -172,17 +177,22 @@ func (w *world) demandRecovery() {
 	}
 	ailing := func(h *host) bool {
 		holdsPin := func(other *host) bool { return serving(other) && other.current.reservation().worker == h.pinned }
-		return !h.retired && !serving(h) && !slices.ContainsFunc(w.hosts, holdsPin)
+		return !h.retired && !serving(h) && !w.pinnedOutside(h) && !slices.ContainsFunc(w.hosts, holdsPin)
 	}
-	// Pauses, hung requests and dead nodes' reservations must run out first.
+	limit := w.recoveryLimit()
+	if !w.await(limit, func() bool { return !slices.ContainsFunc(w.hosts, ailing) }) {
+		w.violate("G4", "%v is not issuing %v after the faults ended", w.hosts[slices.IndexFunc(w.hosts, ailing)].current, limit)
+	}
+}
+
+// recoveryLimit lets pauses, hung requests and dead nodes' reservations run out.
+func (w *world) recoveryLimit() time.Duration {
 	limit := 30*time.Second + 8*w.scale
 	if w.lossCount > 0 || w.highestFence > 0 {
 		// So must a fence, and one more from a node that learns of a loss only now.
 		limit += max(0, time.Until(time.UnixMilli(w.highestFence))-w.server.clockOffset) + w.fenceLength()
 	}
-	if !w.await(limit, func() bool { return !slices.ContainsFunc(w.hosts, ailing) }) {
-		w.violate("G4", "%v is not issuing %v after the faults ended", w.hosts[slices.IndexFunc(w.hosts, ailing)].current, limit)
-	}
+	return limit
 }
 
 func (w *world) end() {

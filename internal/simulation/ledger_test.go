@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/snowflake"
 )
 
@@ -19,7 +20,9 @@ const (
 type record struct {
 	Token                             string
 	From, Until, Timestamp, NotBefore int64
+	Alive, ResizedAt                  int64
 	Repairs                           int
+	Workers                           cluster.Range
 }
 
 func parse(value []byte) (r record) {
@@ -63,6 +66,12 @@ type ledger struct {
 	// usable is the last of them that the node has moved on from. A lapsed node checks the store before it uses one.
 	usable   write
 	lastRead time.Duration
+	// next is a claim that the node may move to.
+	next write
+	// wroteLast is set from a write of a worker record until the node has read the cluster's record.
+	wroteLast bool
+	// knownResize is the latest cluster record that the node has read.
+	knownResize record
 	// latestSeenMilli is the latest time that the store has told the node.
 	latestSeenMilli int64
 	// recordedMilli is the time under the node's name when it started.
@@ -173,6 +182,12 @@ func (p *process) noteAcknowledged(acknowledged write) {
 	if acknowledged.worker < 0 || acknowledged.Token == "" {
 		return
 	}
+	p.wroteLast = true
+	// Only a claim that is made in order to move bears no mark of life.
+	if acknowledged.Alive == 0 && !slices.ContainsFunc(p.reservations, func(r write) bool { return r.Token == acknowledged.Token }) {
+		p.next = acknowledged
+		return
+	}
 	p.renewedSinceHealing = p.healed
 	if p.stored(acknowledged.key).Token == acknowledged.Token {
 		delete(p.displaced, acknowledged.Token) // the store has forgotten the successor
@@ -180,6 +195,8 @@ func (p *process) noteAcknowledged(acknowledged write) {
 	if last := len(p.reservations) - 1; last >= 0 && p.reservations[last].Token == acknowledged.Token {
 		acknowledged.Until = max(acknowledged.Until, p.reservations[last].Until)
 		p.reservations = p.reservations[:last]
+	} else {
+		p.next = write{}
 	}
 	p.reservations = append(p.reservations, acknowledged)
 }

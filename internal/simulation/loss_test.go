@@ -1,11 +1,13 @@
 package simulation
 
 import (
-	"fmt"
+	"context"
 	"math"
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/sfnode/sfnode/internal/cluster"
 )
 
 // reaction is the time that docs/design.md gives a running node to set the fence, once it can know of a loss.
@@ -135,6 +137,7 @@ func (w *world) demandFence(p *process, steady bool) {
 	}
 	w.witness, w.witnessDawdles = p, true
 	w.log("  %v must notice", p)
+	known := p.knownResize
 	held, needed := p.reservation(), p.idTime()+(w.fenceLength()-soundClockError).Milliseconds()
 	w.after(patience, func() {
 		w.witness = nil
@@ -145,6 +148,9 @@ func (w *world) demandFence(p *process, steady bool) {
 		// A node near the end of its reservation may instead give way to another's fence.
 		if fence := w.stored(clusterName).NotBefore; fence < needed && (fence <= p.usable.Until || !p.mayHaveLapsed(p.usable)) {
 			w.violate("G6", "%v could reach the store, yet the fence is at %d; want %d", p, fence, needed)
+		}
+		if stored := w.stored(clusterName); stored.ResizedAt < known.ResizedAt && stored.Workers != known.Workers {
+			w.violate("G6", "%v could reach the store, yet the range is %v; want %v", p, stored.Workers, known.Workers)
 		}
 		if status := p.status(); steady && !p.mayHaveLapsed(held) && (status.StoreLosses == 0 || p.usable.Until <= held.Until) {
 			w.violate("G6", "%v reports %d losses and has reserved until %d; want a loss, and a renewal", p, status.StoreLosses, p.usable.Until)
@@ -157,6 +163,9 @@ func (w *world) barNewClaims() {
 	var claims []write
 	for _, p := range w.processes {
 		claims = append(claims, p.reservations...)
+		if p.next.Token != "" {
+			claims = append(claims, p.next)
+		}
 	}
 	w.knownClaims = map[string]int64{}
 	for _, claim := range claims {
@@ -177,14 +186,17 @@ func (w *world) fence(length time.Duration) {
 	if stored.Version == 0 {
 		length = w.fenceLength() // the runbook's, as the store has lost the cluster
 	}
-	fence := write{key: clusterName, worker: -1}
-	fence.NotBefore = max(stored.write.NotBefore, time.Now().Add(w.server.clockOffset+length).UnixMilli())
-	value := fmt.Appendf(nil, `{"format":1,"layout":"%v","workers":{"first":%d,"last":%d},"notBefore":%d}`,
-		w.layout, w.firstWorker, w.firstWorker+w.pool-1, fence.NotBefore)
-	if err := w.server.write(w.now(), fence, stored.Version, value); err != nil {
+	notBefore := max(stored.write.NotBefore, time.Now().Add(w.server.clockOffset+length).UnixMilli())
+	opened, err := cluster.Open(context.Background(), operator{w}, clusterName, cluster.Expectation{
+		Layout: &w.layout, Workers: &cluster.Range{First: w.firstWorker, Last: w.firstWorker + w.pool - 1}, NotBefore: notBefore,
+	})
+	if err == nil {
+		_, err = opened.Fence(context.Background(), time.UnixMilli(notBefore), 0, false)
+	}
+	if err != nil {
 		panic(err)
 	}
-	w.highestFence = max(w.highestFence, fence.NotBefore)
+	w.highestFence = max(w.highestFence, notBefore)
 }
 
 // mayKnowOfLoss is false for a process that can have met no lost data. One that

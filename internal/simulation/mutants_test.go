@@ -129,6 +129,26 @@ var mutants = []mutant{
 		"case false:",
 	},
 	{
+		"Resize/UsesALapsedSpanOutside", "G8", spans,
+		"case m.outside() && m.lapsed():",
+		"case false:",
+	},
+	{
+		"Resize/NeverMoves", "G8", step,
+		"return m.claimToMove()",
+		"",
+	},
+	{
+		"Resize/MovesBehindItsLastID", "G2", "node/move.go",
+		"max(d.action.From, former.unusedFromMilli)",
+		"d.action.From",
+	},
+	{
+		"Resize/IsUndoneByALoss", "G6", "internal/cluster/follow.go",
+		"case known.supersedes(stored):",
+		"case false:",
+	},
+	{
 		"IgnoresItsNameRecord", "G3", "node/perform.go",
 		"seen.Recorded = d.previous.Timestamp",
 		"",

@@ -33,7 +33,7 @@ type scenario struct {
 	maxSkew        time.Duration
 	// lossy histories lose data at least once.
 	lossy bool
-	// soundClocks keeps all clocks within soundClockError of each other, as a fence assumes.
+	// soundClocks keeps all clocks within soundClockError of each other, as a fence and a resize assume.
 	soundClocks bool
 	sharedName  bool
 	extras      extras
@@ -77,7 +77,9 @@ func newScenario(random *rand.Rand, alwaysLossy bool) scenario {
 	// Half the histories keep their data, so that the other guarantees are judged with no excuse.
 	if s.lossy = random.IntN(2) == 0 || alwaysLossy; !s.lossy {
 		s.disable(wipe, restore, failover, deletedRecord)
-	} else if s.soundClocks = random.IntN(4) != 0; s.soundClocks {
+	}
+	s.enabled[resize] = random.IntN(3) == 0
+	if s.soundClocks = (s.lossy || s.enabled[resize]) && random.IntN(4) != 0; s.soundClocks {
 		s.disable(stepBack, stepForward, stepYears, stepStore, drift)
 		s.extras = pick(random, s.extras, clockAndRoster, allExtras)
 	}

@@ -123,10 +123,11 @@ func (c client) suffer(ctx context.Context, delay time.Duration) error {
 	return c.wait(ctx, delay)
 }
 
-// read may be stale, even behind the client's own writes. Only the fence after a
-// loss is not: a node reads it after a write, and every real store keeps that order.
+// read may be stale, even behind the client's own writes. Only the cluster's record
+// after a loss, or just after a write once it was resized, is not: every real store keeps that order.
 func (c client) read(key string) (entry lease.Entry, stale bool) {
-	if len(c.server.states[key]) > 0 && (key != clusterName || c.lossCount == 0) && c.strikes(staleRead, c.rarity/3) {
+	ordered := key == clusterName && (c.lossCount > 0 || c.resizeCount > 0 && c.wroteLast)
+	if len(c.server.states[key]) > 0 && !ordered && c.strikes(staleRead, c.rarity/3) {
 		return c.server.read(key, 1+c.random.IntN(4)).Entry, true
 	}
 	return c.server.read(key, 0).Entry, false
@@ -153,11 +154,17 @@ func (c client) Get(ctx context.Context, key string) (lease.Entry, error) {
 	c.mu.Lock()
 	c.noteAsked(key)
 	c.mu.Unlock()
-	return ask(ctx, c, func() lease.Entry {
+	entry, err := ask(ctx, c, func() lease.Entry {
 		entry, stale := c.read(key)
 		c.noteRead(key, entry.Value, stale)
 		return entry
 	})
+	if err == nil && key == clusterName {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.noteRange(parse(entry.Value))
+	}
+	return entry, err
 }
 
 func (c client) Swap(ctx context.Context, key string, version lease.Version, value []byte) error {

@@ -39,6 +39,7 @@ const (
 	failover      event = "failover that drops the last writes"
 	deletedRecord event = "deleted record"
 	operatorFence event = "fence set by an operator"
+	resize        event = "resize"
 )
 
 // Outcomes, without which the checks would have had nothing to judge.
@@ -62,18 +63,22 @@ const (
 	refusedFenced   event = "start refused: fence"
 	fencedOut       event = "call refused: lapsed behind a fence"
 	issuedAfterLoss event = "call served under a new claim after a covered loss"
+	moved           event = "node moved into a new range"
+	vacated         event = "worker IDs declared free for another cluster"
+	rangePutBack    event = "range put back after a loss"
 )
 
 var (
 	faults = []event{
 		stepBack, stepForward, stepYears, stepStore, drift, pause, pauseAtClock, pauseAtReply, crash, closing,
 		lostRequest, lostReply, lateReply, lateRequest, staleRead, sessionExpiry, partition, outage,
-		wipe, restore, failover, deletedRecord, operatorFence,
+		wipe, restore, failover, deletedRecord, operatorFence, resize,
 	}
 	outcomes = []event{
 		handover, takeover, workerChange, lateWrite, issuedInOutage, ranOut, recovered,
 		refusedBehind, refusedSkew, refusedFull, refusedPin, refusedRollback, tickFilled,
 		coveredLoss, uncoveredLoss, selfFenced, refusedFenced, fencedOut, issuedAfterLoss,
+		moved, vacated, rangePutBack,
 	}
 )
 
@@ -88,6 +93,7 @@ type world struct {
 	mu sync.Mutex
 	scenario
 	losses
+	resizes
 	random *rand.Rand
 	began  time.Time
 	tasks  int
