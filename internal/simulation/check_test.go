@@ -153,11 +153,15 @@ func (p *process) checkID(id snowflake.ID, c call) {
 	if milli <= p.mustRespectMilli {
 		p.violate("G3", "%v issued time %d, not after its recorded time %d", p, milli, p.mustRespectMilli)
 	}
-	if i := slices.IndexFunc(p.reservations, func(r write) bool {
-		return r.worker == parts.Worker && r.From <= milli && milli < r.Until && (p.tick(c.beganMilli) < p.tickFrom(r.Until) || p.setBackDuring(c))
-	}); i >= 0 {
-		p.checkSpan(parts.Worker, p.reservations[i].Token, milli)
-		p.checkFenceHeld(p.reservations[i].Token, milli)
+	token := "" // of the latest claim that holds the ID, since a node may have released an earlier one of this worker ID
+	for _, r := range p.reservations {
+		if r.worker == parts.Worker && r.From <= milli && milli < r.Until && (p.tick(c.beganMilli) < p.tickFrom(r.Until) || p.setBackDuring(c)) {
+			token = r.Token
+		}
+	}
+	if token != "" {
+		p.checkSpan(parts.Worker, token, milli)
+		p.checkFenceHeld(token, milli)
 	} else {
 		p.violate("G4", "%v issued worker ID %d and time %d at %d, outside its acknowledged reservations", p, parts.Worker, milli, c.beganMilli)
 	}
