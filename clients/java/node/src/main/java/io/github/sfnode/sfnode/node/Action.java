@@ -43,7 +43,11 @@ final class Action {
     FENCED,
     CLOCK_BEHIND,
     CLOCK_SKEW,
-    WORKER_LOST
+    WORKER_LOST,
+    /** Stops a new or lapsed span whose worker ID the cluster has given up. */
+    OUT_OF_RANGE,
+    /** No worker ID inside the range could be claimed. The node issues on. */
+    CANNOT_MOVE
   }
 
   final Phase phase;
@@ -60,6 +64,9 @@ final class Action {
 
   /** Resting ends early if the session or the worker record goes. */
   boolean watch;
+
+  /** Issuing changes to the worker ID that was claimed last, after the node's last ID. */
+  boolean move;
 
   /** Why the node is not renewing or joining, or null. */
   Reason reason;

@@ -53,6 +53,18 @@ final class Cluster {
     return store.createCluster(path, settings.toJson());
   }
 
+  /** Writes a member's settings over none or older ones. Success proves that data was lost. */
+  boolean putBack(Settings known) {
+    Store.Entry entry = store.get(path);
+    Settings stored = entry.decode(Settings::of, null);
+    if (stored == null) {
+      return create(known);
+    }
+    return known.supersedes(stored)
+        && store.swap(
+            entry, known.fencedUntil(Math.max(known.notBefore, stored.notBefore)).toJson());
+  }
+
   long storeTime() {
     return store.touch(path + "/members");
   }

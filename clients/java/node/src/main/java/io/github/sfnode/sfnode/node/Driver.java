@@ -36,6 +36,7 @@ final class Driver {
   private final Cluster cluster;
   private final Member member;
   private final Protocol protocol;
+  private final Object moving = new Object();
   private final long startedAt = System.nanoTime();
 
   private Action action = Protocol.firstAction();
@@ -43,11 +44,13 @@ final class Driver {
   private Settings settings;
   private NameRecord previous = NameRecord.NONE;
 
-  /** Set while ZooKeeper may list the member. */
-  private boolean listed;
-
-  /** The last claim. */
+  /** The node's claim. */
   private Lease lease;
+
+  /** A second claim: the one that the node is moving to, or has moved from. */
+  private Lease spare;
+
+  private long spareUnusedFrom;
 
   /** Stamps the last claim's IDs once it is confirmed. */
   private Generator generator;
@@ -81,6 +84,14 @@ final class Driver {
     String warning = neighbours(settings).leafWarning(options.ensemble.chroot);
     if (warning != null) {
       log.warn(warning);
+    }
+    if (options.workers != null && !options.workers.equals(settings.workers)) {
+      log.warn(
+          "the cluster was resized to "
+              + settings.workers
+              + ", which the node uses; change its setting of "
+              + options.workers
+              + " to match");
     }
     return protocol.reserved.from;
   }
@@ -205,7 +216,7 @@ final class Driver {
 
   private void read(Observation seen) {
     Settings stored = cluster.read();
-    if (stored == null) {
+    if (stored == null || (lease != null && settings.supersedes(stored))) {
       seen.outcome = Outcome.ABSENT;
       throw Errors.REFUSED.of(
           "the cluster does not exist: nothing is stored at "
@@ -213,11 +224,11 @@ final class Driver {
               + "; check the address and the cluster name."
               + " For a new cluster run `sfnode cluster init`; for one that ZooKeeper has lost, only `sfnode cluster fence` is safe");
     }
-    // A member insists on the settings that it joined with.
+    // A member insists on the settings that it knows, unless they were resized.
     String difference =
         lease == null
             ? stored.differenceFrom(options.layout, options.workers)
-            : stored.differenceFrom(settings.layout, settings.workers);
+            : settings.unexplainedIn(stored);
     if (difference != null) {
       seen.outcome = lease == null ? Outcome.REFUSED : Outcome.DIFFERENT;
       String advice =
@@ -226,7 +237,8 @@ final class Driver {
               : "it was created anew after this node had joined";
       throw Errors.REFUSED.of(cluster.path + " " + difference + "; " + advice);
     }
-    settings = stored;
+    settings = lease == null ? stored : settings.followedBy(stored);
+    seen.workers = stored.workers;
     seen.notBefore = stored.notBefore;
     seen.tick = stored.layout.unit().toMillis();
     if (!protocol.member()) {
@@ -238,9 +250,12 @@ final class Driver {
   }
 
   private boolean create() {
-    Settings wanted = (lease == null ? options.newCluster() : settings).fencedUntil(action.until);
+    if (lease != null) {
+      return cluster.putBack(settings.fencedUntil(action.until));
+    }
+    Settings wanted = options.newCluster();
     boolean created = cluster.create(wanted);
-    if (created && lease == null) {
+    if (created) {
       log.warn(neighbours(wanted).warning(options.ensemble.chroot));
     }
     return created;
@@ -256,17 +271,63 @@ final class Driver {
   }
 
   private void claim(Observation seen) {
-    unlist();
-    // A token is kept until it has had a lease, so that a claim whose reply was lost is found
-    // again.
-    if (lease != null && lease.token().equals(member.token())) {
-      member.renewToken();
-    }
-    listed = true;
+    member.prepareClaim();
     Applicant applicant = new Applicant(cluster, settings.workers, member, action);
-    lease = options.pinned == null ? applicant.acquire() : applicant.acquirePinned(options.pinned);
-    seen.span = lease.span();
-    generator = new Generator(settings.layout, lease.worker, seen.span.from, member.draw());
+    Lease claimed =
+        options.pinned == null ? applicant.acquire() : applicant.acquirePinned(options.pinned);
+    member.claimed(claimed.worker, settings.workers);
+    seen.span = claimed.span();
+    seen.worker = claimed.worker;
+    if (protocol.held()) {
+      spare = claimed;
+      spareUnusedFrom = 0;
+    } else {
+      use(claimed, seen.span.from);
+    }
+  }
+
+  private void use(Lease claimed, long from) {
+    generator = new Generator(settings.layout, claimed.worker, from, member.draw());
+    lease = claimed;
+  }
+
+  /**
+   * Changes to the spare claim. A caller who finds the old generator stopped waits in {@link
+   * #settled}.
+   */
+  private void move() {
+    Lease former = lease;
+    synchronized (moving) {
+      long unusedFrom = generator.stop();
+      use(spare, Math.max(action.from, unusedFrom));
+      spare = former;
+      spareUnusedFrom = unusedFrom;
+      action.move = false; // in case this action is performed again
+      generator.extend(action.until);
+      issuing = generator;
+    }
+    log.info(
+        "moved from worker ID "
+            + former.worker
+            + " to "
+            + lease.worker
+            + ", in the cluster's new range "
+            + settings.workers);
+  }
+
+  /** Returns what callers stamp IDs with, once no move is under way. */
+  Generator settled() {
+    synchronized (moving) {
+      return issuing;
+    }
+  }
+
+  /** Must come only after a move was made or called off. */
+  private void releaseSpare() {
+    if (spare != null) {
+      spare.release(spareUnusedFrom);
+      spare = null;
+    }
   }
 
   private void renew(Observation seen) {
@@ -283,6 +344,9 @@ final class Driver {
 
   /** Raises the bound first and moves the clock after, so that a forward step costs no error. */
   private void issue() {
+    if (action.move) {
+      move();
+    }
     generator.extend(action.until);
     report.reservedUntil = action.until;
     long step = action.length;
@@ -304,7 +368,8 @@ final class Driver {
   private void keepRecords() {
     connection.limit(deadline.atMost(options.rules.heartbeat()));
     chore(() -> cluster.remember(options.name, clock.now(), lease.worker));
-    chore(() -> member.hold(lease.worker));
+    chore(() -> member.hold(lease.worker, settings.workers));
+    chore(this::releaseSpare);
     if (uptime() >= nextPrune) {
       nextPrune = uptime() + DAYS.toMillis(1);
       chore(() -> cluster.pruneNames(clock.now()));
@@ -339,14 +404,8 @@ final class Driver {
     if (protocol.held()) {
       lease.release(action.from);
     }
-    unlist();
-  }
-
-  private void unlist() {
-    if (listed) {
-      member.leave();
-      listed = false;
-    }
+    releaseSpare();
+    member.unlist();
   }
 
   static void pause(long millis) {

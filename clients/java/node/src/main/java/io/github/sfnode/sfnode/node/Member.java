@@ -28,6 +28,17 @@ final class Member {
   /** The znode as last created, or null. */
   private String path;
 
+  /** Set once the token has had a lease. */
+  private boolean tokenUsed;
+
+  /** Set while ZooKeeper may list the member. */
+  private boolean listed;
+
+  /** The worker ID that the znode stands for. A sequence number gives one only within a range. */
+  private int worker;
+
+  private Range within;
+
   Member(Store store, String clusterPath, String name, String address) {
     this.store = store;
     this.directory = clusterPath + "/members";
@@ -40,7 +51,33 @@ final class Member {
     return token;
   }
 
-  void renewToken() {
+  /**
+   * Keeps a token until it has had a lease, so that a claim whose reply was lost is found again.
+   */
+  void prepareClaim() {
+    within = null;
+    unlist();
+    if (tokenUsed) {
+      renewToken();
+      tokenUsed = false;
+    }
+    listed = true;
+  }
+
+  void claimed(int claimedWorker, Range workers) {
+    tokenUsed = true;
+    worker = claimedWorker;
+    within = workers;
+  }
+
+  void unlist() {
+    if (listed) {
+      leave();
+      listed = false;
+    }
+  }
+
+  private void renewToken() {
     StringBuilder text = new StringBuilder();
     RANDOM
         .ints(TOKEN_LENGTH, 0, TOKEN_ALPHABET.length())
@@ -74,9 +111,15 @@ final class Member {
   }
 
   /** Keeps a znode of the present session, and otherwise creates one at the worker ID. */
-  void hold(int worker) {
-    if (path == null || !store.ownsEphemeral(path)) {
+  void hold(int heldWorker, Range workers) {
+    listed = true;
+    if (path == null
+        || heldWorker != worker
+        || !workers.equals(within)
+        || !store.ownsEphemeral(path)) {
       leave();
+      worker = heldWorker;
+      within = workers;
       create("w" + worker, CreateMode.EPHEMERAL);
     }
   }

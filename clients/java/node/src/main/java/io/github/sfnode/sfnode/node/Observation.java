@@ -9,9 +9,9 @@ final class Observation {
     FAILED,
     /** Not cured by trying again at once: a full cluster, bad credentials or a damaged record. */
     REFUSED,
-    /** The cluster, or for looking a fresh mark, was not found. */
+    /** The cluster as last resized, or for looking a fresh mark, was not found. */
     ABSENT,
-    /** The cluster has another layout or range than the node joined with. */
+    /** The cluster has another layout or range than the node knows, and no resize explains it. */
     DIFFERENT,
     /** Another node wrote first: the cluster's record, or this node's worker record. */
     TAKEN,
@@ -36,6 +36,12 @@ final class Observation {
 
   /** The fence, from reading, confirming and fencing. */
   long notBefore;
+
+  /** The cluster's range, from reading and confirming. */
+  Range workers;
+
+  /** From claiming. */
+  int worker;
 
   /** The layout's unit of time, from reading. */
   long tick;

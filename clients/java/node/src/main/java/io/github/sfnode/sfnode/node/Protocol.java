@@ -42,7 +42,9 @@ final class Protocol extends State {
       case FAILED:
         return retry();
       case REFUSED:
-        return refuse(Reason.STORE_REFUSED);
+        return phase == Phase.CLAIMING && held()
+            ? rest().because(Reason.CANNOT_MOVE)
+            : refuse(Reason.STORE_REFUSED);
       case DIFFERENT:
         return meetOtherCluster();
       default:
@@ -74,7 +76,7 @@ final class Protocol extends State {
       case CONFIRMING:
         return afterConfirming();
       case ISSUING:
-        return rest();
+        return afterIssuing();
       case RESTING:
         shaken |= seen.outcome == Outcome.WOKEN;
         return beginRound();
@@ -99,6 +101,7 @@ final class Protocol extends State {
       return meetNoCluster();
     }
     tick = seen.tick;
+    workers = seen.workers;
     notBefore = seen.notBefore;
     if (!member()) {
       if (seen.recorded - seen.now > Rules.MAX_RESTART_WAIT) {
@@ -159,7 +162,7 @@ final class Protocol extends State {
       return fence();
     }
     if (held()) {
-      return fencedOut() ? stop(Reason.FENCED) : renew();
+      return barred() != null ? stop(barred()) : renew();
     }
     if (now() < notBefore) {
       return refuse(Reason.FENCED);
@@ -193,7 +196,13 @@ final class Protocol extends State {
   }
 
   private Action afterClaiming() {
+    if (held()) {
+      round.next = seen.span;
+      round.nextWorker = seen.worker;
+      return new Action(Phase.READING);
+    }
     reserved = seen.span;
+    worker = seen.worker;
     usableUntil = seen.span.from;
     renewedAt = askedAt + round.step;
     sureFrom = 0;
@@ -228,7 +237,7 @@ final class Protocol extends State {
       return fence();
     }
     if (!lapsed()) {
-      return issue();
+      return mayMove() ? move() : issue();
     }
     return rules.roster && !sure() ? look() : new Action(Phase.CONFIRMING);
   }
@@ -255,7 +264,8 @@ final class Protocol extends State {
       return meetNoCluster();
     }
     notBefore = seen.notBefore;
-    return fencedOut() ? stop(Reason.FENCED) : issue();
+    workers = seen.workers;
+    return barred() != null ? stop(barred()) : issue();
   }
 
   private Action issue() {
@@ -264,6 +274,27 @@ final class Protocol extends State {
     shaken = false;
     lossCounted = false;
     return new Action(Phase.ISSUING).span(reserved.from, reserved.until).lasting(round.step);
+  }
+
+  private Action afterIssuing() {
+    long beganAt = round.beganAt;
+    round = new Round();
+    round.beganAt = beganAt;
+    return outside() && sure() && now() >= notBefore ? claimToMove() : rest();
+  }
+
+  /** Reserves no less than the node has, so the new span cannot lapse before the old one. */
+  private Action claimToMove() {
+    Span first = firstSpan();
+    return new Action(Phase.CLAIMING).span(first.from, max(first.until, usableUntil)).at(now());
+  }
+
+  private Action move() {
+    reserved = round.next;
+    worker = round.nextWorker;
+    Action action = issue();
+    action.move = true;
+    return action;
   }
 
   private Action rest() {

@@ -38,6 +38,16 @@ final class Range {
   }
 
   @Override
+  public boolean equals(Object other) {
+    return other instanceof Range && ((Range) other).first == first && ((Range) other).last == last;
+  }
+
+  @Override
+  public int hashCode() {
+    return Long.hashCode(31 * first + last);
+  }
+
+  @Override
   public String toString() {
     return first + "-" + last;
   }

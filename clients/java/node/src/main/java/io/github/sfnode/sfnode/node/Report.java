@@ -17,6 +17,9 @@ final class Report {
   private final String namePath;
   private boolean stepDoubted;
 
+  /** Set while the node has said that it cannot move. */
+  private boolean stuck;
+
   Report(State state, Log log, String namePath) {
     this.state = state;
     this.log = log;
@@ -25,6 +28,18 @@ final class Report {
 
   /** Takes the action that a step gave, and the error of the one before it, or null. */
   void step(Action action, SfnodeException error, int worker) {
+    if (action.reason == Reason.CANNOT_MOVE) {
+      if (!stuck) {
+        log.warn(
+            "worker ID "
+                + worker
+                + " lies outside the cluster's range, and the node cannot move; it issues on and tries again: "
+                + error.getMessage());
+      }
+      stuck = true;
+      return;
+    }
+    stuck &= !action.move;
     SfnodeException previous = cause;
     if (action.reason != null) {
       cause = explain(action.reason, error);
@@ -80,6 +95,9 @@ final class Report {
       case FENCED:
         return Errors.FENCED.of(
             "the cluster is fenced: no node may join before " + Errors.time(state.notBefore));
+      case OUT_OF_RANGE:
+        return Errors.UNAVAILABLE.of(
+            "a resize has taken the worker ID out of the range, now " + state.workers);
       case CLOCK_SKEW:
         return Errors.CLOCK_SKEW.of(skew(seen.now));
       case CLOCK_BEHIND:

@@ -1,6 +1,10 @@
 package io.github.sfnode.sfnode.node;
 
+import static java.util.stream.Collectors.toList;
+
 import io.github.sfnode.sfnode.Layout;
+import java.util.Collections;
+import java.util.List;
 
 /** The cluster's record. */
 final class Settings {
@@ -12,7 +16,18 @@ final class Settings {
   /** No worker ID may be claimed before this time. */
   final long notBefore;
 
+  /** The time of the last resize, or 0. It tells the later of two ranges. */
+  private final long resizedAt;
+
+  /** The last ranges before this one, which nodes may still be configured with. */
+  private final List<Range> former;
+
   Settings(Layout layout, Range workers, long notBefore) {
+    this(layout, workers, notBefore, 0, Collections.emptyList());
+  }
+
+  private Settings(
+      Layout layout, Range workers, long notBefore, long resizedAt, List<Range> former) {
     checkIssues(layout);
     Range all = Range.allOf(layout);
     Options.require(
@@ -26,6 +41,8 @@ final class Settings {
     this.layout = layout;
     this.workers = workers;
     this.notBefore = notBefore;
+    this.resizedAt = resizedAt;
+    this.former = former;
   }
 
   static void checkIssues(Layout layout) {
@@ -46,7 +63,9 @@ final class Settings {
     return new Settings(
         Layout.parse(json.string("layout")),
         Range.of(json.object("workers")),
-        json.number("notBefore", 0));
+        json.number("notBefore", 0),
+        json.number("resizedAt", 0),
+        json.objects("formerWorkers").stream().map(Range::of).collect(toList()));
   }
 
   Json toJson() {
@@ -54,11 +73,33 @@ final class Settings {
         .put("format", FORMAT)
         .put("layout", layout.toString())
         .put("workers", workers.toJson())
-        .put("notBefore", notBefore);
+        .put("notBefore", notBefore)
+        .putIfSet("resizedAt", resizedAt)
+        .putIfSet("formerWorkers", former.stream().map(Range::toJson).collect(toList()));
   }
 
   Settings fencedUntil(long time) {
-    return new Settings(layout, workers, time);
+    return new Settings(layout, workers, time, resizedAt, former);
+  }
+
+  /** Whether the other record is from before a resize that this one knows of. */
+  boolean supersedes(Settings other) {
+    return resizedAt > other.resizedAt
+        && !workers.equals(other.workers)
+        && differenceFrom(other.layout, null) == null;
+  }
+
+  /** Says how the stored record differs in a way that no resize explains, or returns null. */
+  String unexplainedIn(Settings stored) {
+    boolean resized = stored.resizedAt != resizedAt;
+    return stored.differenceFrom(layout, resized ? null : workers);
+  }
+
+  /**
+   * Returns the stored record, but never forgets a resize: an older command may have dropped it.
+   */
+  Settings followedBy(Settings stored) {
+    return stored.resizedAt < resizedAt ? fencedUntil(stored.notBefore) : stored;
   }
 
   /** Says how these differ from what is wanted, or returns null. A null wish takes any value. */
@@ -67,7 +108,8 @@ final class Settings {
       return "has the layout " + layout + ", not " + wantedLayout;
     }
     if (wantedWorkers != null
-        && (wantedWorkers.first != workers.first || wantedWorkers.last != workers.last)) {
+        && !wantedWorkers.equals(workers)
+        && !former.contains(wantedWorkers)) {
       return "has the worker range " + workers + ", not " + wantedWorkers;
     }
     return null;

@@ -89,7 +89,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
         }
         return generator.id(slot);
       }
-      if (retried) {
+      if (generator.equals(driver.settled()) && retried) {
         throw explain(slot);
       }
     }
@@ -114,7 +114,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
       long now = clock.now();
       Generator generator = driver.issuing;
       long slot = generator.take(now, ids.length - filled);
-      if (slot < 0 && retried) {
+      if (slot < 0 && generator.equals(driver.settled()) && retried) {
         Arrays.fill(ids, 0);
         throw explain(slot);
       }
@@ -130,8 +130,8 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
   }
 
   /**
-   * Tells the worker ID. It changes if another node takes it over, after this one was paused or cut
-   * off for longer than its reservation.
+   * Tells the worker ID. It changes if a resize takes it out of the cluster's range, or if another
+   * node takes it over after this one's reservation has ended.
    *
    * @return the present worker ID
    */
@@ -158,7 +158,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     status.storeLosses = driver.report.losses;
     status.storeError = driver.report.cause;
     long slot = generator.take(status.time, 0);
-    status.error = slot < 0 ? explain(slot) : null;
+    status.error = slot < 0 && generator.equals(driver.settled()) ? explain(slot) : null;
     return status;
   }
 

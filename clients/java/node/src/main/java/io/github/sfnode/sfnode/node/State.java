@@ -4,6 +4,7 @@ import static java.lang.Math.max;
 import static java.lang.Math.min;
 
 import io.github.sfnode.sfnode.node.Action.Phase;
+import io.github.sfnode.sfnode.node.Action.Reason;
 
 /**
  * All that a node remembers, and the arithmetic of spans on it. Only {@link Protocol} writes it.
@@ -20,6 +21,9 @@ class State {
   /** The span that the store has acknowledged, or none with no worker ID. */
   Span reserved = Span.NONE;
 
+  /** The worker ID that it belongs to. */
+  int worker;
+
   /** How much of it callers may use. The rest awaits confirming. */
   long usableUntil;
 
@@ -31,6 +35,7 @@ class State {
 
   long tick;
   long notBefore;
+  Range workers;
 
   /** The uptime from which the node, back after a silence, trusts the store again. */
   long sureFrom;
@@ -68,6 +73,11 @@ class State {
 
     /** Set once running nodes have had their time to set a fence. */
     boolean listened;
+
+    /** The span of nextWorker, which the node has claimed in order to move to it. */
+    Span next = Span.NONE;
+
+    int nextWorker;
   }
 
   State(Rules rules) {
@@ -115,6 +125,29 @@ class State {
   /** Whether the node may have had a successor that the store has forgotten. */
   boolean fencedOut() {
     return notBefore > usableUntil && lapsed();
+  }
+
+  /** Whether the cluster has given up the node's worker ID. */
+  boolean outside() {
+    return !workers.contains(worker);
+  }
+
+  /**
+   * Why the node must give up its worker ID, or null. Once a span outside the range has lapsed, the
+   * worker ID may be another cluster's.
+   */
+  Reason barred() {
+    if (fencedOut()) {
+      return Reason.FENCED;
+    }
+    return outside() && lapsed() ? Reason.OUT_OF_RANGE : null;
+  }
+
+  /** Judges the second claim by what the node has read since it was written. */
+  boolean mayMove() {
+    return !round.next.isNone()
+        && workers.contains(round.nextWorker)
+        && notBefore <= round.next.from;
   }
 
   /** Whether any loss that other nodes know of has had time to become a fence. */

@@ -61,6 +61,8 @@ class VectorsTest {
     seen.uptime = json.number("uptime", 0);
     seen.wallLead = json.number("wallLead", 0);
     seen.notBefore = json.number("notBefore", 0);
+    seen.workers = new Range(json.number("first", 0), json.number("last", 0));
+    seen.worker = (int) json.number("worker", 0);
     seen.tick = json.number("tick", 0);
     seen.recorded = json.number("recorded", 0);
     seen.storeTime = json.number("storeTime", 0);
@@ -80,6 +82,7 @@ class VectorsTest {
             .putIfSet("alive", action.alive)
             .putIfSet("scatter", action.scatter ? "true" : "")
             .putIfSet("watch", action.watch ? "true" : "")
+            .putIfSet("move", action.move ? "true" : "")
             .putIfSet("reason", action.reason == null ? "" : camelCase(action.reason.name()));
     if (action.loss != null) {
       json.put(
