@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,9 +9,6 @@ import (
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
 	"github.com/sfnode/sfnode/segment"
 )
-
-// toCluster is the value of `segment move --to` that names the cluster's own store.
-const toCluster = "cluster"
 
 // manageCommand is a command that changes the segment counter which its one argument names.
 func manageCommand(config *backend.Config, use, short string, change func(context.Context, *cobra.Command, *backend.Backend, string) error) *cobra.Command {
@@ -72,12 +67,6 @@ func moveSegmentCommand(config *backend.Config) *cobra.Command {
 	var urls []string
 	command := manageCommand(config, "move NAME --to URL", "Take a counter to another store while it is in use",
 		func(ctx context.Context, command *cobra.Command, stores *backend.Backend, name string) error {
-			if slices.Contains(urls, toCluster) {
-				if len(urls) > 1 {
-					return errors.New("--to cluster cannot be given with other stores")
-				}
-				urls = nil
-			}
 			to, start, err := stores.MoveSegment(ctx, name, urls)
 			if err != nil {
 				return err
@@ -85,7 +74,8 @@ func moveSegmentCommand(config *backend.Config) *cobra.Command {
 			return printf(command, "Moved segment counter %q to %s, where it starts at %d.\n"+
 				"Restart the daemons with that store now. Until then they serve only what they have buffered.\n", name, places(to.Stores), start)
 		})
-	command.Flags().StringArrayVar(&urls, "to", nil, "the new store's `URL`, or \"cluster\" for the cluster's own store; repeat it to interleave")
+	command.Flags().StringArrayVar(&urls, "to", nil, "the new store's `URL` (repeat it to interleave), \"cluster\" for the cluster's own store, "+
+		"or zk://HOST:PORT,HOST:PORT/CHROOT for the cluster of this name in another ensemble")
 	_ = command.MarkFlagRequired("to") // fails only for a flag that does not exist
 	return command
 }

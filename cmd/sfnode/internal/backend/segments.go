@@ -2,12 +2,10 @@ package backend
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
-	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/segment"
@@ -118,23 +116,4 @@ func (b *Backend) CreateSegment(ctx context.Context, name string, start, step in
 		}
 	}
 	return b.Segments.Source.Create(ctx, name, start, step)
-}
-
-// MoveSegment takes a counter to the stores at urls or, with none, to the cluster's store.
-func (b *Backend) MoveSegment(ctx context.Context, name string, urls []string) (to *service.Segments, start int64, err error) {
-	if len(urls) == 0 && b.config.ZooKeeper.Given() {
-		// The counter will lie below the cluster. To find that missing later would leave it stopped.
-		store, err := b.openWitness()
-		if err == nil {
-			_, err = cluster.Open(ctx, store, b.config.Cluster, cluster.Expectation{NoCreate: true})
-		}
-		if err != nil {
-			return nil, 0, err
-		}
-	}
-	if to, err = b.openSegments(urls, true); err != nil {
-		return nil, 0, errors.Join(errors.New("cannot open the store of --to"), err)
-	}
-	start, err = b.Segments.Source.Move(ctx, name, to.Source)
-	return to, start, err
 }
