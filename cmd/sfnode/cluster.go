@@ -15,7 +15,7 @@ import (
 func clusterCommand() *cobra.Command {
 	config := new(backend.Config)
 	return group("cluster", "Create, inspect and repair a cluster", config,
-		initCommand(config), statusCommand(config), fenceCommand(config), forgetCommand(config), aclCommand(config))
+		initCommand(config), statusCommand(config), resizeCommand(config), fenceCommand(config), forgetCommand(config), aclCommand(config))
 }
 
 // onCluster runs action on a cluster that must exist.

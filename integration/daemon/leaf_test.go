@@ -163,7 +163,7 @@ func TestALeafNodeThatAppearsLaterStopsTheDaemonWhoseWorkerIDItTakes(t *testing.
 	require.Contains(t, displaced.Stderr(), "with this node's worker ID, 1")
 	spared.awaitLog("Leaf has grown into")
 	spared.id()
-	sh.fails("start a new --cluster", "serve")
+	sh.fails("sfnode cluster resize --workers", "serve")
 }
 
 func TestLeafsJDBCSettingsLeadToItsTable(t *testing.T) {

@@ -34,9 +34,13 @@ func TestNodeBesideGoNodes(t *testing.T) {
 		t.Parallel()
 		lostRepliesAndClockSteps(newMixedCluster(t, server, 2), classPath)
 	})
+	t.Run("Resize", func(t *testing.T) {
+		t.Parallel()
+		resize(newMixedCluster(t, server, 2), classPath, server)
+	})
 	t.Run("ABrokenNodeIsCaught", func(t *testing.T) {
 		t.Parallel()
-		overrun := mutation{"Driver.java", "generator.extend(action.until);", "generator.extend(action.until + 3_600_000);"}
+		overrun := mutation{"Generator.java", "firstTickFrom(until)", "firstTickFrom(until + 3_600_000)"}
 		broken := append([]string{overrun.compile(t, classPath)}, classPath...)
 		require.ErrorContains(t, handOver(newMixedCluster(t, server, 1), broken), "came twice")
 	})
@@ -104,6 +108,35 @@ func lostRepliesAndClockSteps(c *mixedCluster, classPath []string) {
 	require.Equal(c, before.Errors, after.Errors, after.LastError)
 	require.WithinDuration(c, time.Now(), after.Latest[before.Worker], time.Minute)
 	require.NotContains(c, javaNode.Process.Output(), "the store lost data")
+	require.NoError(c, c.verdict())
+}
+
+// resize moves a Java and a Go node out of a full pool, which another cluster then
+// fills. The Java node alone must then put the new range back over the old record.
+func resize(c *mixedCluster, classPath []string, server string) {
+	javaNode, goNode := c.start("java", systemJava(c.T).standIn(classPath)), c.start("go", nil)
+	c.awaitIssuing(javaNode, goNode)
+	conn, znode := fixture.Conn(c.T, server), "/sfnode/"+c.name
+	original, _, err := conn.Get(znode)
+	require.NoError(c, err)
+	before := javaNode.Stats()
+
+	result := fixture.Run(c.T, fixture.Sfnode(c.T, "cluster", "resize", "--zk", server, "--cluster", c.name, "--workers", "2-3", "--allow-overlap", "--max-clock-skew=100ms"))
+	require.Zero(c, result.ExitCode, result.Stderr)
+	other := "--cluster=" + c.name + "-other"
+	c.awaitIssuing(c.start("other-1", nil, other), c.start("other-2", nil, other), javaNode, goNode)
+	require.NoError(c, goNode.Stop(fixture.Context(c)))
+
+	_, err = conn.Set(znode, original, -1)
+	require.NoError(c, err)
+	c.awaitOutput(javaNode, "fenced the cluster")
+	repaired, _, err := conn.Get(znode)
+	require.NoError(c, err)
+	require.Regexp(c, `"workers":\{"first":2,"last":3\}.*"formerWorkers":\[\{"first":0,"last":1\}\]`, string(repaired))
+	c.awaitIssuing(javaNode)
+	after := javaNode.Stats()
+	require.Equal(c, before.Errors, after.Errors, after.LastError)
+	require.Contains(c, []int{2, 3}, after.Worker)
 	require.NoError(c, c.verdict())
 }
 

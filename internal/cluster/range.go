@@ -37,6 +37,16 @@ func (r Range) Size() int { return r.Last - r.First + 1 }
 // Contains reports whether worker is in the range.
 func (r Range) Contains(worker int) bool { return r.First <= worker && worker <= r.Last }
 
+// Outside returns the parts of r that lie outside other.
+func (r Range) Outside(other Range) (parts []Range) {
+	for _, part := range []Range{{r.First, min(r.Last, other.First-1)}, {max(r.First, other.Last+1), r.Last}} {
+		if part.First <= part.Last {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
 func (r Range) check(layout snowflake.Layout) error {
 	if r.First < 0 || r.Last < r.First || r.Last > layout.MaxWorker() {
 		return fmt.Errorf("worker range %v does not lie within 0-%d, the worker IDs of layout %v", r, layout.MaxWorker(), layout)

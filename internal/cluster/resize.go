@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -68,6 +69,24 @@ func (c *Cluster) checkResize(ctx context.Context, workers Range, nowMilli int64
 		return fmt.Errorf("%d worker IDs are in use or reserved, and %v has only %d", len(held), workers, workers.Size())
 	}
 	return nil
+}
+
+// OverlapsAdded names the other clusters and Leaf trees that use worker IDs which a resize to workers would add.
+func (c *Cluster) OverlapsAdded(ctx context.Context, workers Range) (found []string, err error) {
+	if workers.check(c.Settings.Layout) != nil {
+		return nil, nil // Resize says what is wrong with it
+	}
+	for _, added := range workers.Outside(c.Settings.Workers) {
+		others, searchErr := c.overlaps(ctx, added, neighbour.Neighbours)
+		found, err = append(found, others...), errors.Join(err, searchErr)
+	}
+	slices.Sort(found)
+	return slices.Compact(found), err
+}
+
+// GaveUpWorkers reports whether an earlier range had worker IDs that the cluster no longer has.
+func (s Settings) GaveUpWorkers() bool {
+	return slices.ContainsFunc(s.Former, func(former Range) bool { return len(former.Outside(s.Workers)) > 0 })
 }
 
 // Vacancy is how far the worker IDs outside the range are from being free for another cluster.

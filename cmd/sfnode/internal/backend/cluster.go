@@ -36,7 +36,7 @@ func (b *Backend) Cluster(ctx context.Context, expected cluster.Expectation) (*c
 }
 
 // Preview returns the settings that the cluster has or would get, and writes
-// nothing. Beside Leaf it vets the worker range, which is fixed once stored.
+// nothing. Beside Leaf it vets the worker range.
 func (b *Backend) Preview(ctx context.Context, expected cluster.Expectation) (cluster.Settings, error) {
 	settings, stored, err := cluster.Preview(ctx, b.Leases, b.config.Cluster, expected)
 	if err == nil && b.Leaf != nil {

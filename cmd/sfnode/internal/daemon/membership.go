@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -96,10 +97,20 @@ func (m *membership) run(ctx context.Context, onJoin func()) error {
 	if err != nil || m.stores.Leaf == nil {
 		return err
 	}
-	if err := m.stores.Leaf.Watch(ctx, m.workers, joined.WorkerID); err != nil {
+	if err := m.stores.Leaf.Watch(ctx, func() cluster.Range { return m.currentRange(ctx) }, joined.WorkerID); err != nil {
 		return errors.Join(err, joined.Close()) // before the drain, which would go on issuing
 	}
 	return nil
+}
+
+// currentRange follows a resize. While the store is away it is the last range seen.
+func (m *membership) currentRange(ctx context.Context) cluster.Range {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if opened, err := cluster.Open(ctx, m.source.Shared, m.source.Cluster, cluster.Expectation{NoCreate: true}); err == nil {
+		m.workers = opened.Settings.Workers
+	}
+	return m.workers
 }
 
 // leave only warns of a failed release: the reservation runs out by itself.

@@ -56,14 +56,14 @@ func (g *Guard) Vet(ctx context.Context, settings cluster.Settings, stored, rang
 	if !found {
 		advice = "Leaf has used nearly every worker ID, so stop it for good first, and then leave out --leaf-config"
 	} else if stored {
-		advice = fmt.Sprintf("a cluster's range is fixed, so stop its nodes and start a new --cluster with --workers %v", suggested)
+		advice = fmt.Sprintf("move the cluster with `sfnode cluster resize --workers %v`", suggested)
 	}
 	return cluster.Range{}, fmt.Errorf("%w: worker range %v %s; %s", lease.ErrRefused, settings.Workers, clash, advice)
 }
 
 // Watch reads the trees when they change, and every second, until ctx ends. It
 // returns an error once Leaf has this node's worker ID, since Leaf will not give way.
-func (g *Guard) Watch(ctx context.Context, workers cluster.Range, ownWorker func() int) error {
+func (g *Guard) Watch(ctx context.Context, ownRange func() cluster.Range, ownWorker func() int) error {
 	var followers sync.WaitGroup
 	defer followers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -86,6 +86,7 @@ func (g *Guard) Watch(ctx context.Context, workers cluster.Range, ownWorker func
 			for _, tree := range trees {
 				follow(tree.Path)
 			}
+			workers := ownRange()
 			if standing := trees.Standing(workers); standing != reported {
 				g.report(standing, workers)
 				reported = standing

@@ -1,0 +1,90 @@
+package backend
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/failure"
+)
+
+const (
+	vacancyPoll    = 500 * time.Millisecond
+	vacancyTimeout = 30 * time.Second
+)
+
+// Resize changes the cluster's range. Unless overlap is allowed, it adds no worker ID that others are known to use.
+func (b *Backend) Resize(ctx context.Context, opened *cluster.Cluster, workers cluster.Range, allowOverlap bool) error {
+	if !allowOverlap {
+		if err := b.refuseOverlap(ctx, opened, workers); err != nil {
+			return fmt.Errorf("cluster %q keeps its worker IDs %v: %w", opened.Name, opened.Settings.Workers, err)
+		}
+	}
+	nowMilli, err := clusterTime(ctx, opened)
+	if err != nil {
+		return err
+	}
+	return opened.Resize(ctx, workers, nowMilli)
+}
+
+func (b *Backend) refuseOverlap(ctx context.Context, opened *cluster.Cluster, workers cluster.Range) error {
+	const advice = "if they are gone for good, or their IDs never meet this cluster's, add --allow-overlap"
+	others, err := opened.OverlapsAdded(ctx, workers)
+	if err != nil {
+		b.log.Warn("the search for other clusters with these worker IDs is incomplete", "error", err)
+	}
+	if added := workers.Outside(opened.Settings.Workers); b.Leaf != nil && len(added) > 0 {
+		trees, err := b.LeafTrees.Trees(ctx)
+		if err != nil {
+			return fmt.Errorf("Leaf's worker IDs cannot be read: %w", err) //nolint:staticcheck // Leaf is a name
+		}
+		if standing := trees.Standing(added[0]); standing.Headroom == 0 && len(others) == 0 {
+			others = append(others, "Leaf at "+standing.Tree)
+		}
+	}
+	if len(others) > 0 {
+		return fmt.Errorf("%v would add worker IDs that others use, so both could issue the same IDs: %s; %s", workers, strings.Join(others, ", "), advice)
+	}
+	return nil
+}
+
+// AwaitVacancy returns once another cluster, whose clocks may be skew behind, may use the worker IDs outside the range.
+func AwaitVacancy(ctx context.Context, opened *cluster.Cluster, skew, limit time.Duration) error {
+	for deadline := time.Now().Add(limit); ; {
+		vacancy, nowMilli, err := readVacancy(ctx, opened)
+		freeFrom := vacancy.UnusedFromMilli + skew.Milliseconds()
+		switch late := time.Now().After(deadline); {
+		case err != nil && (late || !failure.IsOutage(err)):
+			return fmt.Errorf("cannot tell whether the worker IDs given up are free; run this command again: %w", err)
+		case err == nil && vacancy.Holders == "" && nowMilli >= freeFrom:
+			return nil
+		case late && vacancy.Holders == "":
+			return fmt.Errorf("the worker IDs outside %v are not free yet; another cluster may use them from %s", opened.Settings.Workers, cluster.FormatMilli(freeFrom))
+		case late:
+			return fmt.Errorf("the worker IDs outside %v are not free yet, since these nodes have not moved: %s; if they are dead, run this command again after %s",
+				opened.Settings.Workers, vacancy.Holders, cluster.FormatMilli(freeFrom))
+		case !failure.Sleep(ctx, vacancyPoll):
+			return ctx.Err()
+		}
+	}
+}
+
+func readVacancy(ctx context.Context, opened *cluster.Cluster) (vacancy cluster.Vacancy, nowMilli int64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, vacancyTimeout)
+	defer cancel()
+	if nowMilli, err = clusterTime(ctx, opened); err == nil {
+		vacancy, err = opened.Vacancy(ctx, nowMilli)
+	}
+	return vacancy, nowMilli, err
+}
+
+// clusterTime prefers the store's clock. On ZooKeeper reading it is a write, so the reads after it are fresh.
+func clusterTime(ctx context.Context, opened *cluster.Cluster) (unixMilli int64, err error) {
+	now, err := opened.StoreTime(ctx)
+	if now.IsZero() {
+		now = time.Now()
+	}
+	return now.UnixMilli(), err
+}
