@@ -64,7 +64,7 @@ func New(ctx context.Context, store lease.Store, options ...Option) (*Node, erro
 	if store == nil {
 		return nil, fmt.Errorf("%w: the store is nil", ErrInvalid)
 	}
-	if zk := config.zooKeeper; zk.Auth != "" || zk.TLS != nil || zk.SessionTimeout != 0 {
+	if zk := config.zooKeeper; zk.Auth != "" || zk.Kerberos != nil || zk.TLS != nil || zk.SessionTimeout != 0 {
 		return nil, fmt.Errorf("%w: the WithZK options are for Join; New uses its store as it was opened", ErrInvalid)
 	}
 	return start(ctx, store, config)
