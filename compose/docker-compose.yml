@@ -1,4 +1,4 @@
-# Three ZooKeeper servers and three sfnode daemons; see docs/demo.md.
+# Three ZooKeeper servers and three sfnode daemons; see docs/start/demo.md.
 #
 #   docker compose up --build -d     (or docker-compose 1.29)
 #   curl 127.0.0.1:8081/v1/id

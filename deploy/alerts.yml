@@ -1,4 +1,4 @@
-# Prometheus alert rules. docs/monitoring.md says what to do about each.
+# Prometheus alert rules. docs/reference/monitoring.md says what to do about each.
 groups:
   - name: sfnode
     rules:

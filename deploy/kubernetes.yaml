@@ -1,4 +1,4 @@
-# See docs/deploying.md. Set the image and SFNODE_ZK before applying this.
+# See docs/how-to/deploying.md. Set the image and SFNODE_ZK before applying this.
 #
 # The pods never create the cluster, so that a mistyped address cannot start a second one. Create it once, first:
 #

@@ -63,7 +63,7 @@ func (d *driver) explainReason(seen protocol.Observation, err error) error {
 			d.cluster.LocateName(d.config.name), millis(seen.Recorded-seen.Now))
 	case protocol.OtherCluster:
 		return fmt.Errorf("%w: %w: %s was created anew, and no longer has the layout %v and the worker IDs %v that this node joined with; "+
-			"see \"A wiped or restored store\" in docs/operations.md",
+			"see \"A wiped or restored store\" in docs/how-to/operations.md",
 			ErrRefused, cluster.ErrMismatch, d.cluster.Location(), d.cluster.Settings.Layout, d.cluster.Settings.Workers)
 	default:
 		return err

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Measures sfnode beside its peers, as docs/performance.md describes.
+# Measures sfnode beside its peers, as docs/reference/performance.md describes.
 #
-#   scripts/bench.sh -chart docs/performance.svg   every row, and the chart
+#   scripts/bench.sh -chart docs/reference/performance.svg   every row, and the chart
 #   scripts/bench.sh -rows http,redis -rounds 3    some rows; -h lists the flags
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -57,7 +57,7 @@ func TestTheProgramsHoldEveryCallThatTheDocsRecommend(t *testing.T) {
 	for _, file := range files {
 		programs += read(t, file)
 	}
-	recommended, _, found := strings.Cut(read(t, "../../docs/callers.md"), "## Unsafe calls")
+	recommended, _, found := strings.Cut(read(t, "../../docs/how-to/callers.md"), "## Unsafe calls")
 	require.True(t, found)
 	cells := regexp.MustCompile("\\| `([^`]*\\([^`]*)`").FindAllStringSubmatch(recommended, -1)
 	require.NotEmpty(t, cells)

@@ -164,7 +164,7 @@ func TestDoctorOnRedis(t *testing.T) {
 	sh := examineStore(t, server.URL(), "Redis ", changes)
 	sh.doctor().all("ok", "durability", "clock")
 
-	// The rights of docs/stores.md.
+	// The rights of docs/reference/stores.md.
 	rights := "on >" + doctorSecret + " ~sfnode:* +config|get +info +eval +time +select +scan +exists +get +set +incrby +hget +hmget +hset +hdel +hscan"
 	require.NoError(t, admin.ACLSetUser(t.Context(), "limited", strings.Fields(rights)...).Err())
 	limited := sh.with("SFNODE_STORE=" + asUser(t, server.URL(), "limited"))

@@ -79,7 +79,7 @@ func (b *balancer) send(t *testing.T, route string, daemons ...daemon) {
 	})
 }
 
-// TestTheRunbookMovesAClusterUnderLoad follows docs/moving-a-cluster.md.
+// TestTheRunbookMovesAClusterUnderLoad follows docs/how-to/moving-a-cluster.md.
 func TestTheRunbookMovesAClusterUnderLoad(t *testing.T) {
 	t.Parallel()
 	t.Run("to another ensemble", func(t *testing.T) {

@@ -1,3 +1,3 @@
 // Package faults holds the tests that run real sfnode processes on a real
-// three-server ensemble, under load, while things break. docs/faults.md lists them.
+// three-server ensemble, under load, while things break. docs/explanation/faults.md lists them.
 package faults

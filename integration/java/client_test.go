@@ -32,7 +32,7 @@ func TestClientExampleOfTheDocsRuns(t *testing.T) {
 	t.Parallel()
 	java, jar := systemJava(t), built(t).jar(clientArtifact)
 	_, url := loneDaemon(t)
-	block := regexp.MustCompile("(?s)```java\n(try \\(SfnodeClient.*?)```").FindStringSubmatch(read(t, root+"/docs/java-client.md"))
+	block := regexp.MustCompile("(?s)```java\n(try \\(SfnodeClient.*?)```").FindStringSubmatch(read(t, root+"/docs/reference/java-client.md"))
 	require.NotNil(t, block)
 	source := filepath.Join(t.TempDir(), "Use.java")
 	require.NoError(t, os.WriteFile(source, []byte("import io.github.sfnode.sfnode.*; import java.time.*;\n"+

@@ -10,7 +10,7 @@ import (
 	"github.com/sfnode/sfnode/internal/cluster"
 )
 
-// reaction is the time that docs/design.md gives a running node to set the fence, once it can know of a loss.
+// reaction is the time that docs/explanation/design.md gives a running node to set the fence, once it can know of a loss.
 const reaction = time.Second
 
 // losses is what the checker knows of the data that the store has lost.

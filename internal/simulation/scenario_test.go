@@ -94,7 +94,7 @@ func (s scenario) disable(faults ...event) {
 	}
 }
 
-// These restate the times of docs/design.md, apart from the code under test.
+// These restate the times of docs/explanation/design.md, apart from the code under test.
 
 func (s scenario) heartbeat() time.Duration   { return min(3*time.Second, s.scale/4) }
 func (s scenario) skew() time.Duration        { return cmp.Or(s.maxSkew, 10*time.Second) }

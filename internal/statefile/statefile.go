@@ -140,7 +140,7 @@ func (f *File[Value]) refuse(cause error) error {
 		return fmt.Errorf("%w: state file %s: %w", lease.ErrRefused, f.Path(), cause)
 	}
 	return fmt.Errorf("%w: state file %s is damaged: %w; starting afresh could repeat IDs, so stop every process that uses it "+
-		"and see \"A damaged state file\" in docs/operations.md", lease.ErrRefused, f.Path(), cause)
+		"and see \"A damaged state file\" in docs/how-to/operations.md", lease.ErrRefused, f.Path(), cause)
 }
 
 func (f *File[Value]) save(records map[string]Value) error {

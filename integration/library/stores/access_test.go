@@ -127,7 +127,7 @@ func TestTLSNeverFallsBackToPlainText(t *testing.T) {
 	})
 }
 
-// The grants are those in docs/stores.md.
+// The grants are those in docs/reference/stores.md.
 func TestLeastPrivileges(t *testing.T) {
 	each(t, systems, func(t *testing.T, s *system) {
 		place, ctx := s.site(t), fixture.Context(t)

@@ -2,9 +2,11 @@
 package docs_test
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,7 +27,7 @@ func read(t *testing.T, path string) string {
 
 func manual(t *testing.T) []string {
 	t.Helper()
-	pages, err := filepath.Glob(root + "/docs/*.md")
+	pages, err := filepath.Glob(root + "/docs/*/*.md")
 	require.NoError(t, err)
 	require.NotEmpty(t, pages)
 	return pages
@@ -48,7 +50,7 @@ func anchors(page string) (names []string) {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	for _, page := range append(manual(t), root+"/README.md") {
+	for _, page := range append(manual(t), root+"/README.md", root+"/CONTRIBUTING.md") {
 		for _, link := range groups(`\]\(([^):\s]+)\)`, read(t, page)) {
 			file, anchor, hasAnchor := strings.Cut(link, "#")
 			target := page
@@ -62,16 +64,43 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
+// Messages, comments and deployment files send their readers to pages, and to headings in quotes.
+func TestPagesNamedInTheCodeExist(t *testing.T) {
+	mention := regexp.MustCompile(`(?:\\?"([^"\\]+)\\?" in )?\b(docs/[\w./-]+\.md)(?:#([\w-]+))?`)
+	found := 0
+	require.NoError(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && path != root && (entry.Name()[0] == '.' || entry.Name() == "target" || entry.Name() == "node_modules") {
+			return filepath.SkipDir
+		}
+		if err != nil || !slices.Contains([]string{".go", ".java", ".sh", ".yml", ".yaml", ".json", ".service", ".html"}, filepath.Ext(path)) {
+			return nil //nolint:nilerr // other tests make and remove files in the tree meanwhile
+		}
+		for _, match := range mention.FindAllStringSubmatch(read(t, path), -1) {
+			found++
+			if page := filepath.Join(root, match[2]); assert.FileExists(t, page, path) {
+				if match[1] != "" {
+					assert.Contains(t, read(t, page), "# "+match[1]+"\n", path)
+				}
+				if match[3] != "" {
+					assert.Contains(t, anchors(read(t, page)), match[3], path)
+				}
+			}
+		}
+		return nil
+	}))
+	require.NotZero(t, found)
+}
+
 func TestTheREADMEListsEveryPage(t *testing.T) {
-	listed := groups(`\]\(docs/([\w.-]+)\)`, read(t, root+"/README.md"))
+	listed := groups(`\]\((docs/[\w./-]+)\)`, read(t, root+"/README.md"))
 	for _, page := range manual(t) {
-		assert.Contains(t, listed, filepath.Base(page))
+		assert.Contains(t, listed, strings.TrimPrefix(filepath.ToSlash(page), root+"/"))
 	}
 }
 
 func TestTheTableOfSettingsHasEveryFlag(t *testing.T) {
 	documented := []string{"config", "help"} // the text above the table has these
-	for _, cell := range groups("(?m)^\\| (`--[^|]*)", read(t, root+"/docs/daemon.md")) {
+	for _, cell := range groups("(?m)^\\| (`--[^|]*)", read(t, root+"/docs/reference/daemon.md")) {
 		documented = append(documented, groups(`--([\w-]+)`, cell)...)
 	}
 	help := fixture.Run(t, fixture.Sfnode(t, "serve", "--help")).Stdout

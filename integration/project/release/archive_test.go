@@ -24,7 +24,7 @@ func TestTheHostsArchiveServesIDs(t *testing.T) {
 	require.Equal(t, fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(readFile(t, dist, archive))), archive), readFile(t, dist, "SHA256SUMS"))
 
 	newShell(dist).run(t, "tar", "-xzf", archive)
-	for _, file := range []string{"LICENSE", "README.md", "docs/operations.md", "deploy/alerts.yml", "deploy/dashboard.json"} {
+	for _, file := range []string{"LICENSE", "README.md", "docs/how-to/operations.md", "deploy/alerts.yml", "deploy/dashboard.json"} {
 		require.Equal(t, readFile(t, root, file), readFile(t, dist, name, file))
 	}
 	require.Contains(t, readFile(t, dist, name, "THIRD_PARTY_LICENSES"), "github.com/go-zookeeper/zk@")

@@ -26,7 +26,7 @@ const longestShutdown = 10500*time.Millisecond + 5*time.Second + 2*time.Second
 
 func TestEveryVariableThatWeShipIsAFlagOfServe(t *testing.T) {
 	help := fixture.Run(t, fixture.Sfnode(t, "serve", "--help")).Stdout
-	for _, file := range []string{"Dockerfile", "compose/docker-compose.yml", "deploy/sfnode.service", "deploy/kubernetes.yaml", "docs/deploying.md"} {
+	for _, file := range []string{"Dockerfile", "compose/docker-compose.yml", "deploy/sfnode.service", "deploy/kubernetes.yaml", "docs/how-to/deploying.md"} {
 		variables := regexp.MustCompile(`\bSFNODE_([A-Z_]+)`).FindAllStringSubmatch(readFile(t, root, file), -1)
 		require.NotEmpty(t, variables, file)
 		for _, variable := range variables {

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	clockAdvice = `correct whichever clock is wrong; see "A wrong clock" in docs/operations.md`
+	clockAdvice = `correct whichever clock is wrong; see "A wrong clock" in docs/how-to/operations.md`
 	// notableOffset is that of the alert SfnodeClockOffset.
 	notableOffset = 2 * time.Second
 	// heartbeatWait outlasts two heartbeats.

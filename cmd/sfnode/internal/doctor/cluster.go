@@ -28,7 +28,7 @@ func (e *exam) checkCluster(ctx context.Context) findings {
 	case errors.Is(err, cluster.ErrMismatch):
 		return found(Failure, err.Error(), "correct --layout or --workers")
 	case err != nil:
-		return unanswered(err, "see docs/operations.md before you start a node")
+		return unanswered(err, "see docs/how-to/operations.md before you start a node")
 	}
 	if e.settings = settings; !stored {
 		return found(Warning, fmt.Sprintf("nothing is stored at %s, so serve would create a new cluster", cluster.Locate(store, name)),
@@ -42,7 +42,7 @@ func (e *exam) checkCluster(ctx context.Context) findings {
 func (e *exam) checkFence(context.Context) findings {
 	if e.settings.NotBefore > time.Now().UnixMilli() {
 		return found(Failure, "no node may join before "+cluster.FormatMilli(e.settings.NotBefore),
-			`wait until then, and restart no running node; see "A wiped or restored store" in docs/operations.md`)
+			`wait until then, and restart no running node; see "A wiped or restored store" in docs/how-to/operations.md`)
 	}
 	return passed("no fence is in force")
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/sfnode/sfnode/internal/storeurl"
 )
 
-const durabilityAdvice = `change the server's settings; see "Durability" in docs/stores.md`
+const durabilityAdvice = `change the server's settings; see "Durability" in docs/reference/stores.md`
 
 // startStoreChecks returns the checks that the cluster's store answers, and that all stores do.
 func (e *exam) startStoreChecks() (home, all []*check) {
@@ -69,7 +69,7 @@ func (e *exam) startServerChecks(server backend.InspectedServer) (reached *check
 	}, reached)
 	rights := e.start("credentials", where, func(ctx context.Context) findings {
 		if err := server.CheckRights(ctx, use); err != nil {
-			return unanswered(err, "name the primary server, and give the user the rights in docs/stores.md")
+			return unanswered(err, "name the primary server, and give the user the rights in docs/reference/stores.md")
 		}
 		return passed("this user may write")
 	}, reached)

@@ -88,7 +88,7 @@ func (e *exam) checkACLs(ctx context.Context) findings {
 		return unanswered(err, "give the credentials that the cluster's other nodes have")
 	case len(open) > 0:
 		return found(Warning, "anyone who reaches ZooKeeper can change "+abridge(open),
-			"give every node credentials, and then run `sfnode cluster acl`; see docs/zookeeper-security.md")
+			"give every node credentials, and then run `sfnode cluster acl`; see docs/how-to/zookeeper-security.md")
 	}
 	return passed("the cluster has no znode that anyone can change")
 }

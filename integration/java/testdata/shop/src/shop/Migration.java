@@ -7,7 +7,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Profile;
 
-/** The first step from MyBatis-Plus in docs/migrating.md. */
+/** The first step from MyBatis-Plus in docs/how-to/migrating.md. */
 @Configuration
 @Profile("old-generator")
 class Migration {
