@@ -46,6 +46,10 @@ func TestGoAndJavaNodesOfSeveralHostsShareAClusterUnderKerberos(t *testing.T) {
 	require.Contains(t, output, `"h2" (sasl:sfnode/h2@`+testbed.Realm+")")
 	code, output = administer("cluster", "acl", allow("h2"), allow("h3"))
 	require.Zero(t, code, output)
+	for _, kind := range []string{"segment", "sequence"} {
+		code, output = administer(kind, "create", "orders")
+		require.Zero(t, code, output)
+	}
 
 	// Each new node creates a record under its name, and one of them that of the last worker ID.
 	failures := first.Stats().Errors
@@ -59,7 +63,7 @@ func TestGoAndJavaNodesOfSeveralHostsShareAClusterUnderKerberos(t *testing.T) {
 	want, _, err := stranger.GetACL(top)
 	require.NoError(t, err)
 	require.Len(t, want, 4)
-	for _, znode := range strings.Fields("/workers/0 /workers/1 /workers/2 /nodes/h2-again /nodes/h3") {
+	for _, znode := range strings.Fields("/workers/0 /workers/1 /workers/2 /nodes/h2-again /nodes/h3 /segments/orders /sequences/orders") {
 		var acl []zk.ACL
 		fixture.Eventually(t, func() (err error) {
 			acl, _, err = stranger.GetACL(top + znode)

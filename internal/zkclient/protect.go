@@ -181,7 +181,7 @@ func admit(conn *zk.Conn, ancestor string, own []string, target []zk.ACL) error 
 			return nil
 		}
 		// The server drops entries that repeat.
-		target = append(acl, slices.DeleteFunc(slices.Clone(target), func(entry zk.ACL) bool { return entry.Scheme == "world" })...)
+		target = slices.Concat(acl, slices.DeleteFunc(slices.Clone(target), func(entry zk.ACL) bool { return entry.Scheme == "world" }))
 	}
 	_, err = conn.SetACL(ancestor, target, stat.Aversion)
 	return err
