@@ -72,8 +72,8 @@ type ledger struct {
 	wroteLast bool
 	// knownResize is the latest cluster record that the node has read.
 	knownResize record
-	// latestSeenMilli is the latest time that the store has told the node.
-	latestSeenMilli int64
+	// storeOffsetMilli is the most that the store's clock has been ahead of the node's monotonic one.
+	storeOffsetMilli int64
 	// recordedMilli is the time under the node's name when it started.
 	recordedMilli int64
 	// mustRespectMilli is recordedMilli, unless a stale read hid that.
@@ -109,7 +109,7 @@ func (p *process) dispossessed() bool {
 
 // mayHaveLapsed reports whether held is near its end by any clock that p has seen.
 func (p *process) mayHaveLapsed(held write) bool {
-	return max(p.latestMilli(), p.latestSeenMilli)+p.lapseMargin().Milliseconds() >= held.Until
+	return max(p.latestMilli(), p.host.elapsed(p.now()).Milliseconds()+p.storeOffsetMilli)+p.lapseMargin().Milliseconds() >= held.Until
 }
 
 // setBackDuring reports whether ID time may have gone back while c was under way.
@@ -204,7 +204,8 @@ func (p *process) noteAcknowledged(acknowledged write) {
 // noteUsed reports whether the ID is the last of its tick.
 func (p *process) noteUsed(id snowflake.Parts) (last bool) {
 	tick := p.tick(id.Time.UnixMilli())
-	if last = id.Sequence == 1<<p.layout.SequenceBits-1; last {
+	// A node that has moved to another worker ID goes on in a later tick.
+	if last = id.Sequence == 1<<p.layout.SequenceBits-1; last || id.Worker != p.reservation().worker {
 		tick++
 	}
 	p.usedTicks = max(p.usedTicks, tick)
