@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-var passwordInArgument = regexp.MustCompile(`://[^:/]*:(.+)@|digest:[^:]*:(.+)`)
+var passwordInArgument = regexp.MustCompile(`://[^:/]*:(.+)@|(?:digest|sasl):[^:]*:(.+)`)
 
 // withoutPasswords is for usage errors, which quote an argument that is out of place.
 func withoutPasswords(message string, args []string) string {
