@@ -11,6 +11,7 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib"
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/sfnode/sfnode/integration/testbed"
@@ -186,6 +187,11 @@ func TestDoctorOnRedis(t *testing.T) {
 		sh.doctorLeaving(both).passes().has("ok", "counters", "2 found") // a daemon would interleave it
 	})
 
+	mark := `{"format":2,"stores":1,"start":1,"step":1,"rewound":900}`
+	require.NoError(t, admin.HSet(t.Context(), "sfnode:counter-info:orders", "shape", mark).Err())
+	sh.doctorLeaving(changes).has("failure", "counters", "went backwards after it had reached 900")
+	sh.ok("segment", "raise", "orders", "--to", "1000")
+
 	require.NoError(t, admin.ConfigSet(t.Context(), "appendfsync", "everysec").Err())
 	sh.doctor().has("failure", "durability", "everysec").all("ok", "cluster")
 	sh.doctor("--accept-unsafe-redis").passes().has("warning", "durability", "everysec")
@@ -214,4 +220,11 @@ func TestDoctorOnEtcd(t *testing.T) {
 	_, err = admin.UserGrantRole(t.Context(), "reader", "reader")
 	require.NoError(t, err)
 	sh.doctor("--store", asUser(t, storeURL, "reader")).has("failure", "credentials", "permission denied")
+
+	status, err := admin.Status(t.Context(), server.Addr())
+	require.NoError(t, err)
+	full := &etcdserverpb.AlarmRequest{Action: etcdserverpb.AlarmRequest_ACTIVATE, Alarm: etcdserverpb.AlarmType_NOSPACE, MemberID: status.Leader}
+	_, err = etcdserverpb.NewMaintenanceClient(admin.ActiveConnection()).Alarm(t.Context(), full)
+	require.NoError(t, err)
+	sh.doctor().has("failure", "store", "NOSPACE")
 }

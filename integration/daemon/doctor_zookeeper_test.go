@@ -55,7 +55,8 @@ func (e examinedTree) put(path, data string) {
 func TestDoctorOnZooKeeper(t *testing.T) {
 	t.Parallel()
 	sh, tree := newExaminedTree(t)
-	sh.doctorLeaving(tree.snapshot).passes().has("warning", "cluster", "would create").has("ok", "version", "standalone").all("unknown", "durability", "clock")
+	sh.doctorLeaving(tree.snapshot).passes().has("warning", "cluster", "would create").has("ok", "version", "standalone").
+		has("warning", "acls", "no credentials").all("unknown", "durability", "clock")
 
 	sh.ok("cluster", "init", "--workers", "0-4")
 	sh.ok("segment", "create", "orders")

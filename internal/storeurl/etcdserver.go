@@ -11,8 +11,12 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/lease"
 )
+
+// probeKey lies among the counters, and need not exist.
+const probeKey = ".counters/sfnode-probe"
 
 type etcdServer struct {
 	client *clientv3.Client
@@ -23,16 +27,18 @@ type etcdServer struct {
 func (s etcdServer) String() string { return s.target.location() }
 func (s etcdServer) prefix() string { return cmp.Or(s.target.parameters["prefix"], "/sfnode/") }
 
-func (s etcdServer) status(ctx context.Context) (*etcdserverpb.StatusResponse, error) {
-	status, err := etcdserverpb.NewMaintenanceClient(s.client.ActiveConnection()).Status(ctx, &etcdserverpb.StatusRequest{})
-	if err = rpctypes.Error(err); errors.Is(err, rpctypes.ErrPermissionDenied) {
-		err = fmt.Errorf("%w its status: %w", ErrUntold, err)
-	}
-	return status, err
-}
-
+// Version also fails for a member that answers but cannot serve, as it has no leader or no space.
 func (s etcdServer) Version(ctx context.Context) (string, error) {
-	status, err := s.status(ctx)
+	if _, err := s.leases.Get(ctx, probeKey); failure.IsOutage(err) {
+		return "", err
+	}
+	status, err := etcdserverpb.NewMaintenanceClient(s.client.ActiveConnection()).Status(ctx, &etcdserverpb.StatusRequest{})
+	switch err = rpctypes.Error(err); {
+	case errors.Is(err, rpctypes.ErrPermissionDenied):
+		return "", fmt.Errorf("%w its version: %w", ErrUntold, err)
+	case len(status.GetErrors()) > 0:
+		return "", fmt.Errorf("it cannot serve: %s", strings.Join(status.GetErrors(), "; "))
+	}
 	return "etcd " + status.GetVersion(), err
 }
 
@@ -42,10 +48,7 @@ func (s etcdServer) CheckRights(ctx context.Context, use Use) (err error) {
 		err = tryWrite(ctx, s.leases, use.Records)
 	}
 	if err == nil && use.Counters {
-		err = tryWrite(ctx, s.leases, ".counters/sfnode-probe")
-	}
-	if errors.Is(err, rpctypes.ErrNoSpace) {
-		return fmt.Errorf("%w: %w", lease.ErrRefused, err)
+		err = tryWrite(ctx, s.leases, probeKey)
 	}
 	return err
 }

@@ -92,7 +92,7 @@ func reach(ctx context.Context, ask func(context.Context) error) findings {
 	if ctx.Err() != nil {
 		err = fmt.Errorf("no answer within %v: %w", reachTime, err)
 	}
-	return found(Failure, err.Error(), "check the address, the credentials and TLS, and that the server runs")
+	return found(Failure, err.Error(), "check the address, the credentials and TLS, and that the server is healthy")
 }
 
 func (e *exam) checkDurability(ctx context.Context, server storeurl.Server, use storeurl.Use) findings {

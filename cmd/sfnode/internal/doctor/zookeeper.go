@@ -82,13 +82,15 @@ func (e *exam) checkZooKeeperRights(ctx context.Context) findings {
 }
 
 func (e *exam) checkACLs(ctx context.Context) findings {
+	const advice = "give every node credentials, and then run `sfnode cluster acl`; see docs/how-to/zookeeper-security.md"
 	open, err := e.stores.ZooKeeper.OpenZnodes(ctx, e.config.Backend.Cluster)
 	switch {
 	case err != nil:
 		return unanswered(err, "give the credentials that the cluster's other nodes have")
 	case len(open) > 0:
-		return found(Warning, "anyone who reaches ZooKeeper can change "+abridge(open),
-			"give every node credentials, and then run `sfnode cluster acl`; see docs/how-to/zookeeper-security.md")
+		return found(Warning, "anyone who reaches ZooKeeper can change "+abridge(open), advice)
+	case !e.stores.ZooKeeper.HasCredentials():
+		return found(Warning, "no credentials are given, so anyone could change the znodes that serve creates", advice)
 	}
 	return passed("the cluster has no znode that anyone can change")
 }
