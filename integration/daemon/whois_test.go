@@ -1,6 +1,7 @@
 package daemon_test
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"strconv"
@@ -77,4 +78,22 @@ func TestWhoisUsesTheLayoutOfTheClusterAndKeepsTenEarlierOwners(t *testing.T) {
 	for i := 1; i < len(ids); i++ {
 		require.Contains(t, lines[i], fmt.Sprintf("worker 40000  node api-%d  ", i))
 	}
+}
+
+func TestWhoisAnswersForAWorkerIDThatTheClusterGaveUp(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t)
+	sh.ok("cluster", "init", "--workers", "7-7")
+	d := sh.serve("--name", "mover")
+	before := d.id()
+	sh.ok("cluster", "resize", "--workers", "7-8")
+	sh.ok("cluster", "resize", "--workers", "8-8")
+	var after snowflake.ID
+	fixture.Eventually(t, func() error {
+		if after = d.id(); workerOf(t, after) != 8 {
+			return errors.New("the node has not moved")
+		}
+		return nil
+	})
+	require.Regexp(t, `^.*worker 7  node mover .*\n.*worker 8  node mover .*\n$`, sh.ok("whois", "--exact", before.String(), after.String()))
 }
