@@ -70,7 +70,7 @@ type ledger struct {
 	next write
 	// wroteLast is set from a write of a worker record until the node has read the cluster's record.
 	wroteLast bool
-	// knownResize is the latest cluster record that the node has read.
+	// knownResize is the latest cluster record that the node has read, from its first claim on.
 	knownResize record
 	// storeOffsetMilli is the most that the store's clock has been ahead of the node's monotonic one.
 	storeOffsetMilli int64

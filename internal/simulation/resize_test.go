@@ -113,7 +113,7 @@ func (w *world) demandMoves() {
 }
 
 func (p *process) noteRange(read record) {
-	if p.wroteLast = false; read.ResizedAt > p.knownResize.ResizedAt {
+	if p.wroteLast = false; read.ResizedAt > p.knownResize.ResizedAt || len(p.reservations) == 0 {
 		p.knownResize = read
 	}
 }
