@@ -39,14 +39,13 @@ func (c *Client) Create(conn *zk.Conn, znode string, data []byte) error {
 // of another host under Kerberos, or one with the other password during a change.
 func (c *Client) CreateWith(conn *zk.Conn, znode string, create func([]zk.ACL) error) error {
 	acl, err := c.inheritedACL(conn, znode)
-	inherited := acl != nil
-	if err == nil && !inherited {
+	if err == nil && acl == nil {
 		acl, err = c.firstACL(conn, znode)
 	}
 	if err == nil {
 		err = create(acl)
 	}
-	if err != nil || !inherited {
+	if err != nil {
 		return err
 	}
 	// [Client.Protect] changes a parent and then lists its children. So either it
@@ -69,11 +68,38 @@ func (c *Client) inheritedACL(conn *zk.Conn, znode string) ([]zk.ACL, error) {
 		case errors.Is(err, zk.ErrNoNode):
 		case errors.Is(err, zk.ErrNoAuth), slices.ContainsFunc(acl, isNarrow):
 			return nil, nil
+		case err == nil && isOpen(acl) && strings.HasPrefix(c.config.Auth, "digest:"):
+			// A password protects what it creates, as soon as that locks out no live node.
+			if lacks, err := c.someNodeLacksDigest(conn, znode); err != nil || !lacks {
+				return nil, err
+			}
+			return acl, nil
 		default:
 			return acl, err
 		}
 	}
 	return nil, nil
+}
+
+// someNodeLacksDigest asks the member znodes of the cluster to which znode belongs.
+func (c *Client) someNodeLacksDigest(conn *zk.Conn, znode string) (bool, error) {
+	below, inClusters := strings.CutPrefix(znode, c.Path(clustersRoot+"/"))
+	if !inClusters {
+		return false, nil
+	}
+	top, _, _ := strings.Cut(below, "/")
+	members := c.Path(clustersRoot + "/" + strings.TrimSuffix(top, witnessSuffix) + "/members")
+	names, _, err := conn.Children(members)
+	for _, name := range names {
+		acl, _, err := conn.GetACL(members + "/" + name)
+		if !errors.Is(err, zk.ErrNoNode) && !slices.ContainsFunc(acl, func(entry zk.ACL) bool { return entry.Scheme == "digest" }) {
+			return true, nil // a broken connection fails the create that follows
+		}
+	}
+	if errors.Is(err, zk.ErrNoNode) {
+		err = nil
+	}
+	return false, err
 }
 
 // modelOf returns the znode from which znode inherits, or "".
