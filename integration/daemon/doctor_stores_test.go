@@ -30,6 +30,9 @@ func examineStore(t *testing.T, storeURL, product string, snapshot func() string
 	sh.ok("cluster", "init", "--cluster", "apart", "--workers", "10-19")
 	sh.doctorLeaving(snapshot).passes().all("ok", "credentials", "cluster", "fence", "pool", "overlap").has("ok", "counters", "1 found")
 	sh.doctor("--cluster", "typo").has("warning", "overlap", "(10-19)")
+	sh.doctor("--workers", "0-4").has("failure", "cluster", "worker range given")
+	sh.ok("cluster", "resize", "--workers", "0-8")
+	sh.doctor("--workers", "0-9").passes().has("ok", "cluster", "worker IDs 0-8")
 	sh.doctor("--store", strings.Replace(storeURL, doctorSecret, "not-"+doctorSecret, 1)).all("failure", "store").all("unknown", "durability", "cluster")
 	return sh
 }

@@ -78,8 +78,8 @@ func (s redisServer) Durability(ctx context.Context, _ Use) ([]string, error) {
 func (s redisServer) Keys(ctx context.Context) (keys []string, err error) {
 	// The prefix may hold wildcards, so it is not part of the pattern.
 	hashes := s.client.Scan(ctx, 0, "*cluster:*", 1000).Iterator()
-	for hashes.Next(ctx) {
-		if key, ours := strings.CutPrefix(hashes.Val(), s.prefix()+"cluster:"); ours {
+	for hash := range hashes.Vals(ctx) {
+		if key, ours := strings.CutPrefix(hash, s.prefix()+"cluster:"); ours {
 			keys = append(keys, key)
 		}
 	}

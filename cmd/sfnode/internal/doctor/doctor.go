@@ -108,8 +108,11 @@ func refusedSettings(err error) findings {
 
 // close does not wait for long for a frozen server's goodbye.
 func (e *exam) close() {
-	closed := make(chan error, 1)
-	go func() { closed <- e.stores.Close() }()
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		_ = e.stores.Close() // nothing was written, so nothing can be lost
+	}()
 	select {
 	case <-closed:
 	case <-time.After(2 * time.Second):
