@@ -12,7 +12,7 @@ import (
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
-// The steps of docs/how-to/migrating.md, with the file and the table of an application that embeds Leaf.
+// The steps of docs/how-to/migrating-from-leaf.md, with the file and the table of an application that embeds Leaf.
 func TestTheDocumentedMigrationFromLeaf(t *testing.T) {
 	t.Parallel()
 	server := fixture.MariaDB(t, testbed.ServerConfig{Password: password})

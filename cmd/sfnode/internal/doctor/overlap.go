@@ -89,7 +89,7 @@ func (e *exam) checkLeaf(ctx context.Context) findings {
 	if err == nil && e.stores.Leaf != nil {
 		workers, remark, err = e.vetAgainstLeaf(ctx)
 	}
-	const advice = `see "Leaf's worker IDs" in docs/how-to/migrating.md`
+	const advice = `see "Leaf's worker IDs" in docs/how-to/migrating-from-leaf.md`
 	switch standing := trees.Standing(workers); {
 	case failure.IsOutage(err) && e.stores.Leaf != nil: // a daemon would wait for it
 		return found(Failure, err.Error(), "check Leaf's ZooKeeper address, and that it runs")
