@@ -222,10 +222,10 @@ func TestMoveUnderLoadThenStepAndDelete(t *testing.T) {
 	runRefused(t, "above every ID in use", "segment", "create", "orders", "--store", home)
 }
 
-// recipe returns the lines of the code blocks under a heading of docs/reference/segments.md.
+// recipe returns the lines of the code blocks under a heading of docs/how-to/counters.md.
 func recipe(t *testing.T, heading string) (lines []string) {
 	t.Helper()
-	page, err := os.ReadFile("../../../docs/reference/segments.md")
+	page, err := os.ReadFile("../../../docs/how-to/counters.md")
 	require.NoError(t, err)
 	_, section, found := strings.Cut(strings.ReplaceAll(string(page), "\r\n", "\n"), "### "+heading+"\n")
 	require.True(t, found)

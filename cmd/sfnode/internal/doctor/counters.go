@@ -142,11 +142,11 @@ func (c census) judge(ctx context.Context, source *segment.Source, name string) 
 	key := ledger.Key(c.root, name)
 	seen, err := ledger.Decode(c.witness, key, c.records[key])
 	if err != nil {
-		return unanswered(err, `see "The witness" in docs/reference/segments.md`)
+		return unanswered(err, `see "A damaged witness record" in docs/how-to/counters.md`)
 	}
 	// A write that opening needs is the interleaving of a counter at its first use.
 	if _, err := source.Counter(ctx, name); err != nil && !errors.Is(err, errWouldWrite) {
-		return unanswered(err, `see "When a store loses writes" and "Managing counters" in docs/reference/segments.md`)
+		return unanswered(err, `see "Repairs" in docs/how-to/counters.md`)
 	}
 	var highest int64
 	for _, info := range c.stored[name] {
@@ -173,7 +173,7 @@ func (c census) judgeUnlisted(ctx context.Context, key string) findings {
 	name, known := pathname.Unescape(strings.TrimPrefix(key, ledger.Directory(c.root)+"/"))
 	seen, err := ledger.Decode(c.witness, key, c.records[key])
 	if err != nil {
-		return unanswered(err, `see "The witness" in docs/reference/segments.md`).about(name)
+		return unanswered(err, `see "A damaged witness record" in docs/how-to/counters.md`).about(name)
 	}
 	if !known { // a long name is kept as a digest
 		return found(Unknown, "the witness record "+c.witness.Locate(key)+" belongs to no counter in use", "if you deleted or moved no counter, one is lost")
