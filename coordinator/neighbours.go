@@ -25,7 +25,7 @@ const (
 var crowded = []string{"members", "workers", "nodes", "segments", "sequences", "forever"}
 
 // Neighbours visits every cluster and every tree of Meituan Leaf in the ensemble,
-// with the worker IDs that it uses. It looks in this Store's chroot and in all
+// with the worker IDs that it uses or is still giving up. It looks in this Store's chroot and in all
 // chroots up to three levels deep, and gives up after 1,000 requests.
 func (s *Store) Neighbours(ctx context.Context, visit func(location string, firstWorker, lastWorker int)) error {
 	walk := search{ctx: ctx, client: s.client, visit: visit}
@@ -77,9 +77,15 @@ func (s *search) clusters(directory string) {
 			data, _, err := conn.Get(znode)
 			return data, err
 		})
-		var record struct{ Workers *struct{ First, Last int } }
+		type span struct{ First, Last int }
+		var record struct {
+			Workers        *span
+			LeavingWorkers []span
+		}
 		if json.Unmarshal(data, &record) == nil && record.Workers != nil {
-			s.visit(znode, record.Workers.First, record.Workers.Last)
+			for _, used := range append(record.LeavingWorkers, *record.Workers) {
+				s.visit(znode, used.First, used.Last)
+			}
 		}
 	}
 }

@@ -72,7 +72,7 @@ func moveSegmentCommand(config *backend.Config) *cobra.Command {
 				return err
 			}
 			return printf(command, "Moved segment counter %q to %s, where it starts at %d.\n"+
-				"Restart the daemons with that store now. Until then they serve only what they have buffered.\n", name, places(to.Stores), start)
+				"Daemons that use the old store now serve only what they have buffered. Replace or restart them now.\n", name, places(to.Stores), start)
 		})
 	command.Flags().StringArrayVar(&urls, "to", nil, "the new store's `URL` (repeat it to interleave), \"cluster\" for the cluster's own store, "+
 		"or zk://HOST:PORT,HOST:PORT/CHROOT for the cluster of this name in another ensemble")

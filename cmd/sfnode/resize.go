@@ -49,7 +49,8 @@ func resizeCommand(config *backend.Config) *cobra.Command {
 				if err := stores.Resize(ctx, opened, workers, allowOverlap); err != nil {
 					return err
 				}
-				if err := announceResize(command, opened, before); err != nil || !opened.Settings.GaveUpWorkers() {
+				onlyWidened := workers != before && opened.Settings.Leaving == nil
+				if err := announceResize(command, opened, before); err != nil || onlyWidened {
 					return err
 				}
 				if err := backend.AwaitVacancy(command.Context(), opened, skew, wait); err != nil {
@@ -62,7 +63,7 @@ func resizeCommand(config *backend.Config) *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&workersText, "workers", "", "the new range, as `FIRST-LAST`")
 	flags.BoolVar(&allowOverlap, "allow-overlap", false, "add worker IDs even if another cluster or Leaf is known to use them")
-	flags.DurationVar(&wait, "wait", time.Minute, "how long to wait until the worker IDs given up are free")
+	flags.DurationVar(&wait, "wait", time.Minute, "how long to wait for nodes to move")
 	flags.DurationVar(&skew, "max-clock-skew", cluster.DefaultMaxClockSkew, "the most that the other cluster's clocks may be behind")
 	return command
 }

@@ -24,10 +24,18 @@ func TestAResizeThatNodesCouldNotFollowIsRefused(t *testing.T) {
 		sh.fails(`"anchor"`, "cluster", "resize", "--workers", "0-2")
 		sh.fails("2 worker IDs are in use or reserved, and 3-3 has only 1", "cluster", "resize", "--workers", "3")
 		pinned.stop()
-		sh.ok("cluster", "fence")
-		sh.fails("fenced until", "cluster", "resize", "--workers", "0-2")
 		require.Equal(t, 3, sh.status().Range.Last)
-		require.Contains(t, sh.ok("cluster", "resize", "--workers", "0-3"), "already")
+		require.Contains(t, sh.ok("cluster", "resize", "--workers", "0-3", noSkew), "already")
+
+		// A node may still have the old range, but the commands that check a cluster's settings may not.
+		sh.ok("cluster", "resize", "--workers", "0-2", noSkew)
+		sh.fails("holds 0-2", "cluster", "init", "--workers", "0-3")
+		sh.fails("holds 0-2", "cluster", "fence", "--workers", "0-3")
+
+		// After a restore, the fence comes first. It stands for reservations that the store has forgotten.
+		sh.ok("cluster", "fence")
+		require.Contains(t, fixture.Run(t, sh.command("cluster", "resize", "--workers", "0-1", "--wait", "0s")).Stderr, "not free yet")
+		require.Equal(t, 1, sh.status().Range.Last)
 	})
 }
 
@@ -41,7 +49,36 @@ func TestWorkerIDsAreNotFreeWhileADeadNodeHasTimeReserved(t *testing.T) {
 		require.Contains(t, result.Stdout, "now has the worker IDs 0-3")
 		require.Regexp(t, `not free yet.*"crashed".*worker ID 7.*run this command again after 2`, result.Stderr)
 		require.Less(t, workerOf(t, sh.serve().id()), 4)
+		status := sh.status()
+		require.Equal(t, 3, status.Free)
+		require.Equal(t, "crashed", status.Workers[1].Name)
 	})
+}
+
+func TestNoClusterWidensIntoWorkerIDsThatAnotherHasNotLeft(t *testing.T) {
+	t.Parallel()
+	for name, setting := range map[string]func(*testing.T) string{
+		"file":      func(t *testing.T) string { return "SFNODE_DATA_DIR=" + t.TempDir() },
+		"etcd":      func(t *testing.T) string { return "SFNODE_STORE=" + fixture.Etcd(t, testbed.ServerConfig{}).URL() },
+		"zookeeper": func(t *testing.T) string { return "SFNODE_ZK=" + fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			sh := newShell(t).with(setting(t))
+			east, west := sh.with("SFNODE_CLUSTER=east"), sh.with("SFNODE_CLUSTER=west")
+			east.ok("cluster", "init", "--workers", "1")
+			west.ok("cluster", "init", "--workers", "2")
+			slow := east.serve("--min-reservation", "10m")
+			west.fails(" (1-1)", "cluster", "resize", "--workers", "1-2")
+
+			slow.Kill()
+			require.Equal(t, 1, fixture.Run(t, east.command("cluster", "resize", "--workers", "0", "--wait", "0s")).ExitCode)
+			west.fails(" (1-1)", "cluster", "resize", "--workers", "1-2")
+
+			west.ok("cluster", "resize", "--workers", "3", noSkew)
+			east.ok("cluster", "resize", "--workers", "0-2")
+		})
+	}
 }
 
 func TestWideningMakesRoomButAvoidsOtherClusters(t *testing.T) {

@@ -197,7 +197,9 @@ func (c *Cluster) explainFull(ctx context.Context, nowMilli int64) error {
 	// A live node renews its reservation, so a dead node's is the better forecast.
 	soonest := map[State]int64{Live: math.MaxInt64, Reserved: math.MaxInt64}
 	for _, worker := range report.Workers {
-		soonest[worker.State] = min(soonest[worker.State], nowMilli+worker.LeftMilli)
+		if report.Range.Contains(worker.ID) {
+			soonest[worker.State] = min(soonest[worker.State], nowMilli+worker.LeftMilli)
+		}
 	}
 	var forecast string
 	switch {

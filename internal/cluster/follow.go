@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -19,10 +20,10 @@ func (c *Cluster) Follow(ctx context.Context) error {
 		return err
 	case known.supersedes(stored):
 		return fmt.Errorf("%w: %w: %s is from before the resize to %v", lease.ErrRefused, ErrAbsent, c.Location(), known.Workers)
-	case stored.ResizedAt < known.ResizedAt: // rewritten by a command that knows of no resize
-		stored.ResizedAt, stored.Former = known.ResizedAt, known.Former
-	case stored.ResizedAt == known.ResizedAt && stored.Workers != known.Workers:
+	case stored.ResizedAt <= known.ResizedAt && stored.Workers != known.Workers:
 		return c.mismatch("worker range", known.Workers, stored.Workers)
+	case stored.ResizedAt < known.ResizedAt: // rewritten by a command of the first release
+		stored.ResizedAt, stored.Former, stored.Leaving = known.ResizedAt, known.Former, known.Leaving
 	}
 	c.Settings = stored
 	return nil
@@ -42,14 +43,18 @@ func (c *Cluster) PutBack(ctx context.Context, notBeforeMilli int64) error {
 	})
 }
 
+// supersedes reports whether other is one of the cluster's earlier records. An unknown
+// range with no time may be a later one, rewritten by a command of the first release.
 func (s Settings) supersedes(other Settings) bool {
-	return s.ResizedAt > other.ResizedAt && s.Workers != other.Workers && s.hasLayout(other.Layout)
+	return s.ResizedAt > other.ResizedAt && s.Workers != other.Workers && s.hasLayout(other.Layout) &&
+		(other.ResizedAt != 0 || slices.Contains(s.Former, other.Workers))
 }
 
 // WarnOfFormerRange speaks of a setting that a resize has outdated.
 func (c *Cluster) WarnOfFormerRange(expected Expectation, log hclog.Logger) {
 	if expected.Workers != nil && *expected.Workers != c.Settings.Workers {
-		log.Warn("the cluster was resized, and the node uses its new range; change the node's setting to match",
+		log.Warn("the cluster was resized, and the node uses the stored range; change the node's setting to match or, "+
+			"if a restore of the store has undone a resize, resize again",
 			"given", expected.Workers.String(), "workers", c.Settings.Workers.String())
 	}
 }

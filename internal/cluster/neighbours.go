@@ -50,7 +50,7 @@ func (c *Cluster) overlaps(ctx context.Context, workers Range, find search) (fou
 	ctx, cancel := context.WithTimeout(ctx, WithinDeadline(ctx, maxNeighbourSearch))
 	defer cancel()
 	err = find(c.extras.neighbour, ctx, func(location string, first, last int) {
-		if location != c.Location() && first <= workers.Last && workers.First <= last {
+		if location != c.Location() && workers.Overlaps(Range{first, last}) {
 			found = append(found, fmt.Sprintf("%s (%v)", location, Range{first, last}))
 		}
 	})

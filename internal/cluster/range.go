@@ -37,6 +37,9 @@ func (r Range) Size() int { return r.Last - r.First + 1 }
 // Contains reports whether worker is in the range.
 func (r Range) Contains(worker int) bool { return r.First <= worker && worker <= r.Last }
 
+// Overlaps reports whether the ranges share a worker ID.
+func (r Range) Overlaps(other Range) bool { return r.First <= other.Last && other.First <= r.Last }
+
 // Outside returns the parts of r that lie outside other.
 func (r Range) Outside(other Range) (parts []Range) {
 	for _, part := range []Range{{r.First, min(r.Last, other.First-1)}, {max(r.First, other.Last+1), r.Last}} {
@@ -47,7 +50,8 @@ func (r Range) Outside(other Range) (parts []Range) {
 	return parts
 }
 
-func (r Range) check(layout snowflake.Layout) error {
+// Check refuses a range that the layout has no room for.
+func (r Range) Check(layout snowflake.Layout) error {
 	if r.First < 0 || r.Last < r.First || r.Last > layout.MaxWorker() {
 		return fmt.Errorf("worker range %v does not lie within 0-%d, the worker IDs of layout %v", r, layout.MaxWorker(), layout)
 	}

@@ -40,13 +40,13 @@ type Report struct {
 	Live        int    `json:"live"`
 	Reserved    int    `json:"reserved"`
 	Free        int    `json:"free"`
-	// Workers is in order of ID.
+	// Workers is in order of ID. It includes those outside Range that still have an owner, which the counts leave out.
 	Workers []Worker `json:"workers"`
 }
 
 // Report reads every worker record and seat.
 func (c *Cluster) Report(ctx context.Context, nowMilli int64) (Report, error) {
-	seated, err := c.seatedOthers(ctx, "")
+	seats, err := c.seats(ctx)
 	if err != nil {
 		return Report{}, err
 	}
@@ -54,6 +54,7 @@ func (c *Cluster) Report(ctx context.Context, nowMilli int64) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	seated := c.seatedAt(seats, records)
 	report := Report{Cluster: c.Name, Layout: c.Settings.Layout.String(), Range: c.Settings.Workers, Workers: []Worker{}}
 	if c.Settings.NotBefore > nowMilli {
 		report.FencedUntil = FormatMilli(c.Settings.NotBefore)
@@ -65,23 +66,43 @@ func (c *Cluster) Report(ctx context.Context, nowMilli int64) (Report, error) {
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(taken)) {
-		if !report.Range.Contains(id) {
+		record, inside := records[id], report.Range.Contains(id)
+		if !inside && record.Token == "" {
 			continue
 		}
-		record := records[id]
 		worker := Worker{ID: id, State: Reserved, Name: record.Name, Address: record.Address, LeftMilli: max(record.Until-nowMilli, 0)}
 		if record.Until > 0 {
 			worker.ReservedUntil = FormatMilli(record.Until)
 		}
 		if seated[id] {
 			worker.State = Live
-			report.Live++
 		}
 		report.Workers = append(report.Workers, worker)
+		if inside && seated[id] {
+			report.Live++
+		} else if inside {
+			report.Reserved++
+		}
 	}
-	report.Reserved = len(report.Workers) - report.Live
-	report.Free = report.Range.Size() - len(report.Workers)
+	report.Free = report.Range.Size() - report.Live - report.Reserved
 	return report, nil
+}
+
+// seatedAt goes by a numbered seat's token where it can, since the number may be from before a resize.
+func (c *Cluster) seatedAt(seats []lease.Seat, records map[int]lease.Record) map[int]bool {
+	claimed := make(map[string]int, len(records))
+	for worker, record := range records {
+		claimed[record.Token] = worker
+	}
+	seated := make(map[int]bool, len(seats))
+	for _, seat := range seats {
+		worker, found := claimed[seat.Token]
+		if !found || !seat.Numbered {
+			worker = c.Settings.Workers.workerOf(seat)
+		}
+		seated[worker] = true
+	}
+	return seated
 }
 
 func (c *Cluster) workerRecords(ctx context.Context) (map[int]lease.Record, error) {

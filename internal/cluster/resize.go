@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,7 +20,7 @@ const (
 // Resize changes the worker range, unless a node could not follow. With the
 // range that the cluster has, it changes nothing.
 func (c *Cluster) Resize(ctx context.Context, workers Range, nowMilli int64) error {
-	if err := workers.check(c.Settings.Layout); err != nil {
+	if err := workers.Check(c.Settings.Layout); err != nil {
 		return err
 	}
 	var resized Settings
@@ -38,6 +37,7 @@ func (c *Cluster) Resize(ctx context.Context, workers Range, nowMilli int64) err
 		}
 		former := slices.DeleteFunc(slices.Clone(stored.Former), func(r Range) bool { return r == workers })
 		stored.Former = append(former[max(len(former)+1-maxFormer, 0):], stored.Workers)
+		stored.Leaving = leaving(append(stored.Leaving, stored.Workers), workers)
 		stored.Workers, stored.ResizedAt = workers, max(nowMilli, stored.ResizedAt+1)
 		return true, nil
 	})
@@ -47,10 +47,16 @@ func (c *Cluster) Resize(ctx context.Context, workers Range, nowMilli int64) err
 	return err
 }
 
-func (c *Cluster) checkResize(ctx context.Context, workers Range, nowMilli int64) error {
-	if c.Settings.NotBefore > nowMilli {
-		return fmt.Errorf("it is fenced until %s, and no node can move before then", FormatMilli(c.Settings.NotBefore))
+// leaving returns at most two ranges, which cover all of used that lies outside kept.
+func leaving(used []Range, kept Range) []Range {
+	all := used[0]
+	for _, r := range used {
+		all = Range{min(all.First, r.First), max(all.Last, r.Last)}
 	}
+	return all.Outside(kept)
+}
+
+func (c *Cluster) checkResize(ctx context.Context, workers Range, nowMilli int64) error {
 	held, err := c.workerRecords(ctx)
 	if err != nil {
 		return err
@@ -71,24 +77,6 @@ func (c *Cluster) checkResize(ctx context.Context, workers Range, nowMilli int64
 	return nil
 }
 
-// OverlapsAdded names the other clusters and Leaf trees that use worker IDs which a resize to workers would add.
-func (c *Cluster) OverlapsAdded(ctx context.Context, workers Range) (found []string, err error) {
-	if workers.check(c.Settings.Layout) != nil {
-		return nil, nil // Resize says what is wrong with it
-	}
-	for _, added := range workers.Outside(c.Settings.Workers) {
-		others, searchErr := c.overlaps(ctx, added, neighbour.Neighbours)
-		found, err = append(found, others...), errors.Join(err, searchErr)
-	}
-	slices.Sort(found)
-	return slices.Compact(found), err
-}
-
-// GaveUpWorkers reports whether an earlier range had worker IDs that the cluster no longer has.
-func (s Settings) GaveUpWorkers() bool {
-	return slices.ContainsFunc(s.Former, func(former Range) bool { return len(former.Outside(s.Workers)) > 0 })
-}
-
 // Vacancy is how far the worker IDs outside the range are from being free for another cluster.
 type Vacancy struct {
 	// Holders names the nodes that still have time reserved there, or is empty.
@@ -99,7 +87,7 @@ type Vacancy struct {
 
 // Vacancy reads the cluster's record again, and every worker record.
 func (c *Cluster) Vacancy(ctx context.Context, nowMilli int64) (Vacancy, error) {
-	before := c.Settings.Workers
+	before, resizedAt := c.Settings.Workers, c.Settings.ResizedAt
 	records, err := c.workerRecords(ctx)
 	if err == nil {
 		err = c.Read(ctx, Expectation{})
@@ -107,8 +95,8 @@ func (c *Cluster) Vacancy(ctx context.Context, nowMilli int64) (Vacancy, error) 
 	if err != nil {
 		return Vacancy{}, err
 	}
-	if c.Settings.Workers != before {
-		return Vacancy{}, fmt.Errorf("the worker IDs of cluster %q have changed from %v to %v meanwhile", c.Name, before, c.Settings.Workers)
+	if c.Settings.Workers != before || c.Settings.ResizedAt != resizedAt {
+		return Vacancy{}, fmt.Errorf("cluster %q was resized again meanwhile, to %v", c.Name, c.Settings.Workers)
 	}
 	maps.DeleteFunc(records, func(worker int, _ lease.Record) bool { return before.Contains(worker) })
 	vacancy := Vacancy{
@@ -122,6 +110,15 @@ func (c *Cluster) Vacancy(ctx context.Context, nowMilli int64) (Vacancy, error) 
 	// The last tick that began inside a span ends after it.
 	vacancy.UnusedFromMilli += c.Settings.Layout.Unit.Milliseconds()
 	return vacancy, nil
+}
+
+// MarkVacated lets other clusters see that the worker IDs given up are free, unless there was another resize meanwhile.
+func (c *Cluster) MarkVacated(ctx context.Context) error {
+	return update(ctx, c.store, c.key, func(stored *Settings, _ bool) (bool, error) {
+		pending := stored.Leaving != nil && stored.ResizedAt == c.Settings.ResizedAt
+		stored.Leaving = nil
+		return pending, nil
+	})
 }
 
 // describe names the owners of the records that match, or returns "".

@@ -26,6 +26,8 @@ type Settings struct {
 	ResizedAt int64 `json:"resizedAt,omitzero"`
 	// Former has the last ranges before Workers, which nodes may still be configured with.
 	Former []Range `json:"formerWorkers,omitempty"`
+	// Leaving has the worker IDs that were given up and are not known to be free yet, so that other clusters keep off them.
+	Leaving []Range `json:"leavingWorkers,omitempty"`
 }
 
 // UnmarshalJSON checks the format before anything else, since a newer one may
@@ -52,7 +54,7 @@ func (s *Settings) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	*s = Settings(parsed)
-	return s.Workers.check(s.Layout)
+	return s.Workers.Check(s.Layout)
 }
 
 // Expectation is what a caller asks of a cluster. A nil field takes the stored
@@ -61,6 +63,8 @@ type Expectation struct {
 	Layout   *snowflake.Layout
 	Workers  *Range
 	NoCreate bool
+	// Exact refuses Workers that the cluster had only before a resize.
+	Exact bool
 	// NotBefore fences a new cluster from its first moment.
 	NotBefore int64
 	// Log, if set, is warned when the cluster is created.
@@ -79,7 +83,7 @@ func (e Expectation) settings() (Settings, error) {
 	if e.Workers != nil {
 		settings.Workers = *e.Workers
 	}
-	if err := settings.Workers.check(settings.Layout); err != nil {
+	if err := settings.Workers.Check(settings.Layout); err != nil {
 		return Settings{}, fmt.Errorf("%w: %w", lease.ErrRefused, err)
 	}
 	return settings, nil
@@ -89,8 +93,8 @@ func (c *Cluster) compare(stored Settings, expected Expectation) error {
 	if expected.Layout != nil && !stored.hasLayout(*expected.Layout) {
 		return c.mismatch("layout", expected.Layout, stored.Layout)
 	}
-	if expected.Workers != nil && *expected.Workers != stored.Workers && !slices.Contains(stored.Former, *expected.Workers) {
-		return c.mismatch("worker range", expected.Workers, stored.Workers)
+	if expected.Workers != nil && *expected.Workers != stored.Workers && (expected.Exact || !slices.Contains(stored.Former, *expected.Workers)) {
+		return fmt.Errorf("%w, or change that with `sfnode cluster resize`", c.mismatch("worker range", expected.Workers, stored.Workers))
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func (b *Backend) Preview(ctx context.Context, expected cluster.Expectation) (cl
 // Init creates the cluster, or checks that it has these settings.
 func (b *Backend) Init(ctx context.Context, settings ClusterSettings) (*cluster.Cluster, error) {
 	expected, err := settings.Parse()
-	if err == nil && expected.Layout != nil {
+	if expected.Exact = true; err == nil && expected.Layout != nil {
 		_, err = expected.Layout.MinID(time.Now())
 	}
 	if err == nil && b.Leaf != nil {
@@ -68,7 +68,7 @@ func (b *Backend) Fence(ctx context.Context, settings ClusterSettings, budget, s
 	if err := errors.Join(err, cluster.CheckTiming(budget, skew)); err != nil {
 		return nil, 0, err
 	}
-	expected.NotBefore = time.Now().Add(budget + skew).UnixMilli()
+	expected.Exact, expected.NotBefore = true, time.Now().Add(budget+skew).UnixMilli()
 	// Defaults could give a lost cluster the wrong settings for good, or fence a mistyped one.
 	expected.NoCreate = expected.Layout == nil || expected.Workers == nil
 	opened, err := b.Cluster(ctx, expected)

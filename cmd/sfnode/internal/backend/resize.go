@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
 )
@@ -13,12 +14,17 @@ import (
 const (
 	vacancyPoll    = 500 * time.Millisecond
 	vacancyTimeout = 30 * time.Second
+	// maxLeadMilli is how far ahead the last IDs of a node that has moved may lie and still be waited for.
+	maxLeadMilli = 10_000
 )
 
 // Resize changes the cluster's range. Unless overlap is allowed, it adds no worker ID that others are known to use.
 func (b *Backend) Resize(ctx context.Context, opened *cluster.Cluster, workers cluster.Range, allowOverlap bool) error {
-	if !allowOverlap {
-		if err := b.refuseOverlap(ctx, opened, workers); err != nil {
+	if err := workers.Check(opened.Settings.Layout); err != nil {
+		return err
+	}
+	if added := workers.Outside(opened.Settings.Workers); len(added) > 0 && !allowOverlap {
+		if err := b.refuseOverlap(ctx, added); err != nil {
 			return fmt.Errorf("cluster %q keeps its worker IDs %v: %w", opened.Name, opened.Settings.Workers, err)
 		}
 	}
@@ -29,28 +35,27 @@ func (b *Backend) Resize(ctx context.Context, opened *cluster.Cluster, workers c
 	return opened.Resize(ctx, workers, nowMilli)
 }
 
-func (b *Backend) refuseOverlap(ctx context.Context, opened *cluster.Cluster, workers cluster.Range) error {
-	const advice = "if they are gone for good, or their IDs never meet this cluster's, add --allow-overlap"
-	others, err := opened.OverlapsAdded(ctx, workers)
-	if err != nil {
-		b.log.Warn("the search for other clusters with these worker IDs is incomplete", "error", err)
-	}
-	if added := workers.Outside(opened.Settings.Workers); b.Leaf != nil && len(added) > 0 {
-		trees, err := b.LeafTrees.Trees(ctx)
-		if err != nil {
-			return fmt.Errorf("Leaf's worker IDs cannot be read: %w", err) //nolint:staticcheck // Leaf is a name
-		}
-		if standing := trees.Standing(added[0]); standing.Headroom == 0 && len(others) == 0 {
+func (b *Backend) refuseOverlap(ctx context.Context, added []cluster.Range) error {
+	others, err := b.Overlaps(ctx, added...)
+	if b.Leaf != nil && err == nil && len(others) == 0 {
+		var trees leaf.Trees
+		trees, err = b.LeafTrees.Trees(ctx)
+		if standing := trees.Standing(added[0]); standing.Headroom == 0 {
 			others = append(others, "Leaf at "+standing.Tree)
 		}
 	}
-	if len(others) > 0 {
-		return fmt.Errorf("%v would add worker IDs that others use, so both could issue the same IDs: %s; %s", workers, strings.Join(others, ", "), advice)
+	switch {
+	case len(others) > 0:
+		return fmt.Errorf("others use the worker IDs to be added, or have not finished giving them up: %s. Both could issue the same IDs. "+
+			"If they are gone for good, or their IDs never meet this cluster's, add --allow-overlap", strings.Join(others, ", "))
+	case err != nil:
+		return fmt.Errorf("the search for others who use the worker IDs to be added did not finish: %w. If you know that there are none, add --allow-overlap", err)
 	}
 	return nil
 }
 
-// AwaitVacancy returns once another cluster, whose clocks may be skew behind, may use the worker IDs outside the range.
+// AwaitVacancy returns once another cluster, whose clocks may be skew behind, may use the worker IDs outside
+// the range. The limit is for the nodes to move.
 func AwaitVacancy(ctx context.Context, opened *cluster.Cluster, skew, limit time.Duration) error {
 	for deadline := time.Now().Add(limit); ; {
 		vacancy, nowMilli, err := readVacancy(ctx, opened)
@@ -59,16 +64,22 @@ func AwaitVacancy(ctx context.Context, opened *cluster.Cluster, skew, limit time
 		case err != nil && (late || !failure.IsOutage(err)):
 			return fmt.Errorf("cannot tell whether the worker IDs given up are free; run this command again: %w", err)
 		case err == nil && vacancy.Holders == "" && nowMilli >= freeFrom:
-			return nil
-		case late && vacancy.Holders == "":
+			return markVacated(ctx, opened)
+		case late && vacancy.Holders == "" && vacancy.UnusedFromMilli > nowMilli+maxLeadMilli:
 			return fmt.Errorf("the worker IDs outside %v are not free yet; another cluster may use them from %s", opened.Settings.Workers, cluster.FormatMilli(freeFrom))
-		case late:
+		case late && vacancy.Holders != "":
 			return fmt.Errorf("the worker IDs outside %v are not free yet, since these nodes have not moved: %s; if they are dead, run this command again after %s",
 				opened.Settings.Workers, vacancy.Holders, cluster.FormatMilli(freeFrom))
 		case !failure.Sleep(ctx, vacancyPoll):
 			return ctx.Err()
 		}
 	}
+}
+
+func markVacated(ctx context.Context, opened *cluster.Cluster) error {
+	ctx, cancel := context.WithTimeout(ctx, vacancyTimeout)
+	defer cancel()
+	return opened.MarkVacated(ctx)
 }
 
 func readVacancy(ctx context.Context, opened *cluster.Cluster) (vacancy cluster.Vacancy, nowMilli int64, err error) {

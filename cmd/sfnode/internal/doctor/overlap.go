@@ -2,21 +2,14 @@ package doctor
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
-	"github.com/sfnode/sfnode/coordinator"
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
-	"github.com/sfnode/sfnode/internal/pathname"
-	"github.com/sfnode/sfnode/internal/statefile"
 )
 
 // maxNamed is how many of a long list a line names.
@@ -26,18 +19,13 @@ func (e *exam) checkOverlap(ctx context.Context) findings {
 	if e.stores.Leases == nil {
 		return passed("there is no other cluster")
 	}
-	own, workers := cluster.Locate(e.stores.Leases, e.config.Backend.Cluster), e.settings.Workers
+	workers := e.settings.Workers
 	if e.cluster == nil && e.stores.Leaf != nil {
 		if vetted, _, err := e.vetAgainstLeaf(ctx); err == nil { // or else the check of Leaf says why
 			workers = vetted
 		}
 	}
-	var others []string
-	err := e.visitNeighbours(ctx, func(location string, first, last int) {
-		if location != own && first <= workers.Last && workers.First <= last {
-			others = append(others, fmt.Sprintf("%s (%v)", location, cluster.Range{First: first, Last: last}))
-		}
-	})
+	others, err := e.stores.Overlaps(ctx, workers)
 	switch {
 	case len(others) > 0:
 		return found(Warning, fmt.Sprintf("worker IDs in %v are also used by %s, so both can issue the same IDs", workers, abridge(others)),
@@ -46,39 +34,6 @@ func (e *exam) checkOverlap(ctx context.Context) findings {
 		return found(Unknown, "the search for other clusters did not finish: "+err.Error(), "compare the ranges with `sfnode cluster status`")
 	}
 	return passed("no other cluster that can be seen in this store uses worker IDs in %v", workers)
-}
-
-func (e *exam) visitNeighbours(ctx context.Context, visit func(location string, first, last int)) error {
-	store := e.stores.Leases
-	if ensemble, is := store.(*coordinator.Store); is {
-		return ensemble.Neighbours(ctx, visit)
-	}
-	keys, err := e.listKeys(ctx)
-	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
-		name, isCluster := pathname.Unescape(key)
-		if !isCluster {
-			continue
-		}
-		other, openErr := cluster.Open(ctx, store, name, cluster.Expectation{NoCreate: true})
-		if openErr == nil {
-			visit(other.Location(), other.Settings.Workers.First, other.Settings.Workers.Last)
-		} else if !errors.Is(openErr, cluster.ErrAbsent) {
-			err = openErr
-		}
-	}
-	return err
-}
-
-func (e *exam) listKeys(ctx context.Context) ([]string, error) {
-	if e.stores.Directory == "" {
-		return e.stores.Servers[0].Keys(ctx)
-	}
-	state, err := statefile.Open[json.RawMessage](e.stores.Directory, "state")
-	if err != nil {
-		return nil, err
-	}
-	records, err := state.Read(ctx)
-	return slices.Collect(maps.Keys(records)), err
 }
 
 func (e *exam) checkLeaf(ctx context.Context) findings {

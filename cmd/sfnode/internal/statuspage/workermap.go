@@ -34,6 +34,9 @@ func mapWorkers(report cluster.Report, own *service.NodeStatus) workerMap {
 		drawn.Cells = append(drawn.Cells, cell{Title: title})
 	}
 	for _, worker := range report.Workers {
+		if !report.Range.Contains(worker.ID) {
+			continue
+		}
 		at := &drawn.Cells[(worker.ID-report.Range.First)/drawn.PerCell]
 		at.Own = at.Own || own != nil && own.Worker == worker.ID
 		if at.State != cluster.Live {

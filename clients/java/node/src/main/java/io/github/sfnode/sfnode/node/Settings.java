@@ -22,12 +22,20 @@ final class Settings {
   /** The last ranges before this one, which nodes may still be configured with. */
   private final List<Range> former;
 
+  /** The worker IDs being given up. A node only keeps them, for the commands. */
+  private final List<Json> leaving;
+
   Settings(Layout layout, Range workers, long notBefore) {
-    this(layout, workers, notBefore, 0, Collections.emptyList());
+    this(layout, workers, notBefore, 0, Collections.emptyList(), Collections.emptyList());
   }
 
   private Settings(
-      Layout layout, Range workers, long notBefore, long resizedAt, List<Range> former) {
+      Layout layout,
+      Range workers,
+      long notBefore,
+      long resizedAt,
+      List<Range> former,
+      List<Json> leaving) {
     checkIssues(layout);
     Range all = Range.allOf(layout);
     Options.require(
@@ -43,6 +51,7 @@ final class Settings {
     this.notBefore = notBefore;
     this.resizedAt = resizedAt;
     this.former = former;
+    this.leaving = leaving;
   }
 
   static void checkIssues(Layout layout) {
@@ -65,7 +74,8 @@ final class Settings {
         Range.of(json.object("workers")),
         json.number("notBefore", 0),
         json.number("resizedAt", 0),
-        json.objects("formerWorkers").stream().map(Range::of).collect(toList()));
+        json.objects("formerWorkers").stream().map(Range::of).collect(toList()),
+        json.objects("leavingWorkers"));
   }
 
   Json toJson() {
@@ -75,24 +85,31 @@ final class Settings {
         .put("workers", workers.toJson())
         .put("notBefore", notBefore)
         .putIfSet("resizedAt", resizedAt)
-        .putIfSet("formerWorkers", former.stream().map(Range::toJson).collect(toList()));
+        .putIfSet("formerWorkers", former.stream().map(Range::toJson).collect(toList()))
+        .putIfSet("leavingWorkers", leaving);
   }
 
   Settings fencedUntil(long time) {
-    return new Settings(layout, workers, time, resizedAt, former);
+    return new Settings(layout, workers, time, resizedAt, former, leaving);
   }
 
-  /** Whether the other record is from before a resize that this one knows of. */
+  /**
+   * Whether the other is one of the cluster's earlier records. An unknown range with no time may be
+   * a later one, rewritten by a command of the first release.
+   */
   boolean supersedes(Settings other) {
     return resizedAt > other.resizedAt
         && !workers.equals(other.workers)
-        && differenceFrom(other.layout, null) == null;
+        && differenceFrom(other.layout, null) == null
+        && (other.resizedAt != 0 || former.contains(other.workers));
   }
 
   /** Says how the stored record differs in a way that no resize explains, or returns null. */
   String unexplainedIn(Settings stored) {
-    boolean resized = stored.resizedAt != resizedAt;
-    return stored.differenceFrom(layout, resized ? null : workers);
+    boolean unexplained = stored.resizedAt <= resizedAt && !stored.workers.equals(workers);
+    return unexplained
+        ? "has the worker range " + stored.workers + ", not " + workers
+        : stored.differenceFrom(layout, null);
   }
 
   /**
