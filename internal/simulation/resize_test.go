@@ -61,7 +61,7 @@ func (w *world) resize() {
 	first := min(max(w.firstWorker+w.random.IntN(2*w.pool+1)-w.pool, 0), w.layout.MaxWorker()+1-size)
 	workers := cluster.Range{First: first, Last: first + size - 1}
 	opened := w.openAsOperator()
-	if opened == nil || w.down || w.resizeCount == maxResizes || opened.Settings.Workers == workers {
+	if opened == nil || w.down || w.witness != nil || w.resizeCount == maxResizes || opened.Settings.Workers == workers {
 		return
 	}
 	before := opened.Settings.Workers
