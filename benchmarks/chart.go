@@ -3,57 +3,60 @@ package main
 import (
 	"fmt"
 	"html"
-	"math"
 	"slices"
 	"strings"
 )
 
 const (
-	chartWidth  = 860
-	chartTop    = 76
-	lineHeight  = 24
-	labelsEnd   = 330
-	targetX     = 510
-	perDoubling = 80
-	// Bars end at 4 times better or worse than the target.
-	maxDoublings = 2
+	chartWidth = 900
+	chartTop   = 64
+	pairHeight = 48
+	barsStart  = 400
+	longestBar = 220
+	barHeight  = 15
 )
 
 // The chart brings its own background, so it reads the same on any page.
 const chartStyle = `<style>
-text{font:13px system-ui,sans-serif;fill:#1f2328} .page{fill:#fff;stroke:#d0d7de} .title{font-size:15px;font-weight:600}
-.grid{stroke:#d0d7de} .target{stroke:#1f2328} .met{fill:#0969da} .missed{fill:#bc4c00}
+text{font:13px system-ui,sans-serif;fill:#1f2328} .page{fill:#fff;stroke:#d0d7de} .title{font-size:16px;font-weight:600}
+.note{font-size:12px;fill:#59636e} .rule{stroke:#e6eaef} .ours{fill:#0969da} .peer{fill:#9aa4af} .missed{fill:#bc4c00}
 @media (prefers-color-scheme:dark){
-text{fill:#e6edf3} .page{fill:#0d1117;stroke:#3d444d} .grid{stroke:#3d444d} .target{stroke:#e6edf3} .met{fill:#58a6ff} .missed{fill:#f0883e}}
+text{fill:#e6edf3} .page{fill:#0d1117;stroke:#3d444d} .note{fill:#9198a1} .rule{stroke:#262c36} .ours{fill:#58a6ff} .peer{fill:#656c76} .missed{fill:#f0883e}}
 </style>
 `
 
-// chart draws each row's margin over its target, on a logarithmic scale.
+// chart draws each headline row as a pair of bars, on a scale of its own that starts at zero.
 func chart(rows []row) string {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !r.hasTarget() })
-	const title = "Each ratio against its target: right of the line is better"
-	bottom := chartTop + lineHeight*len(rows)
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !r.target.leads })
+	const title = "sfnode beside its peers"
+	height := chartTop + pairHeight*len(rows) + 4
 	var svg strings.Builder
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img">`+"\n", chartWidth, bottom+16)
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img">`+"\n", chartWidth, height)
 	fmt.Fprintf(&svg, "<title>%s</title>\n%s", title, chartStyle)
-	fmt.Fprintf(&svg, `<rect class="page" x="0.5" y="0.5" width="%d" height="%d" rx="6"/>`+"\n", chartWidth-1, bottom+15)
+	fmt.Fprintf(&svg, `<rect class="page" x="0.5" y="0.5" width="%d" height="%d" rx="6"/>`+"\n", chartWidth-1, height-1)
 	fmt.Fprintf(&svg, `<text class="title" x="16" y="30">%s</text>`+"\n", title)
-	for i, label := range []string{"4× worse", "2× worse", "target", "2× better", "4× or more"} {
-		x, class := targetX+(i-maxDoublings)*perDoubling, "grid"
-		if x == targetX {
-			class = "target"
-		}
-		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="middle">%s</text>`, x, chartTop-12, label)
-		fmt.Fprintf(&svg, `<path class="%s" d="M%d %dV%d"/>`+"\n", class, x, chartTop-4, bottom)
-	}
+	svg.WriteString(`<text class="note" x="16" y="50">Each pair of bars has its own scale, which starts at zero.</text>` + "\n")
 	for i, r := range rows {
-		y := chartTop + lineHeight*i
-		length := perDoubling * max(-maxDoublings, min(maxDoublings, math.Log2(r.margin())))
-		length = math.Copysign(max(math.Abs(length), 3), length)
-		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end">%s</text>`, labelsEnd, y+16, html.EscapeString(strings.ReplaceAll(r.work, "`", "")))
-		fmt.Fprintf(&svg, `<path class="%s" d="M%d %dh%.1fv14H%[2]dz"/>`, r.verdict(), targetX, y+5, length)
-		fmt.Fprintf(&svg, `<text x="%d" y="%d">%s (%v) <tspan class="%s">%[5]s</tspan></text>`+"\n",
-			targetX+maxDoublings*perDoubling+14, y+16, threeDigits(r.ratio()), r.target, r.verdict())
+		drawPair(&svg, r, chartTop+pairHeight*i)
 	}
 	return svg.String() + "</svg>\n"
+}
+
+func drawPair(svg *strings.Builder, r row, top int) {
+	better := "More"
+	if r.target.ceiling {
+		better = "Less"
+	}
+	fmt.Fprintf(svg, `<path class="rule" d="M16 %dH%d"/>`, top, chartWidth-16)
+	fmt.Fprintf(svg, `<text x="16" y="%d">%s</text>`, top+20, html.EscapeString(strings.ReplaceAll(r.work, "`", "")))
+	fmt.Fprintf(svg, `<text class="note" x="16" y="%d">%s is better. Ratio %s, target %v: <tspan class="%s">%[5]s</tspan></text>`+"\n",
+		top+37, better, threeDigits(r.ratio()), r.target, r.verdict())
+	ours, peer := median(r.ours), median(r.peer)
+	bar := func(y int, class, name string, value float64) {
+		length := longestBar * value / max(ours, peer)
+		fmt.Fprintf(svg, `<rect class="%s" x="%d" y="%d" width="%.1f" height="%d" rx="2"/>`, class, barsStart, y, length, barHeight)
+		fmt.Fprintf(svg, `<text x="%.1f" y="%d">%s<tspan class="note" dx="8">%s</tspan></text>`+"\n", barsStart+length+6, y+12, r.unit(value), html.EscapeString(name))
+	}
+	bar(top+8, "ours", "sfnode", ours)
+	bar(top+10+barHeight, "peer", r.beside, peer)
 }

@@ -11,6 +11,7 @@ require (
 	github.com/sfnode/sfnode v0.0.0
 	github.com/sony/sonyflake v1.2.0
 	golang.org/x/sync v0.25.0
+	golang.org/x/sys v0.51.0
 )
 
 require (
@@ -66,7 +67,6 @@ require (
 	go.opentelemetry.io/otel/trace v1.44.0 // indirect
 	go.yaml.in/yaml/v3 v3.0.6 // indirect
 	golang.org/x/crypto v0.61.0 // indirect
-	golang.org/x/sys v0.51.0 // indirect
 )
 
 replace github.com/sfnode/sfnode => ../

@@ -26,23 +26,22 @@ func measureHTTP(ctx context.Context, l *lab) ([]row, error) {
 	}
 	const beside = "a trivial net/http handler"
 	return []row{
-		{"`GET /v1/id`, 64 connections", beside, perSecond, results[0][rate], results[1][rate], atLeast(0.9)},
-		{"Server's CPU for one `GET /v1/id`", beside, inSeconds, results[0][cpuEach], results[1][cpuEach], target{}},
-		{"`GET /v1/ids?count=1000`, 64 connections", "the layout's cap", perSecond, results[2][rate], constant(layoutCap), atLeast(0.95)},
+		{"`GET /v1/id`: requests", beside, perSecond, results[0][rate], results[1][rate], target{}},
+		{"`GET /v1/id`: requests for each second of CPU", beside, inNumbers, results[0][perCPU], results[1][perCPU], target{}},
+		{"`GET /v1/ids?count=1000`: IDs", "the layout's cap", perSecond, results[2][rate], constant(layoutCap), atLeast(0.95)},
 	}, nil
 }
 
-// request yields IDs a second, and the server's CPU time for a request.
+// request yields IDs a second, and requests for each second of the server's CPU time.
 func (l *lab) request(s *server, path string, idsEach float64) trial {
 	return func(ctx context.Context) (figures, error) {
-		before, beforeErr := s.proc.Stat()
-		requests, err := runWrk(ctx, callers, l.duration, s.url+path)
-		after, afterErr := s.proc.Stat()
+		var requests float64
+		spent, err := cpuSpent(s.proc, func() (err error) {
+			requests, err = runWrk(ctx, callers, l.duration, s.url+path)
+			return err
+		})
 		// This queues behind the requests that wrk abandoned, and so keeps them out of the next trial.
 		drainErr := s.get(ctx, path)
-		return figures{
-			rate:    requests * idsEach,
-			cpuEach: (after.CPUTime() - before.CPUTime()) / (requests * l.duration.Seconds()),
-		}, errors.Join(err, beforeErr, afterErr, drainErr)
+		return figures{rate: requests * idsEach, perCPU: requests * l.duration.Seconds() / spent}, errors.Join(err, drainErr)
 	}
 }

@@ -26,5 +26,5 @@ func measureJava(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []row{{"Java client, 4 threads", "the layout's cap", perSecond, results[0][rate], constant(layoutCap), atLeast(0.9)}}, nil
+	return []row{{"Java client, 4 threads: IDs", "the layout's cap", perSecond, results[0][rate], constant(layoutCap), atLeast(0.9)}}, nil
 }

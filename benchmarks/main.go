@@ -24,11 +24,13 @@ type group struct {
 }
 
 var groups = []group{
+	{"jmh", measureJMH},
 	{"cap", measureCap},
 	{"lifted", measureLifted},
 	{"segment", measureSegment},
 	{"strict", measureStrict},
 	{"sequence", measureSequence},
+	{"spring", measureSpring},
 	{"http", measureHTTP},
 	{"redis", measureRedis},
 	{"java", measureJava},
@@ -36,6 +38,7 @@ var groups = []group{
 	{"start", measureStart},
 	{"soak", measureSoak},
 	{"latency", measureLatency},
+	{"heartbeat", measureHeartbeat},
 	{"ensemble", measureEnsemble},
 	{"counters", measureCounters},
 	{"connections", measureConnections},

@@ -32,8 +32,8 @@ func measureOverload(ctx context.Context, l *lab) ([]row, error) {
 	var rows []row
 	for i, load := range []string{"ten times the cap", "600 connections that never pause"} {
 		rows = append(rows,
-			row{"IDs delivered in batches on js53, " + load, "the layout's cap", perSecond, results[i][rate], constant(js53Cap), atLeast(0.9)},
-			row{"Slowest single ID on js53, " + load, "one tick", inSeconds, results[i][slowest], constant(0.01), target{}})
+			row{"Overload, " + load + ": IDs in batches", "the layout's cap", perSecond, results[i][rate], constant(js53Cap), atLeast(0.9).headlineIf(i == 0)},
+			row{"Overload, " + load + ": slowest single ID", "one tick", inSeconds, results[i][slowest], constant(0.01), target{}})
 	}
 	return rows, nil
 }

@@ -19,10 +19,19 @@ type row struct {
 type target struct {
 	ratio   float64
 	ceiling bool
+	// leads puts the row in the chart and the first table.
+	leads bool
 }
 
 func atLeast(ratio float64) target { return target{ratio: ratio} }
 func atMost(ratio float64) target  { return target{ratio: ratio, ceiling: true} }
+
+func (t target) headline() target { return t.headlineIf(true) }
+
+func (t target) headlineIf(leads bool) target {
+	t.leads = leads
+	return t
+}
 
 func (t target) String() string {
 	if t.ceiling {
@@ -70,6 +79,7 @@ func perSecond(value float64) string      { return scaled(value, 1000, "/s", "k/
 func bytesPerSecond(value float64) string { return scaled(value, 1024, " B/s", " KiB/s", " MiB/s") }
 func inBytes(value float64) string        { return scaled(value, 1024, " B", " KiB", " MiB", " GiB") }
 func inSeconds(value float64) string      { return scaled(value*1e9, 1000, " ns", " µs", " ms", " s") }
+func inNumbers(value float64) string      { return scaled(value, 1000, "", "k", "M") }
 func inCores(value float64) string        { return threeDigits(value) + " cores" }
 
 func scaled(value, step float64, suffixes ...string) string {

@@ -8,7 +8,9 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,11 +54,16 @@ func (l *lab) loneDaemon(ctx context.Context, flags ...string) (*server, error) 
 
 // serve starts a program that takes --listen, and waits until it is ready.
 func (l *lab) serve(ctx context.Context, program string, args ...string) (*server, error) {
+	return l.serveOn(ctx, program, func(addr string) []string { return append(args, "--listen", addr) })
+}
+
+// serveOn is serve for a program that is told its address in another way.
+func (l *lab) serveOn(ctx context.Context, program string, args func(addr string) []string) (*server, error) {
 	addr, err := freeAddr()
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(program, append(args, "--listen", addr)...)
+	cmd := exec.Command(program, args(addr)...)
 	cmd.Env = append(testbed.Environ(), l.variables...)
 	s := &server{url: "http://" + addr}
 	s.keepAlive(callers)
@@ -114,6 +121,27 @@ func (s *server) resident() (now, peak float64, err error) {
 		err = errors.New("the server has ended; its output:\n" + s.process.Output())
 	}
 	return float64(status.VmRSS), float64(status.VmHWM), err
+}
+
+// cpuSpent returns the seconds of user and system time that a process spends while work runs.
+func cpuSpent(process procfs.Proc, work func() error) (float64, error) {
+	before, beforeErr := process.Stat()
+	err := work()
+	after, afterErr := process.Stat()
+	return after.CPUTime() - before.CPUTime(), errors.Join(err, beforeErr, afterErr)
+}
+
+// children returns the running programs of this name that this process started.
+func children(name string, want int) ([]procfs.Proc, error) {
+	all, err := procfs.AllProcs()
+	found := slices.DeleteFunc(all, func(process procfs.Proc) bool {
+		stat, err := process.Stat()
+		return err != nil || stat.PPID != os.Getpid() || stat.Comm != name
+	})
+	if err == nil && len(found) != want {
+		err = fmt.Errorf("found %d %s processes; want %d", len(found), name, want)
+	}
+	return found, err
 }
 
 func freeAddr() (string, error) {

@@ -30,14 +30,14 @@ func measureCap(ctx context.Context, l *lab) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		next, work := results[0], "`Next` at the cap"+crowd.label
+		next, work := results[0], "Go node at the cap"+crowd.label
 		rows = append(rows,
-			row{work, "the layout's cap", perSecond, next[rate], constant(layoutCap), atLeast(0.99)},
-			row{"CPU of " + work, "bwmarrin/snowflake", inCores, next[cores], results[1][cores], atMost(0.25)},
-			row{work, "bwmarrin/snowflake", perSecond, next[rate], results[1][rate], target{}},
-			row{work, "sonyflake, at its own cap", perSecond, next[rate], results[2][rate], target{}},
-			row{work, "UUIDv7, which has no cap", perSecond, next[rate], results[3][rate], target{}},
-			row{"CPU of " + work, "UUIDv7, which has no cap", inCores, next[cores], results[3][cores], target{}},
+			row{work + ": IDs", "the layout's cap", perSecond, next[rate], constant(layoutCap), atLeast(0.99)},
+			row{work + ": CPU", "bwmarrin/snowflake", inCores, next[cores], results[1][cores], atMost(0.25).headlineIf(crowd.goroutines == 1)},
+			row{work + ": IDs", "bwmarrin/snowflake", perSecond, next[rate], results[1][rate], target{}},
+			row{work + ": IDs", "sonyflake, at its own cap", perSecond, next[rate], results[2][rate], target{}},
+			row{work + ": IDs", "UUIDv7, which has no cap", perSecond, next[rate], results[3][rate], target{}},
+			row{work + ": CPU", "UUIDv7, which has no cap", inCores, next[cores], results[3][cores], target{}},
 		)
 	}
 	return rows, nil
@@ -59,8 +59,8 @@ func measureLifted(ctx context.Context, l *lab) ([]row, error) {
 			return nil, err
 		}
 		rows = append(rows,
-			row{"`Next`, cap lifted" + crowd.label, "bwmarrin/snowflake", perSecond, results[0][rate], results[1][rate], nextTargets[crowd.goroutines]},
-			row{"`Fill` of 1000, cap lifted" + crowd.label, "bwmarrin/snowflake", perSecond, results[2][rate], results[1][rate], atLeast(40)},
+			row{"Go node, cap lifted" + crowd.label + ": IDs", "bwmarrin/snowflake", perSecond, results[0][rate], results[1][rate], nextTargets[crowd.goroutines]},
+			row{"Go node, `Fill` of 1000, cap lifted" + crowd.label + ": IDs", "bwmarrin/snowflake", perSecond, results[2][rate], results[1][rate], atLeast(40)},
 		)
 	}
 	return rows, nil

@@ -48,7 +48,7 @@ func (l *lab) strictOnZooKeeper(ctx context.Context, zkAddrs []string) ([]row, e
 	if err != nil {
 		return nil, err
 	}
-	return []row{{"strict on ZooKeeper, 64 callers", "one conditional write for each ID", perSecond, results[1][rate], results[0][rate], atLeast(15)}}, nil
+	return []row{{"Strict segment on ZooKeeper, 64 callers: IDs", "one conditional write for each ID", perSecond, results[1][rate], results[0][rate], atLeast(15)}}, nil
 }
 
 func (l *lab) strictOnMySQL(ctx context.Context, zkAddrs []string) ([]row, error) {
@@ -94,8 +94,8 @@ func (l *lab) strictOnMySQL(ctx context.Context, zkAddrs []string) ([]row, error
 	}
 	const beside = "one UPDATE for each ID"
 	return []row{
-		{"strict on MySQL, 64 callers", beside, perSecond, results[1][rate], results[0][rate], atLeast(15)},
-		{"strict on MySQL with a witness, 64 callers", beside, perSecond, results[2][rate], results[0][rate], target{}},
+		{"Strict segment on MySQL, 64 callers: IDs", beside, perSecond, results[1][rate], results[0][rate], atLeast(15).headline()},
+		{"Strict segment on MySQL with a witness, 64 callers: IDs", beside, perSecond, results[2][rate], results[0][rate], target{}},
 	}, nil
 }
 

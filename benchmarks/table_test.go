@@ -16,16 +16,19 @@ func TestMarkdownJudgesFloorsAndCeilings(t *testing.T) {
 		{"b", "p", inBytes, constant(1.5 * mebibyte), constant(3072), target{}},
 		{"c", "p", perSecond, constant(4e6), constant(layoutCap), atLeast(0.99)},
 		{"d", "p", inSeconds, []float64{0.05, 0.15}, constant(0.2), atMost(1)},
-		{"e", "p", inCores, constant(0.3), constant(1), atMost(0.25)},
+		{"e", "p", inCores, constant(0.3), constant(1), atMost(0.25).headline()},
 	})
-	const want = `| Work | Ours | Beside | Peer | Ratio | Range | Target | Result |
+	const want = `| Work | sfnode | Beside | Peer | Ratio | Range | Target | Result |
+|---|---|---|---|---|---|---|---|
+| e | 0.300 cores | p | 1.00 cores | 0.300 | 0.300–0.300 | ≤ 0.25 | missed |
+
+| Work | sfnode | Beside | Peer | Ratio | Range | Target | Result |
 |---|---|---|---|---|---|---|---|
 | a | 3.00k/s | p | 1.00k/s | 3.00 | 1.00–9.00 | ≥ 3 | met |
 | c | 4.00M/s | p | 4.10M/s | 0.977 | 0.977–0.977 | ≥ 0.99 | missed |
 | d | 100 ms | p | 200 ms | 0.500 | 0.250–0.750 | ≤ 1 | met |
-| e | 0.300 cores | p | 1.00 cores | 0.300 | 0.300–0.300 | ≤ 0.25 | missed |
 
-| Work | Ours | Beside | Peer | Ratio | Range |
+| Work | sfnode | Beside | Peer | Ratio | Range |
 |---|---|---|---|---|---|
 | b | 1.50 MiB | p | 3.00 KiB | 512 | 512–512 |
 

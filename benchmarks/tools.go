@@ -58,6 +58,11 @@ func runWrk(ctx context.Context, connections int, duration time.Duration, args .
 
 func wholeSeconds(duration time.Duration) string { return strconv.Itoa(int(duration.Seconds())) }
 
+func mavenPackage(ctx context.Context, project string, args ...string) error {
+	_, err := execute(ctx, "mvn", append([]string{"--batch-mode", "--quiet", "--file", project, "-Dmaven.test.skip=true", "package"}, args...)...)
+	return err
+}
+
 func execute(ctx context.Context, program string, args ...string) (string, error) {
 	output, err := exec.CommandContext(ctx, program, args...).CombinedOutput()
 	if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"maps"
 	"os"
 	"testing"
 )
@@ -44,5 +45,27 @@ func TestParseZxid(t *testing.T) {
 	}
 	if _, err := parseZxid("This ZooKeeper instance is not currently serving requests\n"); err == nil {
 		t.Error("an answer with no zxid was accepted")
+	}
+}
+
+func TestParseCount(t *testing.T) {
+	const mntr = "zk_packets_received_total\t7\nzk_packets_received\t42\n"
+	if count, err := parseCount(mntr, "zk_packets_received"); count != 42 || err != nil {
+		t.Errorf("got %v, %v", count, err)
+	}
+	if _, err := parseCount(mntr, "zk_packets"); err == nil {
+		t.Error("a count that is absent was accepted")
+	}
+}
+
+func TestParseJMH(t *testing.T) {
+	got, err := parseJMH([]byte(`[{"primaryMetric":{"score":4e6,"scoreError":"NaN"},"secondaryMetrics":{"cpu":{"score":0.2}}}]`))
+	if want := (figures{rate: 4e6, cores: 0.2}); err != nil || !maps.Equal(got, want) {
+		t.Errorf("got %v, %v; want %v", got, err, want)
+	}
+	for _, report := range []string{"", "[]", `[{"primaryMetric":{"score":4e6}}]`} {
+		if _, err := parseJMH([]byte(report)); err == nil {
+			t.Errorf("%q was accepted", report)
+		}
 	}
 }

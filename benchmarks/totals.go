@@ -28,26 +28,21 @@ type totals struct {
 
 // readTotals takes the JVMs that this process started to be the ensemble.
 func readTotals(ctx context.Context, leader *testbed.ZooKeeper) (totals, error) {
-	all, listErr := procfs.AllProcs()
+	servers, listErr := children("java", ensembleSize)
 	answer, askErr := leader.Command(ctx, "srvr")
 	zxid, err := parseZxid(answer)
 	if err := errors.Join(listErr, askErr, err); err != nil {
 		return totals{}, err
 	}
-	sum, servers := totals{at: time.Now(), zxid: zxid}, 0
-	for _, proc := range all {
-		if stat, err := proc.Stat(); err == nil && stat.PPID == os.Getpid() && stat.Comm == "java" {
-			logged, err := logPosition(proc)
-			if err != nil {
-				return totals{}, err
-			}
-			sum.logged += logged
-			sum.cpuSeconds += stat.CPUTime()
-			servers++
+	sum := totals{at: time.Now(), zxid: zxid}
+	for _, server := range servers {
+		stat, statErr := server.Stat()
+		logged, logErr := logPosition(server)
+		if err := errors.Join(statErr, logErr); err != nil {
+			return totals{}, err
 		}
-	}
-	if servers != ensembleSize {
-		return totals{}, fmt.Errorf("found %d ZooKeeper processes; want %d", servers, ensembleSize)
+		sum.logged += logged
+		sum.cpuSeconds += stat.CPUTime()
 	}
 	return sum, nil
 }

@@ -12,10 +12,10 @@ if [[ $(uname) != Linux ]]; then
 fi
 
 has() { command -v "$1" >/dev/null; }
-has_servers() { has javac && has redis-server && has redis-benchmark && [[ -e /usr/share/java/zookeeper.jar ]]; }
+has_servers() { has javac && has mvn && has redis-server && has redis-benchmark && [[ -e /usr/share/java/zookeeper.jar ]]; }
 
 if ! { has_servers && has wrk; } && ! has apt-get; then
-	echo "The benchmarks need a JDK, /usr/share/java/zookeeper.jar, Redis and wrk, and this machine has no apt-get." >&2
+	echo "The benchmarks need a JDK, Maven, /usr/share/java/zookeeper.jar, Redis and wrk, and this machine has no apt-get." >&2
 	exit 1
 fi
 has_servers || bash scripts/install-packages.sh
