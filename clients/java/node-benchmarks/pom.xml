@@ -10,7 +10,7 @@
     <version>${revision}</version>
   </parent>
 
-  <!-- Built only with -Pbenchmarks, and never released. docs/reference/java-node.md says how to run it. -->
+  <!-- Built only with -Pbenchmarks, and never released. docs/reference/performance.md says how to run it. -->
   <artifactId>sfnode-node-benchmarks</artifactId>
 
   <properties>
