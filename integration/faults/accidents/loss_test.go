@@ -33,7 +33,7 @@ func TestLostData(t *testing.T) {
 // wiped brings the store back empty while a daemon waits for a worker ID.
 func wiped(s *scene) {
 	s.mustInit(s.cluster, "0-1")
-	requireFenced := s.watch(s.join("survivor"))
+	requireFenced := s.watch(s.survivors())
 	waiting := s.start("waiting", "--workers=0-1")
 	s.requireRefusal(waiting, "cluster_full")
 
@@ -52,7 +52,7 @@ func restored(s *scene) {
 	backup, err := s.store.Backup(s.Context())
 	require.NoError(s, err)
 	aged := time.After(backupAge)
-	requireFenced := s.watch(s.join("survivor", "--no-create"))
+	requireFenced := s.watch(s.survivors("--no-create"))
 	<-aged
 
 	require.NoError(s, s.store.Restore(s.Context(), backup))
@@ -61,7 +61,7 @@ func restored(s *scene) {
 
 func deleted(s *scene) {
 	s.mustInit(s.cluster, "0-1")
-	requireFenced := s.watch(s.join("survivor"))
+	requireFenced := s.watch(s.survivors())
 
 	require.NoError(s, s.store.deleteCluster(s.Context(), s.cluster))
 	requireFenced(s.start("newcomer", "--workers=0-1"))
@@ -74,7 +74,7 @@ func deletedInOneOfTwoRegions(s *scene) {
 	s.mustInit(west, "0-1")
 	s.mustInit(s.cluster, "2-3")
 	neighbours := []*fleet.Daemon{s.start("west-1", "--cluster", west), s.start("west-2", "--cluster", west)}
-	requireFenced := s.watch(s.join("survivor"))
+	requireFenced := s.watch(s.survivors())
 	s.awaitIssuing(neighbours...)
 
 	require.NoError(s, s.store.deleteCluster(s.Context(), s.cluster))

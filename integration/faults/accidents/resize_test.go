@@ -14,8 +14,6 @@ import (
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
-const outlastRestore = "--min-reservation=10m"
-
 func (s *scene) mustResize(workers string) string {
 	s.Helper()
 	args := []string{"cluster", "resize", "--cluster", s.cluster, "--workers", workers, "--max-clock-skew=100ms"}

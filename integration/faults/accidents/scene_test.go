@@ -27,6 +27,8 @@ const (
 	batch = 1100
 	pace  = 50 * time.Millisecond
 	stint = 10 * batch
+	// A new daemon's reservation is 30 s, and a slow machine takes longer to restart a server.
+	outlastRestore = "--min-reservation=10m"
 )
 
 func TestMain(m *testing.M) {
@@ -102,6 +104,15 @@ func (s *scene) join(name string, flags ...string) []*fleet.Daemon {
 	pair := []*fleet.Daemon{s.start(name+"-1", flags...), s.start(name+"-2", flags...)}
 	s.awaitIssuing(pair...)
 	return pair
+}
+
+// survivors is join for daemons whose reservations must outlast the accident.
+func (s *scene) survivors(flags ...string) []*fleet.Daemon {
+	s.Helper()
+	if !*released { // which lacks the flag
+		flags = append(flags, outlastRestore)
+	}
+	return s.join("survivor", flags...)
 }
 
 func (s *scene) awaitIssuing(daemons ...*fleet.Daemon) {

@@ -142,4 +142,5 @@ func TestRedisIsNotUsedBeforeItsFirstRewriteHasEnded(t *testing.T) {
 	slowRewrites()
 	require.NoError(t, client.BgRewriteAOF(ctx).Err())
 	require.NoError(t, errOf(counters.Advance(ctx, "orders", 1)))
+	require.NoError(t, client.ConfigSet(ctx, "appendonly", "no").Err()) // ends the rewriting child, which would outlive the server
 }
