@@ -35,6 +35,10 @@ func (s redisServer) Version(ctx context.Context) (string, error) {
 	if redis.IsPermissionError(info.Err()) || redis.HasErrorPrefix(info.Err(), "unknown command") {
 		return "", fmt.Errorf("%w its version: %w", ErrUntold, info.Err())
 	}
+	// Valkey also gives a redis_version, which stays at 7.2.4.
+	if version := info.Item("Server", "valkey_version"); version != "" {
+		return "Valkey " + version, nil
+	}
 	return "Redis " + info.Item("Server", "redis_version"), info.Err()
 }
 
