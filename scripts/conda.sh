@@ -2,12 +2,12 @@
 # Installs the programs of conda.txt that are missing, with micromamba, and prints
 # the directory of each. They go into the user's cache, so all checkouts share them.
 #
-#   conda.sh          all of them
+#   conda.sh          those that scripts/test.sh needs
 #   conda.sh java8    only this one
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 
-# integration/testbed/conda.go knows the place and the mark too.
+# integration/testbed knows the place and the mark too.
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/sfnode/conda
 mark=sfnode-packages
 
@@ -39,7 +39,7 @@ fi
 
 found=false
 while read -r name packages || [[ -n $name ]]; do
-	if [[ -n $name && ${1:-$name} == "$name" ]]; then
+	if [[ -n $name && ${1:-${name%%-*}} == "$name" ]]; then
 		found=true
 		install "$name" "$packages"
 	fi

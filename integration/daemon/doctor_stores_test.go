@@ -37,6 +37,14 @@ func examineStore(t *testing.T, storeURL, product string, snapshot func() string
 	return sh
 }
 
+// productOr is how doctor must begin to name the server: as chosen, if scripts/versions.sh has chosen that.
+func productOr(chosen, usual string) string {
+	if version := testbed.Chosen(strings.ToLower(chosen)); version != "" {
+		return chosen + " " + version
+	}
+	return usual + " "
+}
+
 func asUser(t *testing.T, storeURL, user string) string {
 	parsed, err := url.Parse(storeURL)
 	require.NoError(t, err)
@@ -102,7 +110,7 @@ func TestDoctorOnMariaDB(t *testing.T) {
 	reader.doctor().has("failure", "credentials", "CREATE command denied")
 	admin.run("REVOKE INSERT, UPDATE, DELETE ON sfnode.* FROM reader")
 
-	sh := examineStore(t, server.URL(), "MariaDB ", admin.snapshot)
+	sh := examineStore(t, server.URL(), productOr("MySQL", "MariaDB"), admin.snapshot)
 	sh.doctor().all("ok", "durability", "clock")
 	reader.doctor().has("failure", "credentials", "UPDATE command denied").all("unknown", "durability")
 	admin.run("GRANT INSERT, UPDATE, DELETE ON sfnode_records TO reader", "GRANT INSERT, UPDATE ON leaf_alloc TO reader")
@@ -165,7 +173,7 @@ func TestDoctorOnRedis(t *testing.T) {
 		require.NoError(t, info.Err())
 		return info.Item("Persistence", "rdb_changes_since_last_save")
 	}
-	sh := examineStore(t, server.URL(), "Redis ", changes)
+	sh := examineStore(t, server.URL(), productOr("Valkey", "Redis"), changes)
 	sh.doctor().all("ok", "durability", "clock")
 
 	// The rights of docs/reference/stores.md.

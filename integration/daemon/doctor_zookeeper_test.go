@@ -11,6 +11,7 @@ import (
 	"github.com/go-zookeeper/zk"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
@@ -55,8 +56,13 @@ func (e examinedTree) put(path, data string) {
 func TestDoctorOnZooKeeper(t *testing.T) {
 	t.Parallel()
 	sh, tree := newExaminedTree(t)
-	sh.doctorLeaving(tree.snapshot).passes().has("warning", "cluster", "would create").has("ok", "version", "standalone").
+	first := sh.doctorLeaving(tree.snapshot).passes().has("warning", "cluster", "would create").
 		has("warning", "acls", "no credentials").all("unknown", "durability", "clock")
+	if testbed.ZKBefore("3.5.5") {
+		first.has("warning", "version", "ZOOKEEPER-3127")
+	} else {
+		first.has("ok", "version", "standalone")
+	}
 
 	sh.ok("cluster", "init", "--workers", "0-4")
 	sh.ok("segment", "create", "orders")

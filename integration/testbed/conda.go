@@ -9,11 +9,7 @@ import (
 // lists under name, such as "mysql". The programs are in its folder bin. The
 // error is a *MissingError if they are not installed.
 func CondaDir(name string) (string, error) {
-	cache := os.Getenv("XDG_CACHE_HOME")
-	if cache == "" {
-		cache = filepath.Join(os.Getenv("HOME"), ".cache")
-	}
-	dir := filepath.Join(cache, "sfnode", "conda", name)
+	dir := cacheDir("conda", name)
 	if _, err := os.Stat(filepath.Join(dir, "sfnode-packages")); err != nil {
 		return "", &MissingError{What: name + " from conda-forge", Setup: "scripts/conda.sh, with micromamba,", From: FromConda}
 	}

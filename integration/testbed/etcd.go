@@ -10,11 +10,14 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
+	"slices"
+	"strings"
 )
 
-// StartEtcd starts a cluster of one member. Its URL is etcd://host:port. A
-// password turns authentication on, for the user "root".
+// StartEtcd starts a cluster of one member, or of three if etcd is [Chosen]. Its
+// URL is etcd://host:port. A password turns authentication on, for the user "root".
 func StartEtcd(ctx context.Context, config ServerConfig) (*Server, error) {
 	return startServer(ctx, config, prepareEtcd)
 }
@@ -24,40 +27,52 @@ func prepareEtcd(_ context.Context, s *Server) (recipe, error) {
 	if err != nil {
 		return recipe{}, err
 	}
-	var peer port
-	if err := s.ports.reserve(&peer); err != nil {
-		return recipe{}, err
+	size, scheme, common := ensembleSize, "http://", []string{"bcrypt-cost=4"}
+	if Chosen("etcd") == "" {
+		size, common = 1, append(common, "heartbeat-interval=20", "election-timeout=200") // a quick start, and leases as short as 1 s
 	}
-	clientURL, peerURL := "http://"+s.Addr(), "http://"+peer.addr()
-	var settings []string
 	if s.certs != nil {
-		clientURL = "https://" + s.Addr()
-		settings = append(settings, "cert-file="+s.certs.ServerCertFile, "key-file="+s.certs.ServerKeyFile)
+		scheme = "https://"
+		common = append(common, "cert-file="+s.certs.ServerCertFile, "key-file="+s.certs.ServerKeyFile)
 	}
 	if s.config.TLS == MutualTLS {
-		settings = append(settings, "client-cert-auth=true", "trusted-ca-file="+s.certs.CAFile)
+		common = append(common, "client-cert-auth=true", "trusted-ca-file="+s.certs.CAFile)
 	}
-	settings = append(settings,
-		"name=solo", "data-dir="+s.path("data"), "initial-cluster=solo="+peerURL,
-		"listen-client-urls="+clientURL, "advertise-client-urls="+clientURL,
-		"listen-peer-urls="+peerURL, "initial-advertise-peer-urls="+peerURL,
-		"heartbeat-interval=20", "election-timeout=200", // a quick start, and leases as short as 1 s
-		"bcrypt-cost=4",
-	)
 
-	r := recipe{
-		command: func() *exec.Cmd {
-			cmd := exec.Command(daemon, s.flags(settings)...)
+	members, cluster := make([]member, size), make([]string, size)
+	for i := range members {
+		client, peer := s.port, port{}
+		if err = s.ports.reserve(&peer); err == nil && i > 0 {
+			err = s.ports.reserve(&client)
+		}
+		if err != nil {
+			return recipe{}, err
+		}
+		name, clientURL, peerURL := fmt.Sprint("member", i), scheme+client.addr(), "http://"+peer.addr()
+		cluster[i] = name + "=" + peerURL
+		members[i] = member{port: client, command: func() *exec.Cmd {
+			cmd := exec.Command(daemon, s.flags(slices.Concat(common, []string{
+				"name=" + name, "data-dir=" + s.path("data/"+name), "initial-cluster=" + strings.Join(cluster, ","),
+				"listen-client-urls=" + clientURL, "advertise-client-urls=" + clientURL,
+				"listen-peer-urls=" + peerURL, "initial-advertise-peer-urls=" + peerURL,
+			}))...)
 			cmd.Env = []string{"ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH} // and none of the user's ETCD_ variables
 			return cmd
-		},
+		}}
+	}
+
+	r := recipe{
+		command:    members[0].command,
+		peers:      members[1:],
 		readyLine:  "ready to serve client requests",
 		stopSignal: os.Kill,
 		url:        url.URL{Scheme: "etcd"},
+		system:     "etcd",
+		version:    regexp.MustCompile(`etcd(?: Version: |-version":")([0-9.]+)`),
 	}
 	if s.config.Password != "" {
 		r.url.User = s.user("root")
-		r.afterFirstStart = func(ctx context.Context) error { return enableEtcdAuth(ctx, s, clientURL) }
+		r.afterFirstStart = func(ctx context.Context) error { return enableEtcdAuth(ctx, s, scheme+s.Addr()) }
 	}
 	return r, nil
 }

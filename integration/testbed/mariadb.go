@@ -13,7 +13,11 @@ import (
 
 // StartMariaDB starts a server with an empty database "sfnode" and a user
 // "sfnode" who may do anything. Its URL is mysql://sfnode@host:port/sfnode.
+// It is MySQL if that is [Chosen].
 func StartMariaDB(ctx context.Context, config ServerConfig) (*Server, error) {
+	if Chosen("mysql") != "" {
+		return StartMySQL(ctx, config)
+	}
 	return startServer(ctx, config, prepareMariaDB)
 }
 
@@ -44,16 +48,20 @@ func prepareMariaDB(ctx context.Context, s *Server) (recipe, error) {
 		"innodb-flush-log-at-trx-commit=1",
 		"character-set-server=utf8mb4", "collation-server=utf8mb4_general_ci", // as Debian has them
 	}
-	if s.certs != nil {
-		settings = append(settings, "require-secure-transport=ON",
-			"ssl-ca="+s.certs.CAFile, "ssl-cert="+s.certs.ServerCertFile, "ssl-key="+s.certs.ServerKeyFile)
-	}
+	settings = append(settings, mariaDBTLS(s.certs)...)
 	return recipe{
 		command:    func() *exec.Cmd { return exec.Command(daemon, slices.Concat(common, s.flags(settings))...) },
 		readyLine:  "ready for connections",
 		stopSignal: os.Kill,
 		url:        url.URL{Scheme: "mysql", User: s.user(account), Path: "/" + account},
 	}, nil
+}
+
+func mariaDBTLS(certs *Certs) []string {
+	if certs == nil {
+		return nil
+	}
+	return []string{"require-secure-transport=ON", "ssl-ca=" + certs.CAFile, "ssl-cert=" + certs.ServerCertFile, "ssl-key=" + certs.ServerKeyFile}
 }
 
 // mariaDBAccount returns the SQL that the server runs at each start.

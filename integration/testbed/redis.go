@@ -5,18 +5,21 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 // StartRedis starts a server that syncs each write to its append-only file and
 // evicts nothing. Its URL is redis://host:port, or rediss:// under TLS.
+// It is Valkey if that is [Chosen].
 func StartRedis(ctx context.Context, config ServerConfig) (*Server, error) {
 	return startServer(ctx, config, prepareRedis)
 }
 
 func prepareRedis(_ context.Context, s *Server) (recipe, error) {
-	daemon, err := findProgram("redis-server", "redis-server")
+	daemon, err := redisProgram()
 	if err != nil {
 		return recipe{}, err
 	}
@@ -54,5 +57,16 @@ func prepareRedis(_ context.Context, s *Server) (recipe, error) {
 		readyLine:  "Ready to accept connections",
 		stopSignal: os.Kill,
 		url:        address,
+		system:     "valkey",
+		version:    regexp.MustCompile(`Valkey version=([0-9.]+)`),
 	}, nil
+}
+
+func redisProgram() (string, error) {
+	version := Chosen("valkey")
+	if version == "" {
+		return findProgram("redis-server", "redis-server")
+	}
+	dir, err := CondaDir("valkey-" + version)
+	return filepath.Join(dir, "bin", "valkey-server"), err
 }

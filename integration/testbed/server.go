@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -33,6 +34,19 @@ type recipe struct {
 	url        url.URL   // without the host
 	// afterFirstStart, if set, does the setting up that needs a live server.
 	afterFirstStart func(context.Context) error
+	// peers are the members of a cluster after the first. Their data is in the first one's directory.
+	peers []member
+	// If the system is [Chosen], version finds the version in what the server logs.
+	system  string
+	version *regexp.Regexp
+}
+
+// member is one process of a Server.
+type member struct {
+	port    port
+	command func() *exec.Cmd
+	process *Process // of its last start
+	running bool
 }
 
 // Server is a real MariaDB, PostgreSQL, Redis or etcd: a local process on a
@@ -47,8 +61,8 @@ type Server struct {
 	recipe recipe
 
 	mu      sync.Mutex
-	process *Process
-	state   runState
+	members []member
+	closed  bool
 }
 
 // startServer starts what prepare describes, after prepare has filled s.dir.
@@ -68,7 +82,11 @@ func startServer(ctx context.Context, config ServerConfig, prepare func(context.
 		s.recipe, err = prepare(ctx, s)
 	}
 	if err == nil {
+		s.members = append([]member{{port: s.port, command: s.recipe.command}}, s.recipe.peers...)
 		err = s.Start(ctx)
+	}
+	if err == nil && Chosen(s.recipe.system) != "" {
+		err = s.confirm()
 	}
 	if err == nil && s.recipe.afterFirstStart != nil {
 		err = s.recipe.afterFirstStart(ctx)
@@ -82,8 +100,17 @@ func startServer(ctx context.Context, config ServerConfig, prepare func(context.
 // Addr is the server's host:port, which never changes.
 func (s *Server) Addr() string { return s.port.addr() }
 
+// Addrs is Addr, and then the address of each other member of a cluster.
+func (s *Server) Addrs() []string {
+	addrs := []string{s.Addr()}
+	for _, peer := range s.recipe.peers {
+		addrs = append(addrs, peer.port.addr())
+	}
+	return addrs
+}
+
 // URL names the server, with the credentials and the database.
-func (s *Server) URL() string { return s.URLVia(s.Addr()) }
+func (s *Server) URL() string { return s.URLVia(strings.Join(s.Addrs(), ",")) }
 
 // URLVia is URL with another host:port, such as a Proxy's.
 func (s *Server) URLVia(addr string) string {
@@ -95,32 +122,42 @@ func (s *Server) URLVia(addr string) string {
 // Certs returns the server's certificates, or nil under NoTLS.
 func (s *Server) Certs() *Certs { return s.certs }
 
-// Start starts a killed server on its old data, and waits until it serves.
+// Start starts what was killed on its old data, and waits until it serves.
 func (s *Server) Start(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.state == closed {
+	if s.closed {
 		return errClosed
 	}
-	if s.state == running {
-		return nil
+	// No member of a cluster is ready before a majority runs.
+	for i := range s.members {
+		if m := &s.members[i]; !m.running {
+			cmd := m.command()
+			cmd.Dir = s.dir
+			process, err := StartProcess(cmd)
+			if err != nil {
+				return err
+			}
+			m.process, m.running = process, true
+		}
 	}
-	cmd := s.recipe.command()
-	cmd.Dir = s.dir
-	process, err := StartProcess(cmd)
-	if err != nil {
-		return err
-	}
-	s.process, s.state = process, running
-
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	return process.Await(ctx, func() error {
-		if !strings.Contains(process.Output(), s.recipe.readyLine) {
-			return fmt.Errorf("it has not logged %q", s.recipe.readyLine)
+	for _, m := range s.members {
+		if err := m.awaitReady(ctx, s.recipe.readyLine); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *member) awaitReady(ctx context.Context, readyLine string) error {
+	return m.process.Await(ctx, func() error {
+		if !strings.Contains(m.process.Output(), readyLine) {
+			return fmt.Errorf("it has not logged %q", readyLine)
 		}
 		var dialer net.Dialer
-		conn, err := dialer.DialContext(ctx, "tcp", s.Addr())
+		conn, err := dialer.DialContext(ctx, "tcp", m.port.addr())
 		if err != nil {
 			return err
 		}
@@ -128,29 +165,50 @@ func (s *Server) Start(ctx context.Context) error {
 	})
 }
 
-// Kill crashes the server.
+func (s *Server) confirm() error {
+	for _, m := range s.members {
+		var reported string
+		if match := s.recipe.version.FindStringSubmatch(m.process.Output()); match != nil {
+			reported = match[1]
+		}
+		if err := confirm(s.recipe.system, reported); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Kill crashes the server, or every member of a cluster.
 func (s *Server) Kill(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.kill(ctx)
+	return s.kill(ctx, s.members)
 }
 
-func (s *Server) kill(ctx context.Context) error {
-	if s.state != running {
-		return nil
+// KillMember crashes the member that has the i-th of Addrs.
+func (s *Server) KillMember(ctx context.Context, i int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.kill(ctx, s.members[i:i+1])
+}
+
+func (s *Server) kill(ctx context.Context, members []member) (err error) {
+	for i := range members {
+		if m := &members[i]; m.running {
+			_ = m.process.Signal(s.recipe.stopSignal) // fails only if it has ended
+			_, waitErr := m.process.Wait(ctx)
+			m.process.Kill()
+			m.running, err = false, errors.Join(err, waitErr)
+		}
 	}
-	_ = s.process.Signal(s.recipe.stopSignal) // fails only if it has ended
-	_, err := s.process.Wait(ctx)
-	s.process.Kill()
-	s.state = stopped
 	return err
 }
 
-// Logs returns what the server has logged since its last start.
+// Logs returns what the server, or a cluster's first member, has logged since its last start.
 func (s *Server) Logs() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.process.Output()
+	return s.members[0].process.Output()
 }
 
 // Close kills the server and removes its data.
@@ -159,8 +217,8 @@ func (s *Server) Close() error {
 	defer cancel()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	err := s.kill(ctx)
-	s.state = closed
+	err := s.kill(ctx, s.members)
+	s.closed = true
 	s.ports.release()
 	return errors.Join(err, os.RemoveAll(s.dir))
 }

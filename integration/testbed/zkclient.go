@@ -41,6 +41,11 @@ func (z *ZooKeeper) Mode(ctx context.Context) (string, error) {
 		return "", err
 	}
 	for line := range strings.Lines(answer) {
+		if version, ok := strings.CutPrefix(line, "Zookeeper version: "); ok && Chosen("zookeeper") != "" {
+			if err := z.confirm(strings.TrimSpace(version)); err != nil {
+				return "", err
+			}
+		}
 		if mode, ok := strings.CutPrefix(line, "Mode: "); ok {
 			return strings.TrimSpace(mode), nil
 		}
@@ -49,6 +54,11 @@ func (z *ZooKeeper) Mode(ctx context.Context) (string, error) {
 		return "", errNotServing
 	}
 	return "", fmt.Errorf("unexpected answer to srvr: %q", answer)
+}
+
+func (z *ZooKeeper) confirm(version string) error {
+	z.confirmed.Do(func() { z.wrongVersion = confirm("zookeeper", version) })
+	return z.wrongVersion
 }
 
 // ConnectZK returns a silent client of the raw library once it has a session.

@@ -23,7 +23,7 @@ type ZKConfig struct {
 	Backend    Backend
 	Settings   []string // lines of zoo.cfg without spaces, which override the defaults: "maxClientCnxns=2"
 	Properties []string // JVM system properties: "zookeeper.sessionRequireClientSASLAuth=true"
-	TLS        TLSMode  // adds TLSAddr; Addr stays plain
+	TLS        TLSMode  // adds TLSAddr, except on 3.4; Addr stays plain
 	Seed       []Znode  // what a new or wiped server holds
 }
 
@@ -53,7 +53,7 @@ func (s *zkSpec) settings(root, securePort string) []string {
 		"maxClientCnxns=0", "clientPortListenBacklog=2048",
 		"admin.enableServer=false", "4lw.commands.whitelist=*",
 	}
-	if s.TLS != NoTLS {
+	if s.TLS != NoTLS && !ZKBefore("3.5") {
 		clientAuth := "none"
 		if s.TLS == MutualTLS {
 			clientAuth = "need"

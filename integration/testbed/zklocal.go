@@ -14,14 +14,17 @@ import (
 const jarDir = "/usr/share/java"
 
 func localZKInstalled() bool {
-	_, jarErr := os.Stat(filepath.Join(jarDir, "zookeeper.jar"))
+	jar, _, _ := strings.Cut(classPath(), string(os.PathListSeparator))
+	_, jarErr := os.Stat(strings.TrimSuffix(jar, "*"))
 	_, javaErr := exec.LookPath("java")
 	return jarErr == nil && javaErr == nil
 }
 
-// classPath adds what the manifest of Debian's jar leaves out: a logger, and
-// the parts of Netty that TLS needs.
 func classPath() string {
+	if version := Chosen("zookeeper"); version != "" {
+		return cacheDir("zookeeper", version, "*")
+	}
+	// The manifest of Debian's jar leaves out a logger, and the parts of Netty that TLS needs.
 	var jars []string
 	for _, name := range []string{"zookeeper", "slf4j-simple", "netty-codec", "netty-resolver", "netty-transport-native-unix-common"} {
 		jars = append(jars, filepath.Join(jarDir, name+".jar"))

@@ -50,7 +50,7 @@ func CheckZooKeeper(ctx context.Context) error {
 
 // chooseImage returns the image to run, or "" for local processes.
 func chooseImage(ctx context.Context, backend Backend) (string, error) {
-	if backend == Local {
+	if backend == Local || backend == AnyBackend && Chosen("zookeeper") != "" {
 		if !localZKInstalled() {
 			return "", missing("ZooKeeper (Debian's libzookeeper-java, and Java)")
 		}

@@ -21,7 +21,10 @@ type Znode struct {
 // file snapshot.0. No request can set a counter, and reaching the ceiling by
 // creating children would take a day.
 func snapshot(seed []Znode) ([]byte, error) {
-	tree := map[string]Znode{"": {}, "/zookeeper": {}, "/zookeeper/config": {}, "/zookeeper/quota": {}}
+	tree := map[string]Znode{"": {}, "/zookeeper": {}, "/zookeeper/quota": {}}
+	if !ZKBefore("3.5") { // clients tell 3.4 by the lack of it
+		tree["/zookeeper/config"] = Znode{}
+	}
 	for _, node := range seed {
 		if !path.IsAbs(node.Path) || path.Clean(node.Path) != node.Path || node.Path == "/" {
 			return nil, fmt.Errorf("cannot seed %q: want a path such as /a/b", node.Path)

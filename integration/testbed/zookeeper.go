@@ -44,6 +44,9 @@ type ZooKeeper struct {
 	state  runState
 
 	answers atomic.Bool // state == running, readable while a slow Start holds mu
+
+	confirmed    sync.Once
+	wrongVersion error
 }
 
 // StartZooKeeper starts a standalone server and waits until it serves. The

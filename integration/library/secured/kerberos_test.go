@@ -86,7 +86,12 @@ func TestKerberos(t *testing.T) {
 
 func testSharedPrincipal(t *testing.T, r realm) {
 	chroot := newChroot()
-	join(t, r.server.TLSAddr()+chroot, r.with(t, kerberos.Config{Keytab: r.Keytab("app"), Principal: "app"}), node.WithZKTLS(r.server.Certs().ClientConfig()))
+	app := r.with(t, kerberos.Config{Keytab: r.Keytab("app"), Principal: "app"})
+	if testbed.ZKBefore("3.5") { // which has no TLS
+		join(t, r.server.Addr()+chroot, app)
+	} else {
+		join(t, r.server.TLSAddr()+chroot, app, node.WithZKTLS(r.server.Certs().ClientConfig()))
+	}
 	stranger := fixture.Conn(t, r.server.Addr())
 	for _, znode := range walk(t, stranger, chroot) {
 		_, err := stranger.Set(znode, nil, -1)
@@ -210,8 +215,8 @@ func testKerberosRefusals(t *testing.T, r realm) {
 		refuse(t, cause, address, r.with(t, config))
 	}
 	refuse(t, "knows no such server", address, r.with(t, kerberos.Config{Keytab: app, ServerPrincipal: "zk"}))
-	refuse(t, "the server is not sfnode/h1@", address, r.with(t, kerberos.Config{Keytab: app, ServerPrincipal: "sfnode/h1"}))
+	refuseLogin(t, "the server is not sfnode/h1@", address, r.with(t, kerberos.Config{Keytab: app, ServerPrincipal: "sfnode/h1"}))
 	refuse(t, "it has no SASL", shared.Server(t).Addr()+newChroot(), r.with(t, kerberos.Config{Keytab: app}))
-	refuse(t, "wants Kerberos", address, node.WithZKAuth("sasl:app:"+secretMark))
+	refuseLogin(t, "wants Kerberos", address, node.WithZKAuth("sasl:app:"+secretMark))
 	refuse(t, "not both", address, r.with(t, kerberos.Config{Keytab: app}), node.WithZKAuth("sasl:app:"+secretMark))
 }

@@ -49,6 +49,17 @@ func useCounters(t *testing.T, address string, creator, user coordinator.Config)
 	}
 }
 
+// refuseLogin is refuse for a login that the server rejects. Before 3.6 it only
+// hangs up, as one that is stopping does, so the node names the cause and tries on.
+func refuseLogin(t *testing.T, cause, address string, options ...node.Option) {
+	t.Helper()
+	if testbed.ZKBefore("3.6") {
+		awaitCause(t, cause, address, options...)
+	} else {
+		refuse(t, cause, address, options...)
+	}
+}
+
 func TestAnEnsembleThatDemandsSASL(t *testing.T) {
 	t.Parallel()
 	const ascii, latin1, chinese = secretMark + `: ,"`, secretMark + "é", secretMark + "é密码"
@@ -62,9 +73,13 @@ func TestAnEnsembleThatDemandsSASL(t *testing.T) {
 
 	t.Run("RefusesOthers", func(t *testing.T) {
 		t.Parallel()
+		fixture.NeedZooKeeperSince(t, "3.6", "sessionRequireClientSASLAuth")
 		refuse(t, "demands SASL", server.Addr())
 		refuse(t, "demands SASL", server.Addr(), node.WithZKAuth(credentials))
-		refuse(t, "password is probably wrong", server.Addr(), node.WithZKAuth("sasl:app:"+secretMark))
+	})
+	t.Run("NamesAFailedLogin", func(t *testing.T) {
+		t.Parallel()
+		refuseLogin(t, "password is probably wrong", server.Addr(), node.WithZKAuth("sasl:app:"+secretMark))
 		refuse(t, "it has no SASL", shared.Server(t).Addr()+newChroot(), app)
 	})
 	t.Run("ServesEveryKindOfIDToItsUserAlone", func(t *testing.T) {
@@ -82,6 +97,7 @@ func TestAnEnsembleThatDemandsSASL(t *testing.T) {
 	})
 	t.Run("LogsInAgainOverTLS", func(t *testing.T) {
 		t.Parallel()
+		fixture.NeedZooKeeperSince(t, "3.5", "TLS")
 		proxy := fixture.Proxy(t, server.TLSAddr())
 		n := join(t, proxy.Addr()+newChroot(), app, node.WithZKTLS(server.Certs().ClientConfig()), node.WithOutageBudget(2*time.Second))
 		proxy.DropConnections()

@@ -12,6 +12,7 @@ import (
 
 func TestTLS(t *testing.T) {
 	t.Parallel()
+	fixture.NeedZooKeeperSince(t, "3.5", "TLS")
 	server, root := shared.Server(t), newChroot()
 	proxy := fixture.Proxy(t, server.TLSAddr())
 	n := join(t, proxy.Addr()+root, node.WithZKTLS(server.Certs().ClientConfig()), node.WithZKAuth(credentials), node.WithOutageBudget(2*time.Second))
@@ -21,6 +22,7 @@ func TestTLS(t *testing.T) {
 
 func TestAServerThatIsNotTrustedIsRefused(t *testing.T) {
 	t.Parallel()
+	fixture.NeedZooKeeperSince(t, "3.5", "TLS")
 	server := shared.Server(t)
 	otherName := server.Certs().ClientConfig()
 	otherName.ServerName = "other.test"
@@ -31,6 +33,7 @@ func TestAServerThatIsNotTrustedIsRefused(t *testing.T) {
 
 func TestMixingUpThePlainAndTheTLSPortNamesTLS(t *testing.T) {
 	t.Parallel()
+	fixture.NeedZooKeeperSince(t, "3.5", "TLS")
 	server := shared.Server(t)
 	awaitCause(t, "needs TLS", server.TLSAddr())
 	awaitCause(t, "no TLS", server.Addr(), node.WithZKTLS(server.Certs().ClientConfig()))
@@ -38,6 +41,7 @@ func TestMixingUpThePlainAndTheTLSPortNamesTLS(t *testing.T) {
 
 func TestMutualTLS(t *testing.T) {
 	t.Parallel()
+	fixture.NeedZooKeeperSince(t, "3.5", "TLS")
 	server := fixture.ZooKeeper(t, testbed.ZKConfig{TLS: testbed.MutualTLS})
 	join(t, server.TLSAddr(), node.WithZKTLS(server.Certs().MutualConfig()))
 	join(t, server.TLSAddr()+"/digest", node.WithZKTLS(server.Certs().MutualConfig()), node.WithZKAuth(credentials))

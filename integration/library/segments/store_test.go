@@ -126,6 +126,7 @@ func znodesByHand(t *testing.T, server *testbed.ZooKeeper) {
 }
 
 func tlsAndCredentials(t *testing.T, server *testbed.ZooKeeper) {
+	fixture.NeedZooKeeperSince(t, "3.5", "TLS")
 	ctx, config := fixture.Context(t), zk.Config{Auth: "digest:sfnode:secret", TLS: server.Certs().MutualConfig()}
 	// The chroot is open to all, so that only the counter's own ACL can refuse.
 	initCluster(t, server.Addr()+"/secure", zk.Config{})

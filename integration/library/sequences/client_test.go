@@ -100,6 +100,7 @@ func TestOnlyTheCreatorsCredentialsDraw(t *testing.T) {
 
 func TestMutualTLS(t *testing.T) {
 	t.Parallel()
+	fixture.NeedZooKeeperSince(t, "3.5", "TLS")
 	server := fixture.ZooKeeper(t, testbed.ZKConfig{TLS: testbed.MutualTLS, Seed: []testbed.Znode{{Path: "/orders", Counter: 1}}})
 	var sequence *sequencezk.Sequence
 	fixture.Eventually(t, func() (err error) { // a JVM's first handshake is slow

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/lease/leasetest"
 	"github.com/sfnode/sfnode/segment"
@@ -28,7 +29,11 @@ func TestContractsUnderAwkwardSessions(t *testing.T) {
 		execute(t, place.db(t), leafTable(s))
 		open := func(t *testing.T) *sql.DB {
 			if s == mariaDB {
-				return place.db(t, "clientFoundRows=true", "autocommit=0", "sql_mode=''", "time_zone='-08:00'", "innodb_snapshot_isolation=1")
+				parameters := []string{"clientFoundRows=true", "autocommit=0", "sql_mode=''", "time_zone='-08:00'"}
+				if testbed.Chosen("mysql") == "" { // only MariaDB has it
+					parameters = append(parameters, "innodb_snapshot_isolation=1")
+				}
+				return place.db(t, parameters...)
 			}
 			return place.db(t, "default_transaction_isolation=serializable", "synchronous_commit=off", "timezone=Asia/Tokyo")
 		}

@@ -42,6 +42,29 @@ func startLoad(t *testing.T, take func(context.Context) error) *load {
 	return l
 }
 
+func snowflakeLoad(t *testing.T, n *node.Node, stream *idcheck.Stream) *load {
+	return startLoad(t, func(context.Context) error {
+		var ids [100]snowflake.ID
+		err := n.Fill(ids[:])
+		if err == nil {
+			stream.Add(ids[:]...)
+		}
+		return err
+	})
+}
+
+func counterLoad(t *testing.T, counter *segment.Counter, dense *denseIDs) *load {
+	return startLoad(t, func(ctx context.Context) error {
+		id, err := counter.Next(ctx)
+		if err == nil {
+			dense.add(t, nil, id)
+		} else if errors.Is(err, segment.ErrRewound) || errors.Is(err, segment.ErrNotFound) || errors.Is(err, segment.ErrRefused) {
+			assert.Failf(t, "an outage was reported as an answer", "%v", err)
+		}
+		return err
+	})
+}
+
 // progress waits until each load has had 20 more successes.
 func progress(t *testing.T, loads ...*load) {
 	t.Helper()
@@ -71,30 +94,14 @@ func TestServerKilledUnderLoad(t *testing.T) {
 		var dense denseIDs
 		var loads []*load
 		issue := func(name string, budget time.Duration) (*node.Node, *load) {
-			n, stream := join(t, place.leases(t), node.WithName(name), node.WithWorkers(0, 2), node.WithOutageBudget(budget)), checker.Stream(name)
-			return n, startLoad(t, func(context.Context) error {
-				var ids [100]snowflake.ID
-				err := n.Fill(ids[:])
-				if err == nil {
-					stream.Add(ids[:]...)
-				}
-				return err
-			})
+			n := join(t, place.leases(t), node.WithName(name), node.WithWorkers(0, 2), node.WithOutageBudget(budget))
+			return n, snowflakeLoad(t, n, checker.Stream(name))
 		}
 		patient, patientLoad := issue("patient", time.Hour)
 		hasty, hastyLoad := issue("hasty", 2*time.Second)
 		require.NoError(t, place.counters(t).Create(fixture.Context(t), "orders", 1, 10))
 		count := func(option segment.Option) *load {
-			counter := openCounter(t, []segment.Store{place.counters(t)}, option)
-			return startLoad(t, func(ctx context.Context) error {
-				id, err := counter.Next(ctx)
-				if err == nil {
-					dense.add(t, nil, id)
-				} else if errors.Is(err, segment.ErrRewound) || errors.Is(err, segment.ErrNotFound) || errors.Is(err, segment.ErrRefused) {
-					assert.Failf(t, "an outage was reported as an answer", "%v", err)
-				}
-				return err
-			})
+			return counterLoad(t, openCounter(t, []segment.Store{place.counters(t)}, option), &dense)
 		}
 		loads = append(loads, patientLoad, hastyLoad, count(segment.WithStrict()), count(segment.WithMaxStep(1)))
 		progress(t, loads...)

@@ -188,7 +188,7 @@ func (p site) redis(t *testing.T) *redis.Client {
 func (p site) etcd(t *testing.T) *clientv3.Client {
 	t.Helper()
 	client, err := clientv3.New(clientv3.Config{
-		Endpoints: []string{p.url.Host}, Username: "root", Password: password, DialTimeout: fixture.Patience, Logger: zap.NewNop(),
+		Endpoints: strings.Split(p.url.Host, ","), Username: "root", Password: password, DialTimeout: fixture.Patience, Logger: zap.NewNop(),
 	})
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = client.Close() })

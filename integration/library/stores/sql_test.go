@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 
@@ -172,6 +173,9 @@ func TestSilentClientLosesItsRowLock(t *testing.T) {
 		silent := behindProxy.counters(t)
 		go func() { _, _ = silent.Advance(ctx, "orders", 100) }()
 		waiting := "SELECT 1 FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE '%FOR UPDATE' AND time_ms > 100"
+		if testbed.Chosen("mysql") != "" {
+			waiting = strings.Replace(waiting, "time_ms > 100", "time > 0", 1)
+		}
 		if s == postgres {
 			waiting = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
 		}

@@ -29,7 +29,11 @@ func TestWorkerIDsStayDistinctAtTheCountersCeiling(t *testing.T) {
 	for _, prefix := range []string{"/sfnode/ceiling/members/a", "/sfnode/ceiling/members/b"} {
 		created, err := conn.Create(prefix, nil, zk.FlagEphemeralSequential, openACL)
 		require.NoError(t, err)
-		require.Equal(t, prefix+"2147483647", created)
+		if testbed.ZKBefore("3.6") {
+			require.Contains(t, created, prefix+"-", "the counter wraps")
+		} else {
+			require.Equal(t, prefix+"2147483647", created, "the counter sticks")
+		}
 	}
 }
 
