@@ -93,7 +93,7 @@ func (d *driver) read(ctx context.Context, seen *protocol.Observation) (err erro
 	}
 	settings := d.cluster.Settings
 	seen.NotBefore, seen.Tick = settings.NotBefore, settings.Layout.Unit.Milliseconds()
-	seen.Range = protocol.Range(settings.Workers)
+	seen.Range, seen.ResizedAt = protocol.Range(settings.Workers), settings.ResizedAt
 	if d.state.Member() {
 		return nil
 	}

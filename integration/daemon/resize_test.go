@@ -1,9 +1,11 @@
 package daemon_test
 
 import (
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -102,4 +104,36 @@ func TestWideningMakesRoomButAvoidsOtherClusters(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestOfTwoClustersThatWidenAtOnceAtMostOneGetsTheWorkerID(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t)
+	for round := range 5 {
+		east, west := sh.with(fmt.Sprint("SFNODE_CLUSTER=east", round)), sh.with(fmt.Sprint("SFNODE_CLUSTER=west", round))
+		first := 3 * round
+		east.ok("cluster", "init", "--workers", fmt.Sprint(first))
+		west.ok("cluster", "init", "--workers", fmt.Sprint(first+2))
+		racing := fixture.Process(t, east.command("cluster", "resize", "--workers", fmt.Sprint(first, "-", first+1)))
+		fixture.Run(t, west.command("cluster", "resize", "--workers", fmt.Sprint(first+1, "-", first+2)))
+		_, err := racing.Wait(fixture.Context(t))
+		require.NoError(t, err)
+		require.Less(t, east.status().Range.Last, west.status().Range.First)
+	}
+	require.Contains(t, fixture.Run(t, sh.command("cluster", "init", "--workers", "0")).Stderr, "east0")
+}
+
+func TestANodeThatJoinedAnOldRangeAfterALossStopsWhenTheRangeIsPutBack(t *testing.T) {
+	t.Parallel()
+	sh, name := newShell(t).with("SFNODE_ZK="+shared.Server(t).Addr()), "c"+rand.Text()
+	sh = sh.with("SFNODE_CLUSTER=" + name)
+	conn, znode := fixture.Conn(t, shared.Server(t).Addr()), "/sfnode/"+name
+	stray := sh.serve("--workers", "1")
+
+	// This is what a running node writes: the range of a resize long ago, and a fence.
+	_, err := conn.Set(znode, fmt.Appendf(nil, `{"format":1,"layout":"twitter","workers":{"first":0,"last":0},"notBefore":%d,"resizedAt":%d}`,
+		time.Now().Add(10*time.Minute).UnixMilli(), time.Now().Add(-time.Hour).UnixMilli()), -1)
+	require.NoError(t, err)
+	stray.awaitLog("out of the cluster's range")
+	stray.await("/v1/id", http.StatusServiceUnavailable, "")
 }

@@ -43,11 +43,11 @@ func (c *Cluster) PutBack(ctx context.Context, notBeforeMilli int64) error {
 	})
 }
 
-// supersedes reports whether other is one of the cluster's earlier records. An unknown
-// range with no time may be a later one, rewritten by a command of the first release.
+// supersedes reports whether other is one of the cluster's earlier records. An unknown range
+// with a fence and no time may be a later one, rewritten by a command of the first release.
 func (s Settings) supersedes(other Settings) bool {
 	return s.ResizedAt > other.ResizedAt && s.Workers != other.Workers && s.hasLayout(other.Layout) &&
-		(other.ResizedAt != 0 || slices.Contains(s.Former, other.Workers))
+		(other.ResizedAt != 0 || other.NotBefore == 0 || slices.Contains(s.Former, other.Workers))
 }
 
 // WarnOfFormerRange speaks of a setting that a resize has outdated.

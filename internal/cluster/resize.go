@@ -29,8 +29,11 @@ func (c *Cluster) Resize(ctx context.Context, workers Range, nowMilli int64) err
 		if !exists {
 			return false, fmt.Errorf("%w at %s", ErrAbsent, c.Location())
 		}
-		if c.Settings = *stored; stored.Workers == workers {
+		if stored.Workers == workers {
 			return false, nil
+		}
+		if stored.Workers != c.Settings.Workers {
+			return false, c.resizedMeanwhile(stored.Workers)
 		}
 		if err := c.checkResize(ctx, workers, nowMilli); err != nil {
 			return false, fmt.Errorf("cluster %q keeps its worker IDs %v: %w", c.Name, stored.Workers, err)
@@ -45,6 +48,29 @@ func (c *Cluster) Resize(ctx context.Context, workers Range, nowMilli int64) err
 		c.Settings = resized
 	}
 	return err
+}
+
+func (c *Cluster) resizedMeanwhile(to Range) error {
+	return fmt.Errorf("another command has just resized cluster %q to %v", c.Name, to)
+}
+
+// Announce shows other clusters the worker IDs that a resize is about to add. Of two
+// that announce and then search, at least one sees the other. Call withdraw if no resize follows.
+func (c *Cluster) Announce(ctx context.Context, workers Range) (withdraw func(context.Context) error, err error) {
+	var before, announced []Range
+	err = update(ctx, c.store, c.key, func(stored *Settings, exists bool) (bool, error) {
+		before = slices.Clone(stored.Leaving)
+		stored.Leaving = leaving(append(stored.Leaving, workers), stored.Workers)
+		announced = stored.Leaving
+		return exists, nil
+	})
+	return func(ctx context.Context) error {
+		return update(ctx, c.store, c.key, func(stored *Settings, exists bool) (bool, error) {
+			untouched := exists && stored.ResizedAt == c.Settings.ResizedAt && slices.Equal(stored.Leaving, announced)
+			stored.Leaving = before
+			return untouched, nil
+		})
+	}, err
 }
 
 // leaving returns at most two ranges, which cover all of used that lies outside kept.
@@ -96,7 +122,7 @@ func (c *Cluster) Vacancy(ctx context.Context, nowMilli int64) (Vacancy, error) 
 		return Vacancy{}, err
 	}
 	if c.Settings.Workers != before || c.Settings.ResizedAt != resizedAt {
-		return Vacancy{}, fmt.Errorf("cluster %q was resized again meanwhile, to %v", c.Name, c.Settings.Workers)
+		return Vacancy{}, c.resizedMeanwhile(c.Settings.Workers)
 	}
 	maps.DeleteFunc(records, func(worker int, _ lease.Record) bool { return before.Contains(worker) })
 	vacancy := Vacancy{

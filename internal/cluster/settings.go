@@ -26,7 +26,8 @@ type Settings struct {
 	ResizedAt int64 `json:"resizedAt,omitzero"`
 	// Former has the last ranges before Workers, which nodes may still be configured with.
 	Former []Range `json:"formerWorkers,omitempty"`
-	// Leaving has the worker IDs that were given up and are not known to be free yet, so that other clusters keep off them.
+	// Leaving has the worker IDs that were given up and are not known to be free yet, so that other
+	// clusters keep off them. For a moment it also has those that are about to be added.
 	Leaving []Range `json:"leavingWorkers,omitempty"`
 }
 

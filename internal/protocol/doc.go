@@ -23,7 +23,7 @@
 // An operator may narrow the range of worker IDs, and give the rest to another
 // cluster once its spans have ended. Two rules cover that:
 //
-//  1. Outside the range, a new or lapsed span is never used.
+//  1. Outside the range, a new or lapsed span is never used, nor one that began after the resize.
 //  2. A running node outside the range claims a second worker ID, and renews the
 //     first once more. That would prove a loss of data, so only then does it move.
 //

@@ -34,7 +34,7 @@ const (
 	ClockBehind  Reason = "clockBehind"
 	ClockSkew    Reason = "clockSkew"
 	WorkerLost   Reason = "workerLost"
-	// OutOfRange stops a new or lapsed span whose worker ID the cluster has given up.
+	// OutOfRange stops a span whose worker ID may be another cluster's by now.
 	OutOfRange Reason = "outOfRange"
 	// CannotMove passes on why no worker ID inside the range could be claimed. The node issues on.
 	CannotMove Reason = "cannotMove"
@@ -76,8 +76,9 @@ type Observation struct {
 
 	// NotBefore comes from Reading, Confirming and Fencing.
 	NotBefore int64 `json:"notBefore,omitzero"`
-	// Range comes from Reading and Confirming.
+	// Range and ResizedAt come from Reading and Confirming.
 	Range
+	ResizedAt int64 `json:"resizedAt,omitzero"`
 	// Worker comes from Claiming.
 	Worker int `json:"worker,omitzero"`
 	// Tick, and Recorded, the time under the node's name, come from Reading.

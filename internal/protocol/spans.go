@@ -76,12 +76,13 @@ func (m *machine) fencedOut() bool { return m.NotBefore > m.UsableUntil && m.lap
 func (m *machine) outside() bool { return !m.Workers.contains(m.Worker) }
 
 // barred says why the node must give up its worker ID, or is empty. Once a span
-// outside the range has lapsed, the worker ID may be another cluster's.
+// outside the range has lapsed, the worker ID may be another cluster's. A span
+// that began there after the resize was claimed from a store that had lost data.
 func (m *machine) barred() Reason {
 	switch {
 	case m.fencedOut():
 		return Fenced
-	case m.outside() && m.lapsed():
+	case m.outside() && (m.lapsed() || m.Reserved.From > m.ResizedAt+m.skew()):
 		return OutOfRange
 	default:
 		return ""

@@ -86,8 +86,9 @@ type State struct {
 
 	// Tick is the layout's unit of time, and NotBefore the fence, as last read.
 	Tick, NotBefore int64
-	// Workers is the cluster's range, as last read.
-	Workers Range
+	// Workers is the cluster's range, and ResizedAt the time of its last change, as last read.
+	Workers   Range
+	ResizedAt int64
 	// SureFrom is the uptime from which the node, back after a silence, trusts the store again.
 	SureFrom int64
 	// Shaken is set from a failure or a lost session to the next renewal.

@@ -85,17 +85,22 @@ func (m *machine) afterReading() Action {
 	if m.seen.Outcome == Absent {
 		return m.meetNoCluster()
 	}
-	m.Tick, m.NotBefore, m.Workers = m.seen.Tick, m.seen.NotBefore, m.seen.Range
+	m.Tick = m.seen.Tick
+	m.noteCluster()
 	if !m.Member() {
 		if m.seen.Recorded-m.seen.Now > maxRestartWait {
 			return m.refuse(ClockBehind)
 		}
 		m.Floor = m.seen.Recorded + 1
 	}
-	if m.Held() && !m.Shaken && !m.FenceOwed && !m.lapsed() && m.NotBefore <= m.UsableUntil && m.seen.WallLead < MinStep {
+	if m.Held() && !m.Shaken && !m.FenceOwed && !m.lapsed() && !m.outside() && m.NotBefore <= m.UsableUntil && m.seen.WallLead < MinStep {
 		return m.renew() // nothing calls for a second opinion on the time
 	}
 	return Action{Phase: Timing}
+}
+
+func (m *machine) noteCluster() {
+	m.NotBefore, m.Workers, m.ResizedAt = m.seen.NotBefore, m.seen.Range, m.seen.ResizedAt
 }
 
 // meetNoCluster lets a member put the cluster back before a newcomer creates another.
@@ -246,7 +251,7 @@ func (m *machine) afterConfirming() Action {
 	if m.seen.Outcome == Absent {
 		return m.meetNoCluster()
 	}
-	if m.NotBefore, m.Workers = m.seen.NotBefore, m.seen.Range; m.barred() != "" {
+	if m.noteCluster(); m.barred() != "" {
 		return Action{Phase: Stopping, Reason: m.barred()}
 	}
 	return m.issue()

@@ -12,21 +12,22 @@ type life struct {
 	now   int64
 	fence int64
 	// workers holds worker ID 0 at first, which is the one that the node claims.
-	workers Range
+	workers   Range
+	resizedAt int64
 }
 
 const born = 1_000_000
 
 func start(t *testing.T) *life {
 	state, _ := Start(Config{MinReservation: 30_000, OutageBudget: 600_000, MaxSkew: 5000, Roster: true, Watched: true})
-	return &life{t: t, state: state, now: born}
+	return &life{t: t, state: state, now: born, resizedAt: born}
 }
 
 // sees demands that the observation leads to want.
 func (l *life) sees(seen Observation, want Action) {
 	l.t.Helper()
 	seen.Now, seen.Uptime, seen.Tick, seen.NotBefore, seen.Range = l.now, l.now-born, 1, l.fence, l.workers
-	if seen.Outcome == "" {
+	if seen.ResizedAt = l.resizedAt; seen.Outcome == "" {
 		seen.Outcome = Done
 	}
 	var got Action
@@ -39,7 +40,7 @@ func (l *life) sees(seen Observation, want Action) {
 func (l *life) passes(phases ...Phase) {
 	l.t.Helper()
 	for _, want := range phases {
-		l.state, _ = Step(l.state, Observation{Outcome: Done, Now: l.now, Uptime: l.now - born, Tick: 1, NotBefore: l.fence, Range: l.workers, Span: Span{born, l.now + 30_000}})
+		l.state, _ = Step(l.state, Observation{Outcome: Done, Now: l.now, Uptime: l.now - born, Tick: 1, NotBefore: l.fence, Range: l.workers, ResizedAt: l.resizedAt, Span: Span{born, l.now + 30_000}})
 		if l.state.Phase != want {
 			l.t.Fatalf("got %s, want %s", l.state.Phase, want)
 		}
@@ -149,7 +150,7 @@ func TestAClosingNodeSetsTheFenceThatItOwes(t *testing.T) {
 func moving(t *testing.T) *life {
 	l := joined(t)
 	l.now, l.workers = born+3000, Range{4, 7}
-	l.passes(Reading, Renewing, Issuing)
+	l.passes(Reading, Timing, Renewing, Issuing)
 	l.sees(Observation{}, Action{Phase: Claiming, Span: Span{1_003_000, 1_033_000}, Now: 1_003_000})
 	l.sees(Observation{Worker: 5, Span: Span{1_003_000, 1_033_000}}, Action{Phase: Reading})
 	return l
@@ -157,7 +158,7 @@ func moving(t *testing.T) *life {
 
 func TestANodeOutsideTheRangeMovesWithoutStopping(t *testing.T) {
 	l := moving(t)
-	l.passes(Renewing)
+	l.passes(Timing, Renewing)
 	l.sees(Observation{Span: Span{born, 1_033_000}}, Action{Phase: Issuing, Span: Span{1_003_000, 1_033_000}, Move: true})
 	l.passes(Resting, Reading, Renewing, Issuing, Resting)
 }
@@ -166,7 +167,7 @@ func TestAFenceOrAnotherResizeCallsOffAMove(t *testing.T) {
 	for _, change := range []func(*life){func(l *life) { l.fence = 1_003_001 }, func(l *life) { l.workers = Range{6, 7} }} {
 		l := moving(t)
 		change(l)
-		l.passes(Renewing)
+		l.passes(Timing, Renewing)
 		l.sees(Observation{Span: Span{born, 1_033_000}}, Action{Phase: Issuing, Span: Span{born, 1_033_000}})
 	}
 }
@@ -174,9 +175,9 @@ func TestAFenceOrAnotherResizeCallsOffAMove(t *testing.T) {
 func TestANodeThatCannotMoveIssuesOn(t *testing.T) {
 	l := joined(t)
 	l.now, l.workers = born+3000, Range{4, 7}
-	l.passes(Reading, Renewing, Issuing, Claiming)
+	l.passes(Reading, Timing, Renewing, Issuing, Claiming)
 	l.sees(Observation{Outcome: Refused}, Action{Phase: Resting, Length: 3000, Watch: true, Reason: CannotMove})
-	l.passes(Reading, Renewing, Issuing, Claiming)
+	l.passes(Reading, Timing, Renewing, Issuing, Claiming)
 }
 
 func TestANewOrLapsedSpanIsNotUsedOutsideTheRange(t *testing.T) {
@@ -191,5 +192,13 @@ func TestANewOrLapsedSpanIsNotUsedOutsideTheRange(t *testing.T) {
 			l.passes(Timing)
 		}
 		l.sees(Observation{}, Action{Phase: Stopping, Reason: OutOfRange})
+	}
+}
+
+func TestASpanThatBeganOutsideTheRangeAfterTheResizeIsStopped(t *testing.T) {
+	for resizedAt, want := range map[int64]Phase{born - 5000: Renewing, born - 5001: Stopping} {
+		l := joined(t)
+		l.now, l.workers, l.resizedAt = born+3000, Range{4, 7}, resizedAt
+		l.passes(Reading, Timing, want)
 	}
 }

@@ -80,7 +80,7 @@ func emitVectors(t *testing.T) (text []byte) {
 				return
 			}
 			kind := fmt.Sprint(before.Phase, l.Seen.Outcome, l.Then.Phase, l.Then.Reason, before.Joined, before.Held(),
-				before.Round.Listened, before.Round.Step > 0, l.Then.Alive > 0, l.Then.Loss != nil, before.Moving(), l.Then.Move)
+				before.Round.Listened, before.Round.Step > 0, l.Then.Alive > 0, l.Then.Loss != nil, before.Moving(), l.Then.Move, before.Reserved.From-before.ResizedAt-before.skew() == 1)
 			if l.Seen.Outcome == Failed || l.Seen.Outcome == Refused || l.Seen.Outcome == CloseAsked {
 				kind = fmt.Sprint(before.Phase, l.Seen.Outcome, l.Then.Phase, l.Then.Reason, before.FenceOwed)
 			}
@@ -106,7 +106,7 @@ func walk(seed uint64, visit func(before State, l line)) {
 	state, action := Start(config)
 	visit(State{}, line{Start: &config, Then: action})
 	now, uptime, tick, fence := int64(1_767_225_600_000), int64(0), pick(1, 10, 1000), int64(0)
-	workers, resizes := Range{4, 7}, random.IntN(3) == 0
+	workers, resizedAt, resizes := Range{4, 7}, int64(0), random.IntN(3) == 0
 	for steps := 0; steps < 60 && state.Phase != Ended; steps++ {
 		passed := pick(0, 0, 1, 7)
 		switch action.Phase {
@@ -131,8 +131,9 @@ func walk(seed uint64, visit func(before State, l line)) {
 			if resizes && random.IntN(3) == 0 {
 				workers.First = int(pick(0, 4, 5, 7))
 				workers.Last = workers.First + int(pick(0, 1, 3))
+				resizedAt = pick(now, now, now, state.Reserved.From-config.skew(), state.Reserved.From-config.skew()-1)
 			}
-			seen.NotBefore, seen.Tick, seen.Range = fence, tick, workers
+			seen.NotBefore, seen.Tick, seen.Range, seen.ResizedAt = fence, tick, workers, resizedAt
 			if !state.Member() {
 				seen.Recorded = rarely(now-5000, now+maxRestartWait, now+maxRestartWait+1)
 			}

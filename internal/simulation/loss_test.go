@@ -126,7 +126,7 @@ func (p *process) canWitness(steady bool) bool {
 	lost := stored.Token != held.Token || stored.Until < held.Until
 	holds := p.running() && !p.displaced[held.Token] && p.highestFence <= p.usable.Until && p.usable.Token == held.Token
 	// A node that has lapsed outside the range gives up its worker ID without a write, so it proves nothing.
-	holds = holds && (steady || !p.givenUp[held.worker])
+	holds = holds && (!p.givenUp[held.worker] || steady && held.From <= p.knownResize.ResizedAt)
 	reaches := !p.cutOff() && p.troubles == 0 && p.stalledUntil < p.now()
 	return p.soundClocks && lost && holds && reaches && (steady || !p.answered)
 }

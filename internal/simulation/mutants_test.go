@@ -130,7 +130,7 @@ var mutants = []mutant{
 	},
 	{
 		"Resize/UsesALapsedSpanOutside", "G8", spans,
-		"case m.outside() && m.lapsed():",
+		"case m.outside() && (m.lapsed() || m.Reserved.From > m.ResizedAt+m.skew()):",
 		"case false:",
 	},
 	{

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/segment"
 	"github.com/sfnode/sfnode/snowflake"
@@ -59,7 +61,13 @@ func (b *Backend) Init(ctx context.Context, settings ClusterSettings) (*cluster.
 	if err != nil {
 		return nil, err
 	}
-	return b.Cluster(ctx, expected)
+	opened, err := b.Cluster(ctx, expected)
+	if err == nil && !b.config.ZooKeeper.Given() { // on ZooKeeper, creating the cluster has warned of them
+		if others, _ := b.Overlaps(ctx, opened.Settings.Workers); len(others) > 0 {
+			b.log.Warn("other clusters use these worker IDs too, so both can issue the same IDs", "overlaps", hclog.Quote(strings.Join(others, ", ")))
+		}
+	}
+	return opened, err
 }
 
 // Fence bars joining for budget and skew, and returns the Unix millisecond at which that ends.

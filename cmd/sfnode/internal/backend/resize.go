@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -19,11 +20,20 @@ const (
 )
 
 // Resize changes the cluster's range. Unless overlap is allowed, it adds no worker ID that others are known to use.
-func (b *Backend) Resize(ctx context.Context, opened *cluster.Cluster, workers cluster.Range, allowOverlap bool) error {
+func (b *Backend) Resize(ctx context.Context, opened *cluster.Cluster, workers cluster.Range, allowOverlap bool) (err error) {
 	if err := workers.Check(opened.Settings.Layout); err != nil {
 		return err
 	}
 	if added := workers.Outside(opened.Settings.Workers); len(added) > 0 && !allowOverlap {
+		withdraw, announceErr := opened.Announce(ctx, workers)
+		defer func() {
+			if err != nil && announceErr == nil {
+				err = errors.Join(err, withdraw(ctx))
+			}
+		}()
+		if announceErr != nil {
+			return announceErr
+		}
 		if err := b.refuseOverlap(ctx, added); err != nil {
 			return fmt.Errorf("cluster %q keeps its worker IDs %v: %w", opened.Name, opened.Settings.Workers, err)
 		}
@@ -66,7 +76,7 @@ func AwaitVacancy(ctx context.Context, opened *cluster.Cluster, skew, limit time
 		case err == nil && vacancy.Holders == "" && nowMilli >= freeFrom:
 			return markVacated(ctx, opened)
 		case late && vacancy.Holders == "" && vacancy.UnusedFromMilli > nowMilli+maxLeadMilli:
-			return fmt.Errorf("the worker IDs outside %v are not free yet; another cluster may use them from %s", opened.Settings.Workers, cluster.FormatMilli(freeFrom))
+			return fmt.Errorf("the worker IDs outside %v are not free yet; run this command again after %s", opened.Settings.Workers, cluster.FormatMilli(freeFrom))
 		case late && vacancy.Holders != "":
 			return fmt.Errorf("the worker IDs outside %v are not free yet, since these nodes have not moved: %s; if they are dead, run this command again after %s",
 				opened.Settings.Workers, vacancy.Holders, cluster.FormatMilli(freeFrom))

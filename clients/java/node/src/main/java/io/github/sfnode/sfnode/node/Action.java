@@ -44,7 +44,7 @@ final class Action {
     CLOCK_BEHIND,
     CLOCK_SKEW,
     WORKER_LOST,
-    /** Stops a new or lapsed span whose worker ID the cluster has given up. */
+    /** Stops a span whose worker ID may be another cluster's by now. */
     OUT_OF_RANGE,
     /** No worker ID inside the range could be claimed. The node issues on. */
     CANNOT_MOVE

@@ -239,6 +239,7 @@ final class Driver {
     }
     settings = lease == null ? stored : settings.followedBy(stored);
     seen.workers = stored.workers;
+    seen.resizedAt = settings.resizedAt;
     seen.notBefore = stored.notBefore;
     seen.tick = stored.layout.unit().toMillis();
     if (!protocol.member()) {

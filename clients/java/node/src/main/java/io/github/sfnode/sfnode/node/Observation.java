@@ -40,6 +40,9 @@ final class Observation {
   /** The cluster's range, from reading and confirming. */
   Range workers;
 
+  /** The time of its last change, from the same. */
+  long resizedAt;
+
   /** From claiming. */
   int worker;
 

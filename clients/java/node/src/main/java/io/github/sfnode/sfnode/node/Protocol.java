@@ -101,8 +101,7 @@ final class Protocol extends State {
       return meetNoCluster();
     }
     tick = seen.tick;
-    workers = seen.workers;
-    notBefore = seen.notBefore;
+    noteCluster();
     if (!member()) {
       if (seen.recorded - seen.now > Rules.MAX_RESTART_WAIT) {
         return refuse(Reason.CLOCK_BEHIND);
@@ -113,11 +112,18 @@ final class Protocol extends State {
         && !shaken
         && !fenceOwed
         && !lapsed()
+        && !outside()
         && notBefore <= usableUntil
         && seen.wallLead < Rules.MIN_STEP) {
       return renew(); // nothing calls for a second opinion on the time
     }
     return new Action(Phase.TIMING);
+  }
+
+  private void noteCluster() {
+    notBefore = seen.notBefore;
+    workers = seen.workers;
+    resizedAt = seen.resizedAt;
   }
 
   /** Lets a member put the cluster back before a newcomer creates another. */
@@ -263,8 +269,7 @@ final class Protocol extends State {
     if (seen.outcome == Outcome.ABSENT) {
       return meetNoCluster();
     }
-    notBefore = seen.notBefore;
-    workers = seen.workers;
+    noteCluster();
     return barred() != null ? stop(barred()) : issue();
   }
 

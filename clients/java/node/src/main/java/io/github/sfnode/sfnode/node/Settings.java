@@ -17,7 +17,7 @@ final class Settings {
   final long notBefore;
 
   /** The time of the last resize, or 0. It tells the later of two ranges. */
-  private final long resizedAt;
+  final long resizedAt;
 
   /** The last ranges before this one, which nodes may still be configured with. */
   private final List<Range> former;
@@ -94,14 +94,14 @@ final class Settings {
   }
 
   /**
-   * Whether the other is one of the cluster's earlier records. An unknown range with no time may be
-   * a later one, rewritten by a command of the first release.
+   * Whether the other is one of the cluster's earlier records. An unknown range with a fence and no
+   * time may be a later one, rewritten by a command of the first release.
    */
   boolean supersedes(Settings other) {
     return resizedAt > other.resizedAt
         && !workers.equals(other.workers)
         && differenceFrom(other.layout, null) == null
-        && (other.resizedAt != 0 || former.contains(other.workers));
+        && (other.resizedAt != 0 || other.notBefore == 0 || former.contains(other.workers));
   }
 
   /** Says how the stored record differs in a way that no resize explains, or returns null. */

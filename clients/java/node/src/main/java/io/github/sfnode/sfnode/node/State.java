@@ -36,6 +36,7 @@ class State {
   long tick;
   long notBefore;
   Range workers;
+  long resizedAt;
 
   /** The uptime from which the node, back after a silence, trusts the store again. */
   long sureFrom;
@@ -134,13 +135,16 @@ class State {
 
   /**
    * Why the node must give up its worker ID, or null. Once a span outside the range has lapsed, the
-   * worker ID may be another cluster's.
+   * worker ID may be another cluster's. A span that began there after the resize was claimed from a
+   * store that had lost data.
    */
   Reason barred() {
     if (fencedOut()) {
       return Reason.FENCED;
     }
-    return outside() && lapsed() ? Reason.OUT_OF_RANGE : null;
+    return outside() && (lapsed() || reserved.from > resizedAt + rules.skew())
+        ? Reason.OUT_OF_RANGE
+        : null;
   }
 
   /** Judges the second claim by what the node has read since it was written. */

@@ -62,6 +62,7 @@ class VectorsTest {
     seen.wallLead = json.number("wallLead", 0);
     seen.notBefore = json.number("notBefore", 0);
     seen.workers = new Range(json.number("first", 0), json.number("last", 0));
+    seen.resizedAt = json.number("resizedAt", 0);
     seen.worker = (int) json.number("worker", 0);
     seen.tick = json.number("tick", 0);
     seen.recorded = json.number("recorded", 0);
