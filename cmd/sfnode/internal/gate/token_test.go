@@ -64,6 +64,24 @@ func TestABadTokenFileIsExplainedAndChangesNothing(t *testing.T) {
 	require.ErrorContains(t, err, "not both")
 }
 
+func TestTextBehindATokenInUseLocksNoCallerOut(t *testing.T) {
+	const appended = "0b9e4d2c7a1f4e63"
+	for _, text := range []string{"old" + appended + "\n", "old # May", "old,new", "other\nold" + appended} {
+		token := NewToken("old")
+		_, err := token.Reload(text)
+		require.ErrorContains(t, err, "a line of its own", "%q", text)
+		require.True(t, token.Admits("old"))
+	}
+	for _, steps := range [][]string{{"old-2"}, {"old\nold" + appended, "old" + appended}} {
+		token := NewToken("old")
+		for _, text := range steps {
+			_, err := token.Reload(text)
+			require.NoError(t, err, "%q", text)
+		}
+		require.False(t, token.Admits("old"))
+	}
+}
+
 func TestAPassLastsAsLongAsItsToken(t *testing.T) {
 	token := NewToken("old")
 	pass, admitted := token.Admit("old")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -11,8 +12,13 @@ import (
 	"github.com/sfnode/sfnode/internal/textfile"
 )
 
-// maxTokens bounds the work for each request.
-const maxTokens = 16
+const (
+	// maxTokens bounds the work for each request, and longestSwallowed that for each line.
+	maxTokens        = 16
+	longestSwallowed = 1024
+	// shortestAppended tells a second token from a suffix, as in token-2.
+	shortestAppended = 12
+)
 
 // ReadToken returns the Token that --token or --token-file gives.
 func ReadToken(source credentials.Secret) (Token, error) {
@@ -36,10 +42,31 @@ func ReadToken(source credentials.Secret) (Token, error) {
 // text. It returns how many there are, or 0 if they are the same as before.
 func (t Token) Reload(text string) (count int, err error) {
 	secrets, err := t.parse(text)
-	if err != nil || !t.replace(secrets) {
+	if err != nil {
 		return 0, err
 	}
+	if slices.ContainsFunc(secrets, func(secret string) bool { return t.swallows(secret, secrets) }) {
+		return 0, errors.New("a token in use has more text behind it on its line; give each token, and each comment, a line of its own")
+	}
+	if !t.replace(secrets) {
+		return 0, nil
+	}
 	return len(secrets), nil
+}
+
+// swallows reports whether a new secret is a token in use that is not kept, followed by a
+// note or by another token. `echo NEW >> FILE` does that to a file with no final line end.
+func (t Token) swallows(secret string, kept []string) bool {
+	if t.Admits(secret) {
+		return false
+	}
+	for end := 1; end < min(len(secret), longestSwallowed); end++ {
+		head, rest := secret[:end], secret[end:]
+		if (len(rest) >= shortestAppended || strings.ContainsAny(rest[:1], " \t,")) && t.Admits(head) && !slices.Contains(kept, head) {
+			return true
+		}
+	}
+	return false
 }
 
 // parse takes a file of one line as one token, whatever it holds. A longer file
