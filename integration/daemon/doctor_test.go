@@ -5,12 +5,17 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"log"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -177,9 +182,35 @@ func TestDoctorOnCertificates(t *testing.T) {
 	server := shared.Server(t)
 	certs := server.Certs()
 	sh = sh.with("SFNODE_ZK="+server.TLSAddr()+newChroot(), "SFNODE_ZK_TLS_CERT="+certs.ClientCertFile, "SFNODE_ZK_TLS_KEY="+certs.ClientKeyFile)
+	fixture.Eventually(t, func() error { // a JVM's first handshake can take longer than doctor waits
+		if result := fixture.Run(t, sh.command("cluster", "init", "--zk-tls-ca", certs.CAFile)); result.ExitCode != 0 {
+			return errors.New(result.Stderr)
+		}
+		return nil
+	})
 	sh.doctor("--zk-tls-ca", certs.CAFile).passes().has("ok", "version", "ZooKeeper 3.").
 		has("ok", "certificate", "ZooKeeper (client)").has("ok", "certificate", "ZooKeeper (server)")
 	sh.doctor("--zk-tls-ca", fixture.Certs(t).CAFile).has("failure", "store", "not trusted").has("unknown", "certificate", "ZooKeeper (server)")
+
+	sh.ok("cluster", "acl", "--zk-tls-ca", certs.CAFile)
+	sh.doctor("--zk-tls-ca", certs.CAFile).all("ok", "credentials", "acls")
+
+	expired := expiredServer(t)
+	sh.doctor("--zk-tls-ca", certs.CAFile, "--zk", expired).has("failure", "certificate", "expired at")
+	sh.doctor("--zk-tls-ca", certs.CAFile, "--zk", expired+","+server.TLSAddr()+newChroot()).
+		has("ok", "store", "").has("warning", "version", expired).has("failure", "certificate", "expired at")
+}
+
+// expiredServer returns the address of a TLS server whose certificate ended yesterday.
+func expiredServer(t *testing.T) string {
+	flags := certificateFlags(t, -80, -1)
+	pair, err := tls.LoadX509KeyPair(flags[1], flags[3])
+	require.NoError(t, err)
+	server := httptest.NewUnstartedServer(nil)
+	server.TLS, server.Config.ErrorLog = &tls.Config{Certificates: []tls.Certificate{pair}}, log.New(io.Discard, "", 0)
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	return server.Listener.Addr().String()
 }
 
 func TestDoctorEndsWhenStoresAreDownOrFrozen(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -59,6 +60,13 @@ func (c *certificates) follow(location string, settings *tls.Config) {
 			return nil
 		}
 		return verify(state)
+	}
+}
+
+// noteOutdated notes a server's certificate that ended a handshake by its dates, before follow could see it.
+func (c *certificates) noteOutdated(location string, err error) {
+	if invalid, is := errors.AsType[x509.CertificateInvalidError](err); is && invalid.Reason == x509.Expired {
+		c.note(location+" (server)", invalid.Cert)
 	}
 }
 

@@ -38,8 +38,11 @@ func TestAServersSummaryIsJudged(t *testing.T) {
 		"This ZooKeeper instance is not currently serving requests":            Warning,
 		"srvr is not executed because it is not in the whitelist.":             Unknown,
 	} {
-		assert.Equal(t, want, judgeSummary(summary, nil)[0].Status, summary)
+		assert.Equal(t, want, judgeSummary(summary, nil, 3)[0].Status, summary)
 	}
+	const alone = "Zookeeper version: 3.8.0-0\nMode: standalone"
+	assert.Equal(t, OK, judgeSummary(alone, nil, 1)[0].Status)
+	assert.Equal(t, Warning, judgeSummary(alone, nil, 2)[0].Status)
 }
 
 func TestASlowAnswerIsNotTakenForSkew(t *testing.T) {
