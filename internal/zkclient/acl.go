@@ -68,8 +68,11 @@ func (c *Client) inheritedACL(conn *zk.Conn, znode string) ([]zk.ACL, error) {
 		case errors.Is(err, zk.ErrNoNode):
 		case errors.Is(err, zk.ErrNoAuth), slices.ContainsFunc(acl, isNarrow):
 			return nil, nil
-		case err == nil && isOpen(acl) && strings.HasPrefix(c.config.Auth, "digest:"):
+		case slices.ContainsFunc(acl, isMasked):
+			return nil, zk.ErrNoAuth
+		case err == nil && len(acl) == 1 && isOpen(acl) && strings.HasPrefix(c.config.Auth, "digest:"):
 			// A password protects what it creates, as soon as that locks out no live node.
+			// A longer ACL was opened on purpose, for nodes that are about to lose their password.
 			if lacks, err := c.someNodeLacksDigest(conn, znode); err != nil || !lacks {
 				return nil, err
 			}
@@ -79,6 +82,11 @@ func (c *Client) inheritedACL(conn *zk.Conn, znode string) ([]zk.ACL, error) {
 		}
 	}
 	return nil, nil
+}
+
+// isMasked spots a digest as the server shows it to a stranger. No password matches a copy of it.
+func isMasked(entry zk.ACL) bool {
+	return entry.Scheme == "digest" && strings.HasSuffix(entry.ID, ":x")
 }
 
 // someNodeLacksDigest asks the member znodes of the cluster to which znode belongs.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"path"
 	"slices"
@@ -102,15 +103,22 @@ func describeIfLockedOut(conn *zk.Conn, member string, writers Writers) (string,
 	return fmt.Sprintf("%q (%s)", cmp.Or(node.Name, path.Base(member)), identity), nil
 }
 
-// writersOf leaves out the hashes of passwords.
+// writersOf leaves out the hashes of passwords, and so counts those of one user.
 func writersOf(acl []zk.ACL) (writers []string) {
+	entries := map[string]int{}
 	for _, entry := range acl {
 		if entry.Scheme == "digest" {
 			entry.ID, _, _ = strings.Cut(entry.ID, ":")
 		}
 		if entry.Perms&zk.PermWrite != 0 {
-			writers = append(writers, entry.Scheme+":"+entry.ID)
+			entries[entry.Scheme+":"+entry.ID]++
 		}
+	}
+	for _, writer := range slices.Sorted(maps.Keys(entries)) {
+		if count := entries[writer]; count > 1 && strings.HasPrefix(writer, "digest:") {
+			writer = fmt.Sprintf("%s (%d passwords)", writer, count)
+		}
+		writers = append(writers, writer)
 	}
 	return writers
 }
@@ -148,7 +156,7 @@ func (c *Client) Protect(ctx context.Context, cluster string, writers Writers, m
 	if err != nil {
 		return done, fmt.Errorf("%s: %w", trees[0], err)
 	}
-	done.Writers = slices.Compact(slices.Sorted(slices.Values(writersOf(target))))
+	done.Writers = writersOf(target)
 	err = c.walkACLs(ctx, trees, func(znode string, acl []zk.ACL) error {
 		if done.Znodes++; slices.Equal(acl, target) {
 			return nil

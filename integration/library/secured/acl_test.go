@@ -57,13 +57,60 @@ func TestANewPasswordLeavesANeighbourItsRights(t *testing.T) {
 	for _, cluster := range []string{"default", "neighbour"} {
 		require.NoError(t, join(t, address, node.WithZKAuth(credentials), node.WithCluster(cluster)).Close())
 	}
-	_, err := client(t, address, credentials).Protect(ctx, "default", writers(t, fresh), nil)
+	both, err := client(t, address, credentials).Protect(ctx, "default", writers(t, fresh), nil)
 	require.NoError(t, err)
-	_, err = client(t, address, fresh).Protect(ctx, "default", zkclient.Writers{}, nil)
+	one, err := client(t, address, fresh).Protect(ctx, "default", zkclient.Writers{}, nil)
 	require.NoError(t, err)
+	require.Len(t, one.Writers, 1)
+	assert.Equal(t, []string{one.Writers[0] + " (2 passwords)"}, both.Writers)
 
 	refuse(t, "credentials are probably wrong", address, node.WithZKAuth(credentials))
 	refuse(t, "credentials are probably wrong", address, node.WithZKAuth(fresh), node.WithCluster("neighbour"))
 	join(t, address, node.WithZKAuth(credentials), node.WithCluster("third"))
 	join(t, address, node.WithZKAuth(fresh), node.WithCluster("fourth"))
+}
+
+func TestAClusterThatWasOpenedAgainStaysOpen(t *testing.T) {
+	t.Parallel()
+	ctx, address := fixture.Context(t), shared.Server(t).Addr()+newChroot()
+	require.NoError(t, join(t, address, node.WithZKAuth(credentials)).Close())
+	owner := client(t, address, credentials)
+	_, err := owner.Protect(ctx, "default", writers(t, "world:anyone"), nil)
+	require.NoError(t, err)
+
+	late := owner.Path("/sfnode/default/late")
+	require.NoError(t, owner.Do(ctx, func(conn *zk.Conn) error { return owner.Create(conn, late, nil) }))
+	_, err = fixture.Conn(t, shared.Server(t).Addr()).Set(late, nil, -1)
+	assert.NoError(t, err)
+}
+
+func TestAPasswordThatIsRemovedDuringACreateLeavesNoZnodeWithoutAWriter(t *testing.T) {
+	t.Parallel()
+	ctx, address := fixture.Context(t), shared.Server(t).Addr()+newChroot()
+	require.NoError(t, join(t, address, node.WithZKAuth(credentials)).Close())
+	old := client(t, address, credentials)
+	top := old.Path("/sfnode/default")
+	assert.NoError(t, old.Do(ctx, func(conn *zk.Conn) error {
+		err := old.CreateWith(conn, top+"/late", func(acl []zk.ACL) error {
+			_, err := conn.Create(top+"/late", nil, zk.FlagPersistent, acl)
+			if err == nil {
+				_, err = conn.SetACL(top, append(zk.DigestACL(zk.PermAll, "next", "password"), zk.WorldACL(zk.PermRead)...), -1)
+			}
+			return err
+		})
+		if err == nil {
+			_, err = conn.Set(top+"/late", nil, -1)
+		}
+		return err
+	}))
+}
+
+func TestAWrongPasswordCannotTakeAClustersWitness(t *testing.T) {
+	t.Parallel()
+	ctx, address := fixture.Context(t), shared.Server(t).Addr()+newChroot()
+	require.NoError(t, join(t, address, node.WithCluster("open")).Close())
+	require.NoError(t, join(t, address, node.WithZKAuth(credentials)).Close())
+	stranger := client(t, address, credentials+"-mistyped")
+	err := stranger.Do(ctx, func(conn *zk.Conn) error { return stranger.Create(conn, stranger.Path("/sfnode/default@witness"), nil) })
+	assert.ErrorIs(t, err, zk.ErrNoAuth)
 }

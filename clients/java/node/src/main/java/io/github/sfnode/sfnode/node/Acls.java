@@ -50,7 +50,12 @@ final class Acls {
   List<ACL> below(ZooKeeper zk, String parent) throws KeeperException, InterruptedException {
     List<ACL> acl = inherits ? read(zk, parent) : null;
     // A narrower entry could lock its holder out of the new znode, and hides the digests from it.
-    return acl == null || acl.stream().anyMatch(Acls::isNarrow) ? first : acl;
+    return acl == null || acl.stream().anyMatch(e -> isNarrow(e) || isMasked(e)) ? first : acl;
+  }
+
+  /** Spots a digest as the server shows it to a stranger. No password matches a copy of it. */
+  private static boolean isMasked(ACL entry) {
+    return "digest".equals(entry.getId().getScheme()) && entry.getId().getId().endsWith(":x");
   }
 
   private static boolean isNarrow(ACL entry) {

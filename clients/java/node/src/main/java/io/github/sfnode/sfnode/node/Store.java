@@ -174,7 +174,7 @@ final class Store {
     // znode, or this read, which follows a write, sees its change.
     List<ACL> latest = acls.below(zk, parent(path));
     try {
-      if (!latest.equals(acl)) {
+      if (!latest.equals(acl) && !latest.equals(acls.first)) {
         zk.setACL(path, latest, 0);
       }
     } catch (BadVersionException | NoAuthException expected) {
