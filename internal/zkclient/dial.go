@@ -56,20 +56,19 @@ func (c *Client) connectToAny() (*session, error) {
 		case <-ticker.C:
 			dialNext()
 		case result := <-results:
-			server := c.servers[result.server]
 			if result.err == nil {
 				c.nextServer = (result.server + 1) % len(c.servers)
-				c.config.Logger.Debug("connected to ZooKeeper", "server", server)
+				c.config.Logger.Debug("connected to ZooKeeper", "server", c.servers[result.server])
 				return result.session, nil
 			}
 			pending[result.server]--
-			failures[result.server] = fmt.Errorf("ZooKeeper at %s: %w", server, c.explainConnect(result.err))
+			failures[result.server] = c.explainConnect(result.err)
 			if untried() {
 				dialNext()
 			}
 		}
 	}
-	return nil, summarize(failures)
+	return nil, summarize(c.servers, failures)
 }
 
 // offer dials a server, and ends the session if another has come first.
@@ -84,14 +83,23 @@ func (c *Client) offer(ctx context.Context, server int, results chan<- dialled) 
 	}
 }
 
-// summarize lets a refusal, such as of credentials, stand for all the failures.
-func summarize(failures []error) error {
-	var texts []string
-	for _, err := range failures {
+// summarize says each cause once, after the servers that it holds for. A
+// refusal, such as of credentials, stands for all the failures.
+func summarize(servers []string, failures []error) error {
+	var causes []string
+	serversOf := map[string][]string{}
+	for i, err := range failures {
 		if errors.Is(err, lease.ErrRefused) {
-			return err
+			return fmt.Errorf("ZooKeeper at %s: %w", servers[i], err)
 		}
-		texts = append(texts, err.Error())
+		cause := err.Error()
+		if serversOf[cause] == nil {
+			causes = append(causes, cause)
+		}
+		serversOf[cause] = append(serversOf[cause], servers[i])
 	}
-	return errors.New(strings.Join(texts, "; "))
+	for i, cause := range causes {
+		causes[i] = strings.Join(serversOf[cause], ",") + ": " + cause
+	}
+	return errors.New("ZooKeeper at " + strings.Join(causes, "; at "))
 }

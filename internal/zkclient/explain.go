@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"strings"
 
 	"github.com/go-zookeeper/zk"
@@ -38,9 +39,25 @@ func (c *Client) explainConnect(err error) error {
 		if c.config.TLS != nil {
 			portHint = "the port has no TLS or wants another client certificate"
 		}
-		return fmt.Errorf("it closed the connection at once: the ensemble has no quorum, this host has reached maxClientCnxns, or %s (%w)", portHint, err)
+		return fmt.Errorf("it closed the connection at once: the ensemble has no quorum, this host has reached maxClientCnxns, or %s (%w)", portHint, withoutAddress(err))
 	}
-	return err
+	return withoutAddress(err)
+}
+
+// withoutAddress makes the same trouble read the same at every server. An error
+// that only wraps one of the network is kept whole, as it may be about a KDC.
+func withoutAddress(err error) error {
+	netErr, ok := errors.AsType[*net.OpError](err)
+	if !ok || netErr.Error() != err.Error() {
+		return err
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return errors.New("cannot look up the host name: " + lookup.Err)
+	}
+	if call, ok := errors.AsType[*os.SyscallError](err); ok {
+		return call.Err
+	}
+	return netErr.Err
 }
 
 // explainCall adds the likely cause to a failed call, and retires a broken session.

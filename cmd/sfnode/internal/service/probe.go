@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -25,14 +26,18 @@ type Probe struct {
 	read    func(context.Context) error
 }
 
-// Ask returns nil if the store answers within 5 s.
+// Ask returns nil if the store answers within 5 s. Its error names the store, once.
 func (p Probe) Ask(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	if err := p.read(ctx); err != nil && !errors.Is(err, failure.NotFound) {
+	switch err := p.read(ctx); {
+	case err == nil || errors.Is(err, failure.NotFound):
+		return nil
+	case strings.Contains(err.Error(), p.Address):
+		return err
+	default:
 		return fmt.Errorf("%s: %w", p.Address, err)
 	}
-	return nil
 }
 
 type watchedStore struct {

@@ -6,6 +6,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.github.sfnode.sfnode.SfnodeException.Reason;
 import java.time.Duration;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletionService;
 import java.util.concurrent.ExecutionException;
@@ -69,19 +71,24 @@ final class Route {
     return explain(Reason.UNAVAILABLE, "no daemon served " + path + " within " + millis + " ms");
   }
 
+  /** Says each trouble once, after the daemons that have it. */
   private SfnodeException explain(Reason reason, String summary) {
-    StringJoiner message = new StringJoiner("; ", summary + ": ", "");
+    Map<String, StringJoiner> daemonsWith = new LinkedHashMap<>();
     String code = null;
     Throwable cause = null;
     for (int i = 0; i < lastFailures.length(); i++) {
       Failure failure = lastFailures.get(i);
       String what = failure == null ? "no reply" : failure.getMessage();
-      message.add(settings.daemons.get(i) + ": " + what);
+      daemonsWith
+          .computeIfAbsent(what, unused -> new StringJoiner(", "))
+          .add(settings.daemons.get(i).toString());
       if (failure != null) {
         code = code != null ? code : failure.code;
         cause = cause != null ? cause : failure.getCause();
       }
     }
+    StringJoiner message = new StringJoiner("; ", summary + ": ", "");
+    daemonsWith.forEach((what, daemons) -> message.add(daemons + ": " + what));
     return new SfnodeException(reason, code, message.toString(), cause);
   }
 

@@ -204,6 +204,21 @@ class FailoverTest {
   }
 
   @Test
+  void aTroubleThatDaemonsShareIsSaidOnce() {
+    first.script = count -> problem(404, "not_found");
+    second.script = first.script;
+    try (SfnodeClient client = both().build()) {
+      assertEquals(
+          "every daemon refused /v1/segment/a: "
+              + first.url()
+              + ", "
+              + second.url()
+              + ": HTTP 404 not_found: it is not_found",
+          assertFails(Reason.REFUSED, client.segment("a")).getMessage());
+    }
+  }
+
+  @Test
   void aTimeoutNamesEachDaemonsTrouble() throws InterruptedException {
     first.script = count -> "";
     second.script = count -> problem(503, "unavailable", "Retry-After: 1");

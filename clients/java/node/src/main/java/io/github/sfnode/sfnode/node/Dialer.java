@@ -7,8 +7,10 @@ import static java.util.stream.Collectors.toList;
 import io.github.sfnode.sfnode.SfnodeException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Semaphore;
@@ -101,11 +103,23 @@ final class Dialer {
 
   private SfnodeException explain() {
     servers.forEach(server -> failures.putIfAbsent(server, Session.silence(server)));
-    String all = failures.values().stream().map(Throwable::getMessage).collect(joining("; "));
     return failures.values().stream()
         .filter(Errors.REFUSED::matches)
         .findFirst()
-        .orElse(Errors.UNAVAILABLE.of(all));
+        .orElse(Errors.UNAVAILABLE.of(summarize(failures)));
+  }
+
+  /** Says each cause once, after the servers that it holds for. */
+  static String summarize(Map<String, SfnodeException> failures) {
+    Map<String, StringJoiner> serversOf = new LinkedHashMap<>();
+    failures.forEach(
+        (server, failure) -> {
+          String cause = failure.getMessage().substring(Session.at(server).length());
+          serversOf.computeIfAbsent(cause, unused -> new StringJoiner(",")).add(server);
+        });
+    return serversOf.entrySet().stream()
+        .map(group -> Session.at(group.getValue().toString()) + group.getKey())
+        .collect(joining("; "));
   }
 
   void endAll() {

@@ -86,7 +86,7 @@ final class Report {
           cause);
     }
     return Errors.UNAVAILABLE.of(
-        "gave up waiting for ZooKeeper" + (cause == null ? "" : ": " + cause.getMessage()), cause);
+        "gave up waiting" + (cause == null ? " for ZooKeeper" : ": " + cause.getMessage()), cause);
   }
 
   private SfnodeException explain(Reason reason, SfnodeException error) {

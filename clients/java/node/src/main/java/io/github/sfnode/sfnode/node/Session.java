@@ -6,6 +6,9 @@ import io.github.sfnode.sfnode.SfnodeException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
 import java.nio.channels.SocketChannel;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
@@ -68,7 +71,6 @@ final class Session {
   void end() {
     ended.countDown();
     if (opening()) {
-
       life.cancel(true);
     }
   }
@@ -135,16 +137,19 @@ final class Session {
     }
   }
 
+  /** The start of every message about a server. */
+  static String at(String server) {
+    return "ZooKeeper at " + server + " ";
+  }
+
   static SfnodeException silence(String server) {
     return Errors.UNAVAILABLE.of(
-        "ZooKeeper at "
-            + server
-            + " did not answer in time; if it is up, see the ZooKeeper client's log");
+        at(server) + "did not answer in time; if it is up, see the ZooKeeper client's log");
   }
 
   /** Adds the likely cause to what the client threw, and ends the session if it is broken. */
   SfnodeException explain(Throwable thrown) {
-    String at = "ZooKeeper at " + server + " ";
+    String at = at(server);
     if (thrown instanceof KeeperException.NoAuthException
         || thrown instanceof KeeperException.InvalidACLException) {
       return Errors.REFUSED.of(
@@ -166,6 +171,12 @@ final class Session {
               + "closed the connection at once: the ensemble has no quorum, this host has reached"
               + " maxClientCnxns, or the TLS or SASL settings do not match",
           thrown);
+    }
+    if (thrown instanceof UnknownHostException) {
+      return Errors.UNAVAILABLE.of(at + "cannot be reached: unknown host name", thrown);
+    }
+    if (thrown instanceof SocketException || thrown instanceof SocketTimeoutException) {
+      return Errors.UNAVAILABLE.of(at + "cannot be reached: " + thrown.getMessage(), thrown);
     }
     return Errors.UNAVAILABLE.of(at + "failed: " + thrown, thrown);
   }
