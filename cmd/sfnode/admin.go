@@ -17,7 +17,7 @@ const adminTimeout = 30 * time.Second
 // group returns a command that only holds others, and refuses a misspelt one.
 func group(use, short string, config *backend.Config, children ...*cobra.Command) *cobra.Command {
 	command := &cobra.Command{
-		Use: use, Short: short, Args: cobra.NoArgs,
+		Use: use, Short: short, Args: noArguments,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	addBackendFlags(command.PersistentFlags(), config)

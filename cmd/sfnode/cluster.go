@@ -45,7 +45,7 @@ func initCommand(config *backend.Config) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Create the cluster, or check that it has these settings",
-		Args:  cobra.NoArgs,
+		Args:  noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			warnOfOrder(command, settings.Layout)
 			return administer(command, config, backend.Parts{Leases: true, Leaf: true}, func(ctx context.Context, stores *backend.Backend) error {
@@ -63,11 +63,11 @@ func fenceCommand(config *backend.Config) *cobra.Command {
 	var settings backend.ClusterSettings
 	command := &cobra.Command{
 		Use:   "fence",
-		Short: "Bar joining until every reservation that the store may have lost has run out",
-		Long: "Bar joining until every reservation that the store may have lost has run out.\n\n" +
-			"Run it after a store was wiped or restored, before any node starts. Nodes with reserved time go on.\n" +
-			"A cluster that is absent is created already fenced, which takes its --layout and --workers.",
-		Args: cobra.NoArgs,
+		Short: "Stop nodes from joining for a while, after the store has lost data",
+		Long: "Stop nodes from joining until every reservation that the store may have lost has ended.\n\n" +
+			"Run it after a store was wiped or restored, before any node starts. Running nodes keep issuing.\n" +
+			"If the cluster is gone, give the --layout and --workers that it had. It is then created again, with the fence.",
+		Args: noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			warnOfOrder(command, settings.Layout)
 			return administer(command, config, backend.Parts{Leases: true}, func(ctx context.Context, stores *backend.Backend) error {
@@ -80,19 +80,20 @@ func fenceCommand(config *backend.Config) *cobra.Command {
 		},
 	}
 	addClusterSettingsFlags(command.Flags(), &settings)
-	command.Flags().DurationVar(&budget, "outage-budget", cluster.DefaultOutageBudget, "the largest outage budget of any node")
-	command.Flags().BoolVar(&replace, "replace", false, "set the fence even if that shortens it, to correct a mistake")
-	command.Flags().DurationVar(&skew, "max-clock-skew", cluster.DefaultMaxClockSkew, "the most that any node's time may be ahead")
+	command.Flags().DurationVar(&budget, "outage-budget", cluster.DefaultOutageBudget, "the largest --outage-budget that any node has")
+	command.Flags().BoolVar(&replace, "replace", false, "set the fence even if it ends earlier than the present one, to correct a mistake")
+	command.Flags().DurationVar(&skew, "max-clock-skew", cluster.DefaultMaxClockSkew, "the most that any node's clock may be ahead")
 	return command
 }
 
 func forgetCommand(config *backend.Config) *cobra.Command {
 	return &cobra.Command{
 		Use:   "forget NAME",
-		Short: "Delete the time recorded under a node's name, so that it may start behind it",
-		Long: "Delete the time recorded under a node's name, so that it may start behind it.\n\n" +
-			"IDs stay unique, as worker records are kept, but the node's next IDs may be lower than its last.",
-		Args: cobra.ExactArgs(1),
+		Short: "Delete the last time recorded for a node, so that it can start with an earlier clock",
+		Long: "Delete the last time recorded for a node, so that it can start with an earlier clock.\n\n" +
+			"Use it when the node reports \"the clock is behind\", and the clock is right but the record is wrong.\n" +
+			"IDs stay unique, but the node's next IDs may be lower than its last ones.",
+		Args: oneName,
 		RunE: func(command *cobra.Command, args []string) error {
 			return onCluster(command, config, func(ctx context.Context, opened *cluster.Cluster) error {
 				found, err := opened.Forget(ctx, args[0])

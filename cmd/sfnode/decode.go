@@ -38,7 +38,7 @@ func decodeCommand() *cobra.Command {
 		Short: "Show the time, worker ID and sequence of IDs",
 		Long: "Show the time, worker ID and sequence of IDs, given as arguments or on standard input.\n" +
 			"It finds them in query output, CSV, log lines and source code. Words, dates and small numbers\n" +
-			"beside them are passed over. An argument that is only digits is always decoded.",
+			"beside them are ignored. An argument that is only digits is always decoded.",
 		Example: "  sfnode decode 1050118621198921728\n  curl -s '127.0.0.1:8080/v1/ids?count=3' | sfnode decode --json",
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			if d.finder.Layout, err = snowflake.ParseLayout(layout); err != nil {
@@ -55,10 +55,10 @@ func decodeCommand() *cobra.Command {
 }
 
 func (d *decoder) addFlags(flags *pflag.FlagSet) {
-	flags.BoolVar(&d.json, "json", false, "print one JSON object a line")
+	flags.BoolVar(&d.json, "json", false, "print one JSON object on each line")
 	flags.BoolVar(&d.short, "short", false, "the IDs are in the 13-character short form")
 	flags.BoolVar(&d.finder.All, "all", false, "decode every whole number, however small")
-	flags.BoolVar(&d.finder.Parser.Exact, "exact", false, "accept IDs that end in zeros as if a spreadsheet had rounded them")
+	flags.BoolVar(&d.finder.Parser.Exact, "exact", false, "also accept IDs that end in many zeros, which look as if a spreadsheet had rounded them")
 }
 
 func layoutHelp() string {

@@ -29,11 +29,11 @@ func addBackendFlags(flags *pflag.FlagSet, c *backend.Config) {
 	flags.StringVar(&z.TLSFiles.Cert, "zk-tls-cert", "", "PEM `file` of the client certificate, for mutual TLS")
 	flags.StringVar(&z.TLSFiles.Key, "zk-tls-key", "", "PEM `file` of the client certificate's key")
 	flags.StringVar(&z.TLSFiles.ServerName, "zk-tls-server-name", "", "`name` to expect in the servers' certificates, in place of their address")
-	flags.DurationVar(&z.SessionTimeout, "zk-session-timeout", 10*time.Second, "how long a dead node stays listed as a member")
+	flags.DurationVar(&z.SessionTimeout, "zk-session-timeout", 10*time.Second, "ZooKeeper session timeout: how long a dead node stays listed as a member")
 	flags.String("config", "", "YAML `file` whose keys are the flags of serve")
 	flags.StringVar(&c.LeafConfig, "leaf-config", "", "Meituan Leaf's leaf.properties `file`, to replace Leaf or run beside it")
-	flags.Var((*singleURL)(&c.StoreURL), "store", "store in place of ZooKeeper: an etcd://, mysql://, postgres:// or redis:// `URL`")
-	flags.BoolVar(&c.AcceptUnsafeRedis, "accept-unsafe-redis", false, "use a Redis that may forget writes, and so repeat IDs")
+	flags.Var((*singleURL)(&c.StoreURL), "store", "keep the cluster at this etcd://, mysql://, postgres:// or redis:// `URL`, and not in ZooKeeper")
+	flags.BoolVar(&c.AcceptUnsafeRedis, "accept-unsafe-redis", false, "allow a Redis that can lose writes; after such a loss, IDs can repeat")
 	flags.StringVar(&c.Cluster, "cluster", "default", "`name` of the cluster, within which IDs are unique")
 	flags.StringVar(&c.DataDir, "data-dir", "", "state `directory` when there is no --zk or --store (default: sfnode in the user's state directory)")
 	refuseEmpty(flags, "config", "leaf-config", "store")
@@ -41,14 +41,17 @@ func addBackendFlags(flags *pflag.FlagSet, c *backend.Config) {
 
 func addSegmentStoreFlag(flags *pflag.FlagSet, c *backend.Config) {
 	flags.StringArrayVar(&c.SegmentURLs, "segment-store", nil,
-		"keep segment counters at this mysql://, postgres://, redis:// or etcd:// `URL`; repeat it to interleave (default: with the cluster)")
-	flags.BoolVar(&c.NoWitness, "no-witness", false, "do not record the ranges of --segment-store in the cluster's store; a restore can then repeat IDs")
+		"keep segment counters at this mysql://, postgres://, redis:// or etcd:// `URL` (default: the cluster's store);\n"+
+			"repeat the flag to spread each counter over several stores")
+	flags.BoolVar(&c.NoWitness, "no-witness", false,
+		"keep no second record of each counter in the cluster's store;\nIDs can then repeat after --segment-store is restored from a backup")
 	refuseEmpty(flags, "segment-store")
 }
 
 // addNoCreateFlag is for every command that would create the cluster on the way to something else.
 func addNoCreateFlag(flags *pflag.FlagSet, c *backend.Config) {
-	flags.BoolVar(&c.NoCreate, "no-create", false, "refuse if the cluster does not exist; a node that is already running still puts back a lost one, fenced")
+	flags.BoolVar(&c.NoCreate, "no-create", false,
+		"fail if the cluster does not exist, instead of creating it;\nif the store loses the cluster later, a running node still puts it back, with a fence")
 }
 
 func addClusterSettingsFlags(flags *pflag.FlagSet, s *backend.ClusterSettings) {
@@ -59,25 +62,29 @@ func addClusterSettingsFlags(flags *pflag.FlagSet, s *backend.ClusterSettings) {
 func addNodeFlags(flags *pflag.FlagSet, n *daemon.Node) {
 	addClusterSettingsFlags(flags, &n.Settings)
 	flags.StringVar(&n.Name, "name", "", "this node's `name`, which it should keep across restarts (default: the host name)")
-	flags.StringVar(&n.WorkerID, "worker-id", "", "pin the worker `ID`: a number, DATACENTER:MACHINE, ordinal, ip[:INTERFACE] or mac[:INTERFACE]")
-	flags.StringVar(&n.ClockRollback, "clock-rollback", "absorb", "what to do when the clock steps back: absorb, or refuse until it has caught up")
+	flags.StringVar(&n.WorkerID, "worker-id", "", "pin the worker `ID`, so that it never changes: a number, DATACENTER:MACHINE, ordinal, ip[:INTERFACE] or mac[:INTERFACE]")
+	flags.StringVar(&n.ClockRollback, "clock-rollback", "absorb",
+		"what to do when the clock is set back: absorb (keep issuing), or refuse (stop until it has caught up)")
 	flags.DurationVar(&n.MinReservation, "min-reservation", cluster.DefaultMinReservation,
-		"how long a node that has just started keeps issuing without its store, from 30s to the outage budget; each crash ties up a worker ID for that long")
-	flags.DurationVar(&n.OutageBudget, "outage-budget", cluster.DefaultOutageBudget, "how long a settled node keeps issuing without its store")
-	flags.DurationVar(&n.MaxClockSkew, "max-clock-skew", cluster.DefaultMaxClockSkew, "refuse a clock this far from the store's; 0 turns the check off")
+		"how long a node that has just started keeps issuing while its store is down, from 30s to --outage-budget; "+
+			"a crash blocks its worker ID for that long")
+	flags.DurationVar(&n.OutageBudget, "outage-budget", cluster.DefaultOutageBudget,
+		"the longest time that a node keeps issuing while its store is down; a node that started recently has less")
+	flags.DurationVar(&n.MaxClockSkew, "max-clock-skew", cluster.DefaultMaxClockSkew, "how far this host's clock may be from the store's; 0 turns the check off")
 	refuseEmpty(flags, "worker-id")
 }
 
 func addNetworkFlags(flags *pflag.FlagSet, n *daemon.Network) {
 	flags.StringVar(&n.HTTP, "listen", "127.0.0.1:8080", "HTTP `address`")
 	flags.StringVar(&n.Redis, "redis-listen", "", "also speak the Redis protocol on this `address`")
-	flags.StringVar(&n.TLS.Cert, "tls-cert", "", "PEM `file` of the certificate; turns TLS on for both protocols")
+	flags.StringVar(&n.TLS.Cert, "tls-cert", "", "PEM `file` of the certificate; turns TLS on for HTTP and the Redis protocol")
 	flags.StringVar(&n.TLS.Key, "tls-key", "", "PEM `file` of the certificate's key")
 	flags.StringVar(&n.Token.Value, "token", "", "`secret` that callers must send, as a bearer token or a Redis password")
 	flags.StringVar(&n.Token.File, "token-file", "", "`file` that holds the tokens, one on each line")
-	flags.IntVar(&n.MaxConnections, "max-connections", 16384, "refuse connections beyond this many, over both protocols")
+	flags.IntVar(&n.MaxConnections, "max-connections", 16384, "the most open connections, HTTP and Redis together; more are refused")
 	flags.DurationVar(&n.IdleTimeout, "idle-timeout", 5*time.Minute, "close a connection that is idle for this long")
-	flags.BoolVar(&n.LeafKeys, "leaf-keys", false, "on Leaf's route, serve the key order.item from order if order.item is no counter (default: on with --leaf-config)")
+	flags.BoolVar(&n.LeafKeys, "leaf-keys", false,
+		"on Leaf's route, if there is no counter order.item, use the counter order (default: on with --leaf-config)")
 	refuseEmpty(flags, "tls-cert", "tls-key", "token", "token-file")
 }
 

@@ -18,7 +18,7 @@ func leafSettingsCommand() *cobra.Command {
 		Long: "Print a file for --config that replaces --leaf-config.\n\n" +
 			"Give it the flags and variables that serve has. The output holds their passwords, and Leaf's.",
 		Example: "  (umask 077; sfnode leaf-settings --leaf-config leaf.properties --listen :8080 > sfnode.yaml)",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			path := valueOf(command.Flags(), "leaf-config")
 			if path == "" {

@@ -32,14 +32,14 @@ func rootCommand() *cobra.Command {
 		Use:   "sfnode",
 		Short: "Unique 64-bit IDs, coordinated through ZooKeeper",
 		Long: "Unique 64-bit IDs, coordinated through ZooKeeper.\n\n" +
-			"Every flag is also a variable: --outage-budget is SFNODE_OUTAGE_BUDGET.",
+			"Every flag can also be set by an environment variable. For example, --outage-budget is SFNODE_OUTAGE_BUDGET.",
 		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error { return applySettings(command) },
 	}
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
+		return pointToHelp(command, explainValue(err))
 	})
 	root.AddCommand(serveCommand(), doctorCommand(), decodeCommand(), whoisCommand(), clusterCommand(), segmentCommand(), sequenceCommand(), leafSettingsCommand(), readyCommand(), versionCommand())
 	return root

@@ -13,7 +13,7 @@ import (
 // manageCommand is a command that changes the segment counter which its one argument names.
 func manageCommand(config *backend.Config, use, short string, change func(context.Context, *cobra.Command, *backend.Backend, string) error) *cobra.Command {
 	return &cobra.Command{
-		Use: use, Short: short, Args: cobra.ExactArgs(1),
+		Use: use, Short: short, Args: oneName,
 		RunE: func(command *cobra.Command, args []string) error {
 			return administer(command, config, backend.Parts{Segments: true, Witness: true}, func(ctx context.Context, stores *backend.Backend) error {
 				return change(ctx, command, stores, args[0])
@@ -31,7 +31,7 @@ func addToFlag(command *cobra.Command, to *decimal, usage string) *cobra.Command
 
 func raiseSegmentCommand(config *backend.Config) *cobra.Command {
 	var to decimal
-	return addToFlag(manageCommand(config, "raise NAME --to N", "Make N the lowest ID that a counter can still issue, and end the refusal after a rewind",
+	return addToFlag(manageCommand(config, "raise NAME --to N", "Make a counter continue at N or higher; this also repairs one that went backwards",
 		func(ctx context.Context, command *cobra.Command, stores *backend.Backend, name string) error {
 			if err := stores.Segments.Source.Raise(ctx, name, int64(to)); err != nil {
 				return err
@@ -53,7 +53,7 @@ func stepSegmentCommand(config *backend.Config) *cobra.Command {
 }
 
 func deleteSegmentCommand(config *backend.Config) *cobra.Command {
-	return manageCommand(config, "delete NAME", "Stop a counter; its name can be used again only above its IDs",
+	return manageCommand(config, "delete NAME", "Delete a counter; a new one with the same name must start above its IDs",
 		func(ctx context.Context, command *cobra.Command, stores *backend.Backend, name string) error {
 			if err := stores.Segments.Source.Delete(ctx, name); err != nil {
 				return err
@@ -65,7 +65,7 @@ func deleteSegmentCommand(config *backend.Config) *cobra.Command {
 
 func moveSegmentCommand(config *backend.Config) *cobra.Command {
 	var urls []string
-	command := manageCommand(config, "move NAME --to URL", "Take a counter to another store while it is in use",
+	command := manageCommand(config, "move NAME --to URL", "Move a counter to another store while it is in use",
 		func(ctx context.Context, command *cobra.Command, stores *backend.Backend, name string) error {
 			to, start, err := stores.MoveSegment(ctx, name, urls)
 			if err != nil {
@@ -84,8 +84,8 @@ func raiseSequenceCommand(config *backend.Config) *cobra.Command {
 	var to decimal
 	return addToFlag(&cobra.Command{
 		Use:   "raise NAME --to N",
-		Short: "Use up a sequence's IDs below N, and end the refusal after a rewind",
-		Args:  cobra.ExactArgs(1),
+		Short: "Make a sequence continue at N or higher; this also repairs one that went backwards",
+		Args:  oneName,
 		RunE: func(command *cobra.Command, args []string) error {
 			return administer(command, config, backend.Parts{Sequences: true}, func(ctx context.Context, stores *backend.Backend) error {
 				missing := stores.Sequences.Missing(ctx, args[0])

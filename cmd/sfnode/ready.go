@@ -27,7 +27,7 @@ func readyCommand() *cobra.Command {
 		Use:   "ready [URL]",
 		Short: "Exit 0 if a daemon can issue IDs",
 		Long: fmt.Sprintf("Exit 0 if a daemon's /readyz answers 200 within %v, and 1 with the cause if not.\n\n"+
-			"This is the health check for images that have no shell. A URL with a path is asked as it is.\n"+
+			"This is the health check for images that have no shell. A URL that has a path is used unchanged.\n"+
 			"A certificate is verified unless the address is a loopback IP address.", readyTimeout),
 		Example: "  sfnode ready\n  sfnode ready http://127.0.0.1:8081",
 		Args:    cobra.MaximumNArgs(1),

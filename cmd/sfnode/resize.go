@@ -23,10 +23,11 @@ func resizeCommand(config *backend.Config) *cobra.Command {
 		Short: "Change the cluster's range of worker IDs while its nodes run",
 		Long: "Change the cluster's range of worker IDs while its nodes run.\n\n" +
 			"A node outside the new range moves to a worker ID inside it, and no call fails.\n" +
-			"If worker IDs are given up, the command waits. It exits 0 only when another cluster may use them.\n" +
+			"If the new range leaves out worker IDs, the command waits until they are free.\n" +
+			"It exits 0 only when another cluster may use them.\n" +
 			"It is safe to run again with the same range.",
 		// This runs before variables and files are read. Their range is the daemons', and may be the old one.
-		Args: cobra.MatchAll(cobra.NoArgs, func(command *cobra.Command, _ []string) error {
+		Args: cobra.MatchAll(noArguments, func(command *cobra.Command, _ []string) error {
 			if !command.Flags().Changed("workers") {
 				return errors.New("give the new range on the command line, such as --workers 0-511")
 			}

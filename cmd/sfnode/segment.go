@@ -25,8 +25,8 @@ func createSegmentCommand(config *backend.Config) *cobra.Command {
 	start, step := decimal(1), decimal(segment.DefaultStep)
 	command := &cobra.Command{
 		Use:   "create NAME",
-		Short: "Create a counter; one that exists is never changed",
-		Args:  cobra.ExactArgs(1),
+		Short: "Create a counter; fail if it exists",
+		Args:  oneName,
 		RunE: func(command *cobra.Command, args []string) error {
 			return administer(command, config, config.PartsToCreate(backend.Parts{Segments: true, Witness: true}), func(ctx context.Context, stores *backend.Backend) error {
 				if err := announcer(command)(stores.CreateClusterFor(ctx, args[0], settings)); err != nil {
@@ -58,7 +58,7 @@ func listSegmentsCommand(config *backend.Config) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "list",
 		Short: "List the counters",
-		Args:  cobra.NoArgs,
+		Args:  noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return administer(command, config, backend.Parts{Segments: true}, func(ctx context.Context, stores *backend.Backend) error {
 				counters, err := stores.Segments.Source.List(ctx)

@@ -21,8 +21,8 @@ func createSequenceCommand(config *backend.Config) *cobra.Command {
 	var settings backend.ClusterSettings
 	command := &cobra.Command{
 		Use:   "create NAME",
-		Short: "Create a sequence that starts at 1; one that exists is never changed",
-		Args:  cobra.ExactArgs(1),
+		Short: "Create a sequence that starts at 1; fail if it exists",
+		Args:  oneName,
 		RunE: func(command *cobra.Command, args []string) error {
 			return administer(command, config, config.PartsToCreate(backend.Parts{Sequences: true}), func(ctx context.Context, stores *backend.Backend) error {
 				if err := announcer(command)(stores.CreateClusterFor(ctx, args[0], settings)); err != nil {
@@ -50,7 +50,7 @@ func listSequencesCommand(config *backend.Config) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "list",
 		Short: "List the sequences, and how many IDs each has left",
-		Args:  cobra.NoArgs,
+		Args:  noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return administer(command, config, backend.Parts{Sequences: true}, func(ctx context.Context, stores *backend.Backend) error {
 				counters, err := stores.Sequences.List(ctx)

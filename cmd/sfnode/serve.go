@@ -24,10 +24,10 @@ func serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Serve IDs over HTTP and the Redis protocol",
 		Long: "Serve IDs over HTTP: GET /v1/id and /v1/ids?count=N, with a status page at /.\n\n" +
-			"With --zk or --store, IDs are unique across the cluster. Without, they are unique on this host only.\n\n" +
-			"The token file and the certificates are read again when they change, and on SIGHUP, which also reopens the audit log.",
+			"With --zk or --store, IDs are unique across the cluster. Without them, IDs are unique on this host only.\n\n" +
+			"The token file and the certificates are read again when they change, and on SIGHUP.\nSIGHUP also reopens the audit log.",
 		Example: "  sfnode serve\n  sfnode serve --zk zk1:2181,zk2:2181,zk3:2181 --listen :8080",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			signal.Ignore(syscall.SIGPIPE) // a log whose reader has left would kill the daemon, with its worker ID held
 			hangups := make(chan os.Signal, 1)
@@ -70,9 +70,9 @@ func addServeFlags(flags *pflag.FlagSet, config *daemon.Config) {
 	addNoCreateFlag(flags, &config.Backend)
 	addNodeFlags(flags, &config.Node)
 	addNetworkFlags(flags, &config.Network)
-	flags.BoolVar(&config.Backend.SegmentStrict, "segment-strict", false, "buffer no segment IDs: one write to the store for each request, in order across all nodes")
-	flags.Var((*decimal)(&config.Backend.SegmentMaxStep), "segment-max-step", "the most segment IDs that demand may make a node fetch at a time (default 10000000)")
-	flags.BoolVar(&config.Standalone, "standalone", false, "listen beyond loopback with no --zk or --store: this is the only host that issues IDs")
+	flags.BoolVar(&config.Backend.SegmentStrict, "segment-strict", false, "issue segment IDs in order across all nodes; each request then waits for a write to the store")
+	flags.Var((*decimal)(&config.Backend.SegmentMaxStep), "segment-max-step", "under load a node fetches more segment IDs at a time, up to this many (default 10000000)")
+	flags.BoolVar(&config.Standalone, "standalone", false, "confirm that no other host issues IDs; needed to listen beyond loopback with no --zk or --store")
 	flags.BoolVar(&config.NoSnowflake, "no-snowflake", false, "issue no Snowflake IDs, and claim no worker ID")
 	flags.BoolVar(&config.NoSegments, "no-segments", false, "issue no segment IDs")
 	flags.StringVar(&config.AuditLog, "audit-log", "", "append a line for each request that got IDs to this `file`; - is standard output")

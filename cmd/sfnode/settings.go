@@ -70,7 +70,7 @@ func isOpen(flags *pflag.FlagSet, name string) bool {
 func setAll(flags *pflag.FlagSet, name string, values ...string) error {
 	for _, value := range values {
 		if err := flags.Set(name, value); err != nil {
-			return err
+			return explainValue(err)
 		}
 	}
 	return nil

@@ -22,8 +22,8 @@ type clusterStatus struct {
 func statusCommand(config *backend.Config) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status",
-		Short: "Show the members, worker IDs, reservations and free slots",
-		Args:  cobra.NoArgs,
+		Short: "Show which node has which worker ID, until when, and how many are free",
+		Args:  noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return administer(command, config, backend.Parts{Leases: true, LeafTrees: true}, func(ctx context.Context, stores *backend.Backend) error {
 				opened, err := stores.Cluster(ctx, cluster.Expectation{NoCreate: true})

@@ -27,9 +27,10 @@ func whoisCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "whois [ID...]",
 		Short: "Name the node that issued an ID",
-		Long: "Name the node that issued an ID, with its address and the span in which it held the worker ID.\n" +
-			"IDs are given as for decode, and read with the cluster's layout. Each worker ID remembers its last\n" +
-			"owner and up to 10 before it. The exit status is 1 if any ID could not be traced.",
+		Long: "Name the node that issued an ID, with its address and the time during which it held the worker ID.\n" +
+			"Give the IDs as you would to decode. They are read with the cluster's layout.\n" +
+			"The store keeps the last owner of each worker ID, and up to 10 before it.\n" +
+			"The exit code is 1 if any ID could not be traced.",
 		Example: "  sfnode whois --zk zk1:2181 1050118621198921728\n  grep 'duplicate key' app.log | sfnode whois --zk zk1:2181 --json",
 		RunE: func(command *cobra.Command, args []string) error {
 			// The input may take any time, so each read of the store has a deadline of its own.

@@ -85,8 +85,9 @@ func (c *Cluster) acquirePinned(ctx context.Context, applicant Applicant, worker
 	}
 	grant, err := c.claim(ctx, applicant, worker)
 	if taken, is := errors.AsType[*lease.TakenError](err); is {
-		return nil, fmt.Errorf("%w: %w at %q until %s (%s); pin another, or stop that node and wait until then",
-			ErrWorkerTaken, taken, taken.Record.Address, FormatMilli(taken.Record.Until), c.store.Locate(c.workerKey(worker)))
+		// %.0w keeps taken for errors.As, without its words, which would repeat the sentinel's.
+		return nil, fmt.Errorf("%w: it is reserved by %q at %q until %s (%s); pin another, or stop that node and wait until then%.0w",
+			ErrWorkerTaken, taken.Record.Name, taken.Record.Address, FormatMilli(taken.Record.Until), c.store.Locate(c.workerKey(worker)), taken)
 	}
 	return grant, err
 }
@@ -210,7 +211,8 @@ func (c *Cluster) explainFull(ctx context.Context, nowMilli int64) error {
 	default:
 		forecast = fmt.Sprintf("the next frees up when a node closes, or from %s if one dies", FormatMilli(soonest[Live]))
 	}
-	return fmt.Errorf("%w in cluster %q, which has %d (%v): %s", ErrFull, c.Name, report.Range.Size(), report.Range, forecast)
+	return fmt.Errorf("%w in cluster %q, which has %d (%v): %s; see \"The cluster is full\" in docs/how-to/operations.md",
+		ErrFull, c.Name, report.Range.Size(), report.Range, forecast)
 }
 
 func (c *Cluster) workerKey(worker int) string { return c.key + "/workers/" + strconv.Itoa(worker) }

@@ -119,6 +119,7 @@ func (c *catalog) noteMiss(name string, err error) error {
 		c.caseMatters = c.caseMatters || misspelt
 		// The cap lets new counters be found soon after a flood has ended.
 		c.paidUntil = time.Now().Add(min(max(time.Until(c.paidUntil), 0)+time.Second/missesPerSecond, 2*time.Second))
+		return fmt.Errorf("%w; check the name with `sfnode %v list`", err, c.mode)
 	}
 	return err
 }

@@ -100,7 +100,8 @@ final class Applicant {
             + ", which has "
             + workers
             + ": the next frees up "
-            + forecast);
+            + forecast
+            + "; see \"The cluster is full\" in docs/how-to/operations.md");
   }
 
   private Lease tryClaim(int worker) {
