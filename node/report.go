@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/sfnode/sfnode/internal/cluster"
@@ -104,14 +103,8 @@ func (d *driver) logFailure(previous error) {
 
 // verdict is what Join or Close returns when the loop has ended under ctx.
 func (d *driver) verdict(ctx context.Context) error {
-	cause := d.cause
-	switch {
-	case d.state.Phase == protocol.Ended:
-		return cause
-	case cause == nil:
-		cause = ctx.Err()
-	case !errors.Is(cause, ctx.Err()):
-		cause = fmt.Errorf("%w (gave up: %w)", cause, ctx.Err())
+	if d.state.Phase == protocol.Ended {
+		return d.cause
 	}
-	return fmt.Errorf("%w: %w", ErrUnavailable, cause)
+	return failure.GaveUp(ctx, ErrUnavailable, d.cause)
 }

@@ -16,7 +16,7 @@ const (
 )
 
 // Retry repeats attempt, which must be harmless to repeat, through an outage.
-// When ctx ends first, its error wraps unavailable, the cause and ctx's error.
+// When ctx ends first, its error is that of [GaveUp].
 func Retry(ctx context.Context, unavailable error, attempt func(context.Context) error) error {
 	var cause error
 	for failures := 1; ; failures++ {
@@ -28,14 +28,22 @@ func Retry(ctx context.Context, unavailable error, attempt func(context.Context)
 		if cause == nil || ctx.Err() == nil {
 			cause = err
 		}
-		if Sleep(ctx, Pause(min(failures, eagerPauses))) {
-			continue
+		if !Sleep(ctx, Pause(min(failures, eagerPauses))) {
+			return GaveUp(ctx, unavailable, cause)
 		}
-		if errors.Is(cause, ctx.Err()) {
-			return fmt.Errorf("%w: %w", unavailable, cause)
-		}
-		return fmt.Errorf("%w: %w (gave up: %w)", unavailable, cause, ctx.Err())
 	}
+}
+
+// GaveUp is the error of a caller whose ctx has ended during an outage. It wraps
+// unavailable, the cause, which may be nil, and ctx's error.
+func GaveUp(ctx context.Context, unavailable, cause error) error {
+	switch {
+	case cause == nil:
+		return fmt.Errorf("%w: %w", unavailable, ctx.Err())
+	case errors.Is(cause, ctx.Err()):
+		return fmt.Errorf("%w: %w", unavailable, cause)
+	}
+	return fmt.Errorf("%w: %w (gave up: %w)", unavailable, cause, ctx.Err())
 }
 
 // Pause is how long to leave a store alone after so many failures in a row:
