@@ -7,6 +7,7 @@ import (
 
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/internal/ledger"
+	"github.com/sfnode/sfnode/internal/patrol"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 // used: those of Leaf, and those whose node stopped while the witness was down.
 func (s *Source) keepSweeping(store int) {
 	swept := int64(-1)
-	for failure.Sleep(s.lifetime, watchInterval) {
+	for failure.Sleep(s.lifetime, patrol.Interval) {
 		outages := s.witness.outages.Load()
 		if outages == swept || s.witness.err() != nil {
 			continue

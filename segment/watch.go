@@ -5,37 +5,27 @@ import (
 	"errors"
 	"time"
 
-	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/internal/ledger"
+	"github.com/sfnode/sfnode/internal/patrol"
 )
 
-const (
-	// watchInterval is the pause between two rounds of looks.
-	watchInterval = time.Second
-	// A round ends after maxLooks counters or maxRound, so that its cost is bounded. The next goes on from there.
-	maxLooks = 100
-	maxRound = 500 * time.Millisecond
-	// lookTimeout is how long a look may keep a fetch waiting.
-	lookTimeout = 2 * time.Second
-)
+// lookTimeout is how long a look may keep a fetch waiting.
+const lookTimeout = 2 * time.Second
 
 // watch looks at the open counters in one store, in turn. Without it, a node
 // with a full buffer would not learn of a rewind, a mark or a raise for minutes.
 func (s *Source) watch(store int) {
-	for next := 0; failure.Sleep(s.lifetime, watchInterval); {
+	opened := func() []*Counter {
 		s.mu.RLock()
-		counters := s.opened
-		s.mu.RUnlock()
-		began := time.Now()
-		for looks := 0; looks < min(len(counters), maxLooks) && time.Since(began) < maxRound; looks++ {
-			next = (next + 1) % len(counters)
-			c := counters[next]
-			c.routes[store].look(s.lifetime)
-			c.mu.Lock()
-			c.dropBelowFloor()
-			c.mu.Unlock()
-		}
+		defer s.mu.RUnlock()
+		return s.opened
 	}
+	patrol.Run(s.lifetime, opened, func(c *Counter) {
+		c.routes[store].look(s.lifetime)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.dropBelowFloor()
+	})
 }
 
 // look reads the counter, and brings the witness up to date. A fetch that is under way does both.

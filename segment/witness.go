@@ -15,6 +15,7 @@ import (
 
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/internal/ledger"
+	"github.com/sfnode/sfnode/internal/patrol"
 	"github.com/sfnode/sfnode/lease"
 )
 
@@ -150,7 +151,7 @@ func (w *witness) call(ctx context.Context, request func(context.Context) error)
 
 // probe ends an outage once the witness takes a write. A read would not show a missing right.
 func (w *witness) probe(ctx context.Context) {
-	for failure.Sleep(ctx, watchInterval/4) {
+	for failure.Sleep(ctx, patrol.Interval/4) {
 		if w.err() == nil {
 			continue
 		}
@@ -164,7 +165,7 @@ func (w *witness) probe(ctx context.Context) {
 		if err == nil {
 			w.report(nil)
 		} else {
-			failure.Sleep(ctx, watchInterval/2)
+			failure.Sleep(ctx, patrol.Interval/2)
 		}
 	}
 }

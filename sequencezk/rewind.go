@@ -5,34 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/go-zookeeper/zk"
 
-	"github.com/sfnode/sfnode/internal/failure"
-)
-
-const (
-	// watchInterval is the pause between two rounds of looks.
-	watchInterval = time.Second
-	// A round ends after maxLooks sequences or maxRound, so that its cost is bounded. The next goes on from there.
-	maxLooks = 100
-	maxRound = 500 * time.Millisecond
+	"github.com/sfnode/sfnode/internal/patrol"
 )
 
 // watch looks at the Client's sequences in turn. Without it, an idle client would
 // keep its proof of a rewind to itself, and a busy one would never see the mark.
 func (c *Client) watch() {
-	for next := 0; failure.Sleep(c.lifetime, watchInterval); {
+	opened := func() []*counter {
 		c.mu.Lock()
-		counters := c.opened
-		c.mu.Unlock()
-		began := time.Now()
-		for looks := 0; looks < min(len(counters), maxLooks) && time.Since(began) < maxRound; looks++ {
-			next = (next + 1) % len(counters)
-			_ = counters[next].look(c.lifetime) // the next look repeats a failure
-		}
+		defer c.mu.Unlock()
+		return c.opened
 	}
+	patrol.Run(c.lifetime, opened, func(sequence *counter) {
+		_ = sequence.look(c.lifetime) // the next look repeats a failure
+	})
 }
 
 // look reads the sequence and acts on it, between two writes.
