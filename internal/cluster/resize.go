@@ -73,13 +73,19 @@ func (c *Cluster) Announce(ctx context.Context, workers Range) (withdraw func(co
 	}, err
 }
 
-// leaving returns at most two ranges, which cover all of used that lies outside kept.
-func leaving(used []Range, kept Range) []Range {
-	all := used[0]
+// leaving returns at most one range on each side of kept. They cover all of used that lies outside it.
+func leaving(used []Range, kept Range) (covers []Range) {
 	for _, r := range used {
-		all = Range{min(all.First, r.First), max(all.Last, r.Last)}
+		for _, part := range r.Outside(kept) {
+			sameSide := slices.IndexFunc(covers, func(cover Range) bool { return cover.Last < kept.First == (part.Last < kept.First) })
+			if sameSide < 0 {
+				covers = append(covers, part)
+			} else {
+				covers[sameSide] = Range{min(covers[sameSide].First, part.First), max(covers[sameSide].Last, part.Last)}
+			}
+		}
 	}
-	return all.Outside(kept)
+	return covers
 }
 
 func (c *Cluster) checkResize(ctx context.Context, workers Range, nowMilli int64) error {
