@@ -161,7 +161,7 @@ var mutants = []mutant{
 	{
 		"NeverRejoins", "G4", step,
 		"m.Reserved, m.UsableUntil, m.RenewedAt = Span{}, 0, 0",
-		"return Action{Phase: Ended}",
+		"if m.Joined { return Action{Phase: Ended} }; m.Reserved, m.UsableUntil, m.RenewedAt = Span{}, 0, 0",
 	},
 	{
 		"LeavesIDsBesideAnError", "G5", "node/node.go",
