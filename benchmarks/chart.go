@@ -12,7 +12,7 @@ const (
 	chartTop   = 64
 	pairHeight = 48
 	barsStart  = 400
-	longestBar = 220
+	longestBar = 180
 	barHeight  = 15
 )
 
