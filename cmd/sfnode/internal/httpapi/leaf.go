@@ -50,8 +50,12 @@ func leafKeyOf(r *http.Request) service.LeafKey {
 // typeFor returns JSON for a caller who prefers it to plain text. The digits are the
 // same, but Spring's clients convert them to a Long only from JSON.
 func typeFor(accept []string) string {
+	entries := strings.ToLower(strings.Join(accept, ","))
+	if !strings.Contains(entries, "application/") { // spares most callers the parsing, which allocates
+		return plainText
+	}
 	chosen, best := plainText, 0.0
-	for entry := range strings.SplitSeq(strings.Join(accept, ","), ",") {
+	for entry := range strings.SplitSeq(entries, ",") {
 		name, parameters, _ := mime.ParseMediaType(entry)
 		quality, err := strconv.ParseFloat(parameters["q"], 64)
 		if err != nil {
