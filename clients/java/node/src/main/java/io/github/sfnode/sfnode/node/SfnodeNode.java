@@ -35,6 +35,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
   private final IdClock clock;
   private final Log log;
   private final Driver driver;
+  private final Performer performer;
   private final Thread heartbeat;
   private final Object closing = new Object();
   private volatile boolean closed;
@@ -44,6 +45,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     this.clock = clock;
     log = new Log(options.cluster, options.name);
     driver = new Driver(options, clock, log);
+    performer = driver.performer;
     heartbeat = Threads.named("heartbeat").newThread(driver::beat);
   }
 
@@ -81,7 +83,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     // A caller who was paused after reading the clock is refused for no good reason, so try twice.
     for (boolean retried = false; ; retried = true) {
       long now = clock.now();
-      Generator generator = driver.issuing;
+      Generator generator = performer.issuing;
       long slot = generator.next(now);
       if (slot >= 0) {
         if (generator.due(slot) > now) {
@@ -89,7 +91,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
         }
         return generator.id(slot);
       }
-      if (generator.equals(driver.settled()) && retried) {
+      if (generator.equals(performer.settled()) && retried) {
         throw explain(slot);
       }
     }
@@ -112,9 +114,9 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     boolean retried = false;
     for (int filled = 0; filled < ids.length; ) {
       long now = clock.now();
-      Generator generator = driver.issuing;
+      Generator generator = performer.issuing;
       long slot = generator.take(now, ids.length - filled);
-      if (slot < 0 && generator.equals(driver.settled()) && retried) {
+      if (slot < 0 && generator.equals(performer.settled()) && retried) {
         Arrays.fill(ids, 0);
         throw explain(slot);
       }
@@ -136,18 +138,18 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
    * @return the present worker ID
    */
   public int workerId() {
-    return driver.issuing.worker;
+    return performer.issuing.worker;
   }
 
   /** Returns the cluster's layout, which decodes the IDs. */
   public Layout layout() {
-    return driver.issuing.layout;
+    return performer.issuing.layout;
   }
 
   /** Returns a snapshot. It does no I/O and takes no ID. */
   public Status status() {
     Status status = new Status();
-    Generator generator = driver.issuing;
+    Generator generator = performer.issuing;
     status.cluster = options.cluster;
     status.name = options.name;
     status.workerId = generator.worker;
@@ -158,7 +160,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     status.storeLosses = driver.report.losses;
     status.storeError = driver.report.cause;
     long slot = generator.take(status.time, 0);
-    status.error = slot < 0 && generator.equals(driver.settled()) ? explain(slot) : null;
+    status.error = slot < 0 && generator.equals(performer.settled()) ? explain(slot) : null;
     return status;
   }
 
@@ -196,7 +198,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     synchronized (closing) {
       if (!closed) {
         closed = true;
-        driver.issuing.stop();
+        performer.issuing.stop();
         shutDown(CLOSE_TIMEOUT);
       }
     }
