@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
+	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/node"
 )
 
@@ -17,6 +18,9 @@ func TestAPinnedWorkerIDIsClaimedLikeAnyOther(t *testing.T) {
 	holder := z.join(node.WithName("holder"), node.WithWorkers(4, 5), node.WithWorkerID(5))
 	last := next(t, holder)
 	z.refuse(node.ErrWorkerTaken, []string{`"holder"`}, node.WithName("rival"), node.WithWorkerID(5))
+	_, err := z.tryJoin(node.WithName("rival"), node.WithWorkerID(5))
+	require.ErrorAs(t, err, new(*lease.TakenError))
+	require.Regexp(t, `^the pinned worker ID is taken: it is reserved by "holder" .* until then$`, err.Error())
 	z.refuse(node.ErrRefused, []string{"4-5"}, node.WithName("rival"), node.WithWorkerID(6))
 	assert.Equal(t, 4, z.join(node.WithName("unpinned")).WorkerID())
 	fixture.Must(t, holder.Close())
