@@ -39,7 +39,8 @@ func (c *Cluster) Resize(ctx context.Context, workers Range, nowMilli int64) err
 			return false, fmt.Errorf("cluster %q keeps its worker IDs %v: %w", c.Name, stored.Workers, err)
 		}
 		former := slices.DeleteFunc(slices.Clone(stored.Former), func(r Range) bool { return r == workers })
-		stored.Former = append(former[max(len(former)+1-maxFormer, 0):], stored.Workers)
+		former = append(former, stored.Workers)
+		stored.Former = former[max(len(former)-maxFormer, 0):]
 		stored.Leaving = leaving(append(stored.Leaving, stored.Workers), workers)
 		stored.Workers, stored.ResizedAt = workers, max(nowMilli, stored.ResizedAt+1)
 		return true, nil

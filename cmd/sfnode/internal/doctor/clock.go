@@ -55,7 +55,7 @@ func (e *exam) checkClock(ctx context.Context) findings {
 		return found(Unknown, err.Error(), byHand+", or run the command while a node runs")
 	}
 	if err != nil {
-		return unanswered(err, "let the user read the server's time")
+		return unanswered(err, "let the user read the server's time; if the check of the pool fails too, follow its advice first")
 	}
 	return clock.judge(e.config.Node.MaxClockSkew)
 }

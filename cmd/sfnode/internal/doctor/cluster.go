@@ -47,12 +47,14 @@ func (e *exam) checkFence(context.Context) findings {
 	return passed("no fence is in force")
 }
 
+const damagedWorkerAdvice = `see "If a worker record is damaged" in docs/how-to/operations.md`
+
 func (e *exam) checkPool(ctx context.Context) findings {
 	report := cluster.Report{Range: e.settings.Workers, Free: e.settings.Workers.Size()}
 	if e.cluster != nil {
 		var err error
 		if report, err = e.cluster.Report(ctx, time.Now().UnixMilli()); err != nil {
-			return unanswered(err, "repair the record that is named")
+			return unanswered(err, damagedWorkerAdvice)
 		}
 	}
 	if e.node.Pin != nil {
