@@ -50,6 +50,7 @@ suites() {
 	esac
 	export SFNODE_TEST_SYSTEM=$system SFNODE_TEST_SERVERS=$logs/$system.servers SFNODE_TEST_SKIPS=$logs/$system.skips
 	others+='|QuietTwins' # which uses no server
+	[[ $system == zookeeper-* ]] || others+='|DaemonsRefuseAfterARestore|NoSurvivorInReach'
 	# The test of torn snapshots always starts a 3.4.14 of its own.
 	[[ $system == zookeeper-3.4.14 ]] || others+='|ZooKeeper34'
 	local test=(go test -v -count=1 -vet=off -p 3 -timeout=30m) skip="$others|./(?i)^($others)\$" status=0

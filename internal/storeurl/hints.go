@@ -33,6 +33,8 @@ func (h hinting) hintFor(err error) string {
 	switch {
 	case ofMySQL != nil && ofMySQL.Number == 1045, ofPostgres != nil && ofPostgres.Code == "28P01":
 		return passwordHint(h.password)
+	case ofMySQL != nil && ofMySQL.Number == 1524:
+		return "the user does not exist, or its account needs a login plugin that the server has turned off"
 	case ofMySQL != nil && ofMySQL.Number == 3159:
 		return "add tls=true to the store's URL or, for the certificate that MySQL makes for itself, " + selfMadeAdvice
 	case untrusted != nil && strings.Contains(untrusted.UnverifiedCertificates[0].Subject.CommonName, "Auto_Generated"):

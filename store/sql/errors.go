@@ -51,6 +51,7 @@ func needsPerson(err error) bool {
 	numbers := []int{
 		1044, 1045, 1130, 1698, // access denied
 		1820, 1862, 3118, 4151, // password expired, account locked
+		1524,             // the login plugin is off, which MySQL 8.4 also tells some unknown users
 		3159,             // TLS required
 		1142, 1143, 1227, // a privilege is missing
 		1046, 1049, 1054, // no such database or column

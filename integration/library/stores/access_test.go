@@ -123,6 +123,9 @@ func TestTLSNeverFallsBackToPlainText(t *testing.T) {
 	each(t, databases, func(t *testing.T, s *system) {
 		place := s.site(t)
 		place.url.RawQuery = "tls=true"
+		if s == mariaDB && testbed.Chosen("mysql") != "" {
+			fixture.NotApplicable(t, "MySQL always offers TLS")
+		}
 		refuses(t, place, "TLS")
 	})
 }

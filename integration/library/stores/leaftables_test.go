@@ -1,6 +1,7 @@
 package stores_test
 
 import (
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"testing"
@@ -97,6 +98,9 @@ func TestMySQLWithItsOwnCertificateIsVerifiedByItsAuthority(t *testing.T) {
 	verified := place.with("tls", "verify-ca", "tls-ca", authority)
 	mustRefuse(t, read(verified.as("sfnode", "secret ")), "white space")
 	mustRefuse(t, read(verified.as("sfnode", `"secret"`)), "in quotes")
+	for i := range 20 { // MySQL picks a login plugin for each unknown user, and 8.4 has one of them turned off
+		mustRefuse(t, read(verified.as(fmt.Sprint("stranger", i), "secret")), "user")
+	}
 	counters := verified.counters(t)
 	require.NoError(t, counters.Create(ctx, "orders", 1, 10))
 	require.NoError(t, errOf(counters.Advance(ctx, "orders", 10)))
