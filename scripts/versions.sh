@@ -62,7 +62,7 @@ suites() {
 	done
 	# The heartbeats of 1024 nodes need the cores to themselves.
 	local alone=TestAFullClusterAdmitsANodeWhenAnotherCloses
-	"${test[@]}" -skip "$skip|$alone" "${packages[@]}" "$@" || status=$?
+	"${test[@]}" -skip "$alone|$skip" "${packages[@]}" "$@" || status=$?
 	"${test[@]}" -run "^TestDoctorOn($doctor)" ./integration/daemon "$@" || status=$?
 	if [[ $system == zookeeper-* && $# == 0 ]]; then
 		"${test[@]}" -run "$alone" ./integration/library/zookeeper || status=$?
