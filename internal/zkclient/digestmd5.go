@@ -21,7 +21,7 @@ var digestNonce = regexp.MustCompile(`(?:^|,)nonce="([^"\\]+)"`)
 
 // digestMD5 is the login of RFC 2831, with no security layer.
 func digestMD5(user, password string) *Exchange {
-	const causes = "the user or the password is probably wrong, or the ensemble wants Kerberos"
+	const causes = "the user or the password is probably wrong, the ensemble wants Kerberos, or its servers need -Dzookeeper.fips-mode=false for a password login"
 	var serverProof string
 	return &Exchange{
 		Answer: func(challenge []byte) ([]byte, error) {

@@ -49,11 +49,11 @@ func useCounters(t *testing.T, address string, creator, user coordinator.Config)
 	}
 }
 
-// refuseLogin is refuse for a login that the server rejects. Before 3.6 it only
+// refuseLogin is refuse for a login that the server rejects. A 3.4 server only
 // hangs up, as one that is stopping does, so the node names the cause and tries on.
 func refuseLogin(t *testing.T, cause, address string, options ...node.Option) {
 	t.Helper()
-	if testbed.ZKBefore("3.6") {
+	if testbed.ZKBefore("3.5") {
 		awaitCause(t, cause, address, options...)
 	} else {
 		refuse(t, cause, address, options...)
@@ -67,19 +67,23 @@ func TestAnEnsembleThatDemandsSASL(t *testing.T) {
 	server := fixture.ZooKeeper(t, testbed.ZKConfig{Backend: testbed.Local, TLS: testbed.ServerTLS, Properties: []string{
 		"java.security.auth.login.config=" + saved(t, jaas),
 		"zookeeper.sessionRequireClientSASLAuth=true",
+		"zookeeper.fips-mode=false", // or 3.9.7 turns every DIGEST-MD5 login down
 		"zookeeper.authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider",
 	}})
 	app := node.WithZKAuth("sasl:app:" + ascii)
 
 	t.Run("RefusesOthers", func(t *testing.T) {
 		t.Parallel()
-		fixture.NeedZooKeeperSince(t, "3.6", "sessionRequireClientSASLAuth")
+		if testbed.ZKBefore("3.5") {
+			fixture.NotApplicable(t, "ZooKeeper 3.4 cannot demand SASL")
+		}
 		refuse(t, "demands SASL", server.Addr())
 		refuse(t, "demands SASL", server.Addr(), node.WithZKAuth(credentials))
 	})
 	t.Run("NamesAFailedLogin", func(t *testing.T) {
 		t.Parallel()
 		refuseLogin(t, "password is probably wrong", server.Addr(), node.WithZKAuth("sasl:app:"+secretMark))
+		refuseLogin(t, "zookeeper.fips-mode=false", server.Addr(), node.WithZKAuth("sasl:app:"+secretMark))
 		refuse(t, "it has no SASL", shared.Server(t).Addr()+newChroot(), app)
 	})
 	t.Run("ServesEveryKindOfIDToItsUserAlone", func(t *testing.T) {
