@@ -55,7 +55,7 @@ func (w *world) checkApplied(previous, next write) {
 			next.author, next.worker, next.sentMilli, previous.author, previous.Until)
 	case previous.author.running() && previous.author.reservation().Token == previous.Token:
 		w.count(takeover)
-		w.lastTakeover = w.now()
+		w.noteTakeover(previous.author)
 	}
 }
 

@@ -26,6 +26,7 @@ func (w *world) run() {
 			w.resize()
 		}
 		w.askIfVacated()
+		w.forgetTakeover()
 	}
 	if w.lossy && w.lossCount == 0 {
 		w.loseData(pick(w.random, wipe, restore))

@@ -30,7 +30,9 @@ type losses struct {
 	// No other claim may be used before forgottenUntil.
 	forgottenUntil int64
 	lastTakeover   time.Duration
-	highestFence   int64
+	// formerOwner lost its worker ID at lastTakeover, and is kept from finding out.
+	formerOwner  *process
+	highestFence int64
 }
 
 // loseData takes the store down, or not, and brings it back without some of its writes.
@@ -78,6 +80,23 @@ func (w *world) loseData(accident event) {
 	default:
 		w.count(uncoveredLoss)
 		w.excused = true
+	}
+}
+
+// noteTakeover prepares the worst loss for a lapsed node, which chance alone brings too seldom.
+func (w *world) noteTakeover(former *process) {
+	w.lastTakeover, w.formerOwner = w.now(), nil
+	if w.lossy && w.soundClocks && w.enabled[restore] && !w.healed && former.cutOff() {
+		w.formerOwner = former
+		former.host.cutOffUntil += 2 * (w.heartbeat() + reaction)
+	}
+}
+
+// forgetTakeover restores the store once the takeover is too old to pass for a sign of life.
+func (w *world) forgetTakeover() {
+	if w.formerOwner != nil && w.now()-w.lastTakeover > w.heartbeat()+reaction+2*soundClockError {
+		w.formerOwner = nil
+		w.loseData(restore)
 	}
 }
 

@@ -183,9 +183,9 @@ var mutants = []mutant{
 // caughtBy says where to start the search for the mutants that few histories
 // catch. It only saves time: after a change of the code the search goes on from there.
 var caughtBy = map[string]int{
-	"Rule1/ExtendsUnderAnotherToken": 1048, "Rule2/BelievesAnUnansweredWrite": 410, "Rule3/IgnoresThePreviousUntil": 203,
-	"Rule4/ReleasesTwice": 7727, "Rule5/RejoinsBehindItsLastID": 3745, "Fence/ARepairPassesForLife": 3548,
-	"Lapse/RenewsThroughAFence": 2301, "Lapse/RenewsBeforeTheFence": 3009,
+	"Rule1/ExtendsUnderAnotherToken": 2041, "Rule2/BelievesAnUnansweredWrite": 444, "Rule3/IgnoresThePreviousUntil": 291,
+	"Rule4/ReleasesTwice": 8784, "Rule5/RejoinsBehindItsLastID": 4422, "Fence/ARepairPassesForLife": 4047,
+	"Lapse/RenewsThroughAFence": 224, "Lapse/RenewsBeforeTheFence": 1477, "Resize/MovesBehindItsLastID": 321,
 }
 
 // TestMutantsAreCaught builds the simulation over each mutant, and demands that
