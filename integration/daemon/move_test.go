@@ -100,7 +100,7 @@ func moveCluster(t *testing.T, to shell, target string) {
 	from.ok("cluster", "init", "--workers", "0-3")
 	from.ok("segment", "create", "orders")
 	from.ok("segment", "step", "orders", "--to", "1000000")
-	old := from.serve("--no-create", "--outage-budget=8s")
+	old := from.serve("--no-create")
 	callers := &balancer{targets: map[string][]daemon{}, seen: map[string]bool{}}
 	var calling sync.WaitGroup
 	ctx, stop := context.WithCancel(t.Context())
