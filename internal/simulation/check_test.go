@@ -247,7 +247,7 @@ func (p *process) checkRefusal(c call) {
 		p.count(ranOut)
 	case p.highestFence > held.Until && p.mayHaveLapsed(held):
 		p.count(fencedOut)
-	case p.givenUp[held.worker] && (p.mayHaveLapsed(held) || held.From > p.knownResize.ResizedAt+p.skew().Milliseconds()):
+	case p.givenUp[held.worker] && p.mayHaveLapsed(held), p.strayToken != "" && held.Token == p.strayToken:
 	default:
 		p.violate("G4", "%v refused at %d, though it has reserved until %d: %v", p, c.beganMilli, held.Until, c.err)
 	}

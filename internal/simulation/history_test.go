@@ -201,7 +201,8 @@ func (w *world) end() {
 	for _, h := range w.hosts {
 		w.stop(h)
 	}
-	if !w.await(5*time.Minute, func() bool { return w.tasks == 0 }) {
+	// A host that was refused may still be waiting out a fence.
+	if !w.await(5*time.Minute+w.fenceLength(), func() bool { return w.tasks == 0 }) {
 		w.violate("G5", "%d calls never returned", w.tasks)
 	}
 }

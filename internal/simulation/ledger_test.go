@@ -72,6 +72,8 @@ type ledger struct {
 	wroteLast bool
 	// knownResize is the latest cluster record that the node has read, from its first claim on.
 	knownResize record
+	// strayToken is that of a claim which the node has found to have begun outside the range after a resize.
+	strayToken string
 	// storeOffsetMilli is the most that the store's clock has been ahead of the node's monotonic one.
 	storeOffsetMilli int64
 	// recordedMilli is the time under the node's name when it started.

@@ -116,6 +116,9 @@ func (p *process) noteRange(read record) {
 	if p.wroteLast = false; read.ResizedAt > p.knownResize.ResizedAt || len(p.reservations) == 0 {
 		p.knownResize = read
 	}
+	if held := p.reservation(); read.ResizedAt != 0 && !read.Workers.Contains(held.worker) && held.From > read.ResizedAt+p.skew().Milliseconds() {
+		p.strayToken = held.Token
+	}
 }
 
 // noteMove finds out whether the node has changed to its second claim, which takes no request.
