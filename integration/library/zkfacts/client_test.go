@@ -5,9 +5,10 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"log"
+	"regexp"
 	"runtime"
-	"strings"
 	"testing"
 	"time"
 
@@ -84,6 +85,15 @@ func TestANodeSetsOneWatchOnEachNewConnection(t *testing.T) {
 	zooKeeper := fixture.ZooKeeper(t, testbed.ZKConfig{})
 	link := fixture.Proxy(t, zooKeeper.Addr())
 	join(t, link.Addr(), "watched", node.WithOutageBudget(2*time.Second))
+	holdsOneWatch := func() error {
+		answer, err := zooKeeper.Command(t.Context(), "mntr")
+		if count := regexp.MustCompile(`zk_watch_count\t\d+`).FindString(answer); err == nil && count != "zk_watch_count\t1" {
+			err = fmt.Errorf("the server reports %q; want exactly one watch", count)
+		}
+		return err
+	}
+	// A connection must not break while its watch is being set, or the server may go on counting that one.
+	fixture.Eventually(t, holdsOneWatch)
 	for range 5 {
 		connections := link.Accepted()
 		link.DropConnections()
@@ -91,11 +101,7 @@ func TestANodeSetsOneWatchOnEachNewConnection(t *testing.T) {
 			if link.Accepted() == connections {
 				return errors.New("the node has not reconnected")
 			}
-			answer, err := zooKeeper.Command(t.Context(), "mntr")
-			if err == nil && !strings.Contains(answer, "zk_watch_count\t1\n") {
-				err = errors.New("the server does not hold exactly one watch")
-			}
-			return err
+			return holdsOneWatch()
 		})
 	}
 }
