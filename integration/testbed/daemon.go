@@ -10,15 +10,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sfnode/sfnode/internal/testhome"
 )
 
 // listening matches the daemon's log in both of its formats.
 var listening = regexp.MustCompile(`listening.*url\W+(https?://[\d.]+:\d+)\D`)
 
 // Environ is this process's environment less the SFNODE_ variables, which could
-// point a daemon at a real cluster.
+// point a daemon at a real cluster. Each call has a new state directory, as on a new host.
 func Environ() []string {
-	return slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "SFNODE_") })
+	return append(slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "SFNODE_") }), testhome.Fresh())
 }
 
 // Daemon is a running sfnode serve.

@@ -3,6 +3,7 @@ package testbed
 import (
 	"net"
 	"strconv"
+	"sync"
 )
 
 const loopback = "127.0.0.1"
@@ -18,6 +19,9 @@ func (p port) String() string { return strconv.Itoa(p.number) }
 
 func (p port) addr() string { return net.JoinHostPort(loopback, p.String()) }
 
+// usedPorts keeps a new server off the address of an earlier one, which a journal may remember.
+var usedPorts sync.Map
+
 // ports holds reservations that end together.
 type ports []port
 
@@ -27,8 +31,12 @@ func (ps *ports) reserve(targets ...*port) error {
 		if err != nil {
 			return err
 		}
-		*target = p
 		*ps = append(*ps, p)
+		if _, used := usedPorts.LoadOrStore(p.number, true); !used {
+			*target = p
+		} else if err := ps.reserve(target); err != nil {
+			return err
+		}
 	}
 	return nil
 }

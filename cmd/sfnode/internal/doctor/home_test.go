@@ -1,0 +1,3 @@
+package doctor
+
+import _ "github.com/sfnode/sfnode/internal/testhome"

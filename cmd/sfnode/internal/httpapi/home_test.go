@@ -1,0 +1,3 @@
+package httpapi
+
+import _ "github.com/sfnode/sfnode/internal/testhome"

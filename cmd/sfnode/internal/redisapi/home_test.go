@@ -1,0 +1,3 @@
+package redisapi
+
+import _ "github.com/sfnode/sfnode/internal/testhome"

@@ -1,0 +1,3 @@
+package service
+
+import _ "github.com/sfnode/sfnode/internal/testhome"

@@ -1,0 +1,3 @@
+package statuspage
+
+import _ "github.com/sfnode/sfnode/internal/testhome"

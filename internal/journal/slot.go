@@ -1,0 +1,102 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+const (
+	maxSlots    = 4096 // for one subject
+	maxSubjects = 256  // beyond it, the subject that was written longest ago is removed
+	entrySuffix = ".jsonl"
+	lockSuffix  = ".lock"
+)
+
+var errBusy = errors.New("another holder has the lock")
+
+// held names this process's slots, so that a thousand holders do not try each other's locks.
+var held sync.Map
+
+// slot is two files: the entry, and the lock. The lock's file holds the seal,
+// which is empty unless the entry is handed over.
+type slot struct {
+	stem string
+	lock *os.File
+}
+
+func takeSlot(folder string) (*slot, error) {
+	if _, err := os.Stat(folder); err != nil {
+		subjects := newestFirst(filepath.Dir(folder), func(string) bool { return true })
+		for _, old := range subjects[min(len(subjects), maxSubjects-1):] {
+			_ = os.RemoveAll(filepath.Join(filepath.Dir(folder), old.Name())) // the next new subject tries again
+		}
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return nil, err
+		}
+	}
+	var names []string
+	for _, lock := range newestFirst(folder, func(name string) bool {
+		_, ours := held.Load(folder + string(filepath.Separator) + strings.TrimSuffix(name, lockSuffix))
+		return !ours && strings.HasSuffix(name, lockSuffix)
+	}) {
+		if lock.Size() > 0 {
+			names = append(names, strings.TrimSuffix(lock.Name(), lockSuffix))
+		}
+	}
+	for number := range maxSlots {
+		names = append(names, strconv.Itoa(number))
+	}
+	for _, name := range names {
+		stem := folder + string(filepath.Separator) + name
+		if _, ours := held.LoadOrStore(stem, true); ours {
+			continue
+		}
+		lock, err := openLocked(stem + lockSuffix)
+		if err == nil {
+			return &slot{stem, lock}, nil
+		}
+		held.Delete(stem)
+		// A lock of another user is passed over, unless the whole folder is closed to us.
+		if _, absent := os.Lstat(stem + lockSuffix); !errors.Is(err, errBusy) && (absent != nil || !errors.Is(err, fs.ErrPermission)) {
+			return nil, err
+		}
+	}
+	return nil, fmt.Errorf("all %d places in %s are taken", maxSlots, folder)
+}
+
+func (s *slot) entryPath() string { return s.stem + entrySuffix }
+
+func (s *slot) unseal() error { return s.lock.Truncate(0) }
+
+func (s *slot) release() {
+	unlock(s.lock)
+	held.Delete(s.stem)
+}
+
+// replace leaves the old entry or the new one, wherever the process or the power stops.
+func (s *slot) replace(content []byte, purpose Purpose) error {
+	next, err := os.OpenFile(s.stem+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = next.Write(content)
+	if err := errors.Join(err, next.Sync(), next.Close()); err != nil {
+		return err
+	}
+	if err := errors.Join(s.unseal(), os.Rename(next.Name(), s.entryPath())); err != nil {
+		return err
+	}
+	if purpose == HandOver {
+		s.seal(content)
+	}
+	if folder, err := os.Open(filepath.Dir(s.stem)); err == nil {
+		_, _ = folder.Sync(), folder.Close() // not every system can sync a folder
+	}
+	return nil
+}

@@ -1,0 +1,3 @@
+package sequencezk_test
+
+import _ "github.com/sfnode/sfnode/internal/testhome"

@@ -1,0 +1,3 @@
+package file_test
+
+import _ "github.com/sfnode/sfnode/internal/testhome"
