@@ -41,6 +41,6 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return pointToHelp(command, explainValue(err))
 	})
-	root.AddCommand(serveCommand(), doctorCommand(), decodeCommand(), whoisCommand(), clusterCommand(), segmentCommand(), sequenceCommand(), leafSettingsCommand(), readyCommand(), versionCommand())
+	root.AddCommand(serveCommand(), doctorCommand(), decodeCommand(), boundsCommand(), whoisCommand(), clusterCommand(), segmentCommand(), sequenceCommand(), leafSettingsCommand(), readyCommand(), versionCommand())
 	return root
 }
