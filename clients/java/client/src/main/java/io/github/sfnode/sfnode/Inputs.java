@@ -16,7 +16,7 @@ import java.util.Set;
 
 /** Checks what users pass in. Messages never repeat text that could hold a secret. */
 final class Inputs {
-  private static final int MAX_NAME_LENGTH = 128;
+  static final int MAX_NAME_LENGTH = 128;
   private static final int MAX_RESERVE = 100_000_000;
 
   private Inputs() {}

@@ -57,6 +57,29 @@ public final class Layout {
         spec.workerBits - spec.datacenterBits);
   }
 
+  /**
+   * Turns a time into a bound for a query or a partition. The IDs of a span of time are those with
+   * {@code firstIdAt(from) <= id && id < firstIdAt(to)}.
+   *
+   * @param time such as {@code day.atStartOfDay(zone).toInstant()}
+   * @return the lowest ID of the tick that holds the time, or 0 before the epoch
+   * @throws IllegalArgumentException if the layout has run out by then, or only decodes
+   */
+  public long firstIdAt(Instant time) {
+    if (onlyDecodes()) {
+      throw new IllegalArgumentException("layout " + this + " only decodes");
+    }
+    int timeShift = spec.workerBits + spec.sequenceBits;
+    long ticks = 1L << Math.min(spec.timeBits, Long.SIZE - 1 - timeShift);
+    Instant end = epoch().plusMillis(ticks * spec.unitMillis);
+    if (!time.isBefore(end)) {
+      throw new IllegalArgumentException(time + " is past the end of layout " + this + ", " + end);
+    }
+    return time.isBefore(epoch())
+        ? 0
+        : ((time.toEpochMilli() - spec.epochMillis) / spec.unitMillis) << timeShift;
+  }
+
   private static int field(long value, int shift, int bits) {
     return (int) (value >>> shift & ((1L << bits) - 1));
   }

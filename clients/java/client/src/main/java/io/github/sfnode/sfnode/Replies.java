@@ -25,20 +25,40 @@ final class Replies {
   /** Returns exactly count different, positive IDs, lowest first. */
   static long[] ids(byte[] body, int count) throws ParseException {
     Replies json = new Replies(body);
-    long[] ids = null;
-    json.expect('{');
+    return json.list(() -> json.idList(count));
+  }
+
+  /** Returns the only text in the list of IDs. */
+  static String number(byte[] body) throws ParseException {
+    Replies json = new Replies(body);
+    return json.list(
+        () -> {
+          json.expect('[');
+          String number = json.string();
+          json.expect(']');
+          return number;
+        });
+  }
+
+  private interface ListReader<T> {
+    T read() throws ParseException;
+  }
+
+  private <T> T list(ListReader<T> reader) throws ParseException {
+    T ids = null;
+    expect('{');
     do {
-      if (!json.key().equals("ids")) {
-        json.skipValue(0);
+      if (!key().equals("ids")) {
+        skipValue(0);
       } else if (ids == null) {
-        ids = json.idList(count);
+        ids = reader.read();
       } else {
-        throw json.wanted("one list of IDs");
+        throw wanted("one list of IDs");
       }
-    } while (json.accept(','));
-    json.expectEnd();
+    } while (accept(','));
+    expectEnd();
     if (ids == null) {
-      throw json.wanted("a list of IDs");
+      throw wanted("a list of IDs");
     }
     return ids;
   }

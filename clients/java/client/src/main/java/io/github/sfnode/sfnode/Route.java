@@ -49,7 +49,15 @@ final class Route {
 
   /** Returns count IDs, or throws SfnodeException within the timeout. */
   long[] fetch(int count) {
-    Call call = new Call(count, rewinds.beforeRequest(System.nanoTime()));
+    return finish(new Call<>(path, count, body -> Replies.ids(body, count), rewinds::accept));
+  }
+
+  /** The query is empty, or starts with a question mark. */
+  String fetchNumber(String query) {
+    return finish(new Call<>(path + query, 1, Replies::number, number -> {}));
+  }
+
+  private <T> T finish(Call<T> call) {
     try {
       return call.run();
     } catch (InterruptedException e) {
@@ -105,27 +113,37 @@ final class Route {
     }
   }
 
+  /** Refuses a reply that is well formed, but must not be used. */
+  private interface Check<T> {
+    void accept(T reply) throws Failure;
+  }
+
   /** One fetch. Requests run on other threads, since a name lookup heeds no timeout. */
-  private final class Call {
-    final IdentityHashMap<Future<long[]>, Candidate> requests = new IdentityHashMap<>();
-    private final CompletionService<long[]> finished = new ExecutorCompletionService<>(transport);
+  private final class Call<T> {
+    final IdentityHashMap<Future<T>, Candidate> requests = new IdentityHashMap<>();
+    private final CompletionService<T> finished = new ExecutorCompletionService<>(transport);
     private final Candidate[] candidates = new Candidate[settings.daemons.size()];
     private final long began = System.nanoTime();
+    private final int rewindCount = rewinds.beforeRequest(began);
+    private final String target;
     private final int count;
-    private final int rewindCount;
+    private final Transport.Reader<T> reader;
+    private final Check<T> check;
     private long nextRequestAt;
     private int refusals;
 
-    Call(int count, int rewindCount) {
+    Call(String target, int count, Transport.Reader<T> reader, Check<T> check) {
+      this.target = target;
       this.count = count;
-      this.rewindCount = rewindCount;
+      this.reader = reader;
+      this.check = check;
       int first = preferred;
       for (int i = 0; i < candidates.length; i++) {
         candidates[i] = new Candidate((first + i) % candidates.length);
       }
     }
 
-    long[] run() throws InterruptedException {
+    T run() throws InterruptedException {
       if (Thread.interrupted()) {
         throw new InterruptedException();
       }
@@ -138,12 +156,12 @@ final class Route {
           continue;
         }
         long wait = Math.min(Math.min(due, settings.timeoutNanos) - now, CLOSE_CHECK_NANOS);
-        Future<long[]> request = finished.poll(wait, NANOSECONDS);
+        Future<T> request = finished.poll(wait, NANOSECONDS);
         if (request != null) {
           Candidate candidate = requests.remove(request);
           try {
-            long[] ids = request.get();
-            rewinds.accept(ids);
+            T ids = request.get();
+            check.accept(ids);
             rewinds.checkNoneSince(rewindCount);
             succeeded(candidate);
             return ids;
@@ -172,9 +190,9 @@ final class Route {
     }
 
     private void ask(Candidate candidate, long now) {
-      String url = settings.daemons.get(candidate.daemon) + path;
+      String url = settings.daemons.get(candidate.daemon) + target;
       Duration timeout = Duration.ofNanos(settings.timeoutNanos);
-      requests.put(finished.submit(() -> transport.get(url, count, timeout)), candidate);
+      requests.put(finished.submit(() -> transport.get(url, count, timeout, reader)), candidate);
       candidate.pending++;
       nextRequestAt = now + settings.failoverNanos;
     }

@@ -105,6 +105,32 @@ public final class SfnodeClient implements AutoCloseable {
   }
 
   /**
+   * Returns a number such as {@code ORD20261230-000123}. Each takes a request, so that its date is
+   * never stale and gaps stay small.
+   *
+   * @param name the number, as declared by {@code sfnode serve --number}
+   * @return the number
+   * @throws SfnodeException if no daemon gives one
+   */
+  public String nextNumber(String name) {
+    return route("number", name).fetchNumber("");
+  }
+
+  /**
+   * Is {@link #nextNumber(String)} for a format with {@code {key}}.
+   *
+   * @param name the number, as declared by {@code sfnode serve --number}
+   * @param key such as a tenant
+   * @return the number
+   * @throws SfnodeException if no daemon gives one
+   * @throws IllegalArgumentException if the key is invalid
+   */
+  public String nextNumber(String name, String key) {
+    NumbersFormat.checkKey(key);
+    return route("number", name).fetchNumber("?key=" + Inputs.pathSegment(key));
+  }
+
+  /**
    * Changes the bearer token for all later requests, and stops following a {@linkplain
    * Builder#tokenFile token file}. Buffered IDs are kept.
    *

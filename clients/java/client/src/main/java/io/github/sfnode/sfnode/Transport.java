@@ -23,6 +23,11 @@ final class Transport implements Executor {
   private static final int MAX_OTHER_BYTES = 64 << 10;
   private static final int MAX_MESSAGE_LENGTH = 500;
 
+  /** Reads the body of a good reply. */
+  interface Reader<T> {
+    T read(byte[] body) throws ParseException;
+  }
+
   private final Token token;
   private final Map<String, String> headers = new HashMap<>();
   private final ExecutorService threads = Executors.newCachedThreadPool(Http::newThread);
@@ -69,7 +74,8 @@ final class Transport implements Executor {
    * Asks one daemon once. Even one ID is asked for as a JSON list, since a bare number that was cut
    * short is still a number. Interrupt the thread to give up.
    */
-  long[] get(String url, int count, Duration timeout) throws Failure, InterruptedException {
+  <T> T get(String url, int count, Duration timeout, Reader<T> reader)
+      throws Failure, InterruptedException {
     Http client = http;
     if (client == null) {
       throw SfnodeException.closed();
@@ -82,7 +88,8 @@ final class Transport implements Executor {
     Reply reply;
     try {
       int limit = MAX_OTHER_BYTES + count * MAX_BYTES_PER_ID;
-      reply = client.get(URI.create(url + "?count=" + count), signed, timeout, limit);
+      String query = (url.contains("?") ? "&count=" : "?count=") + count;
+      reply = client.get(URI.create(url + query), signed, timeout, limit);
     } catch (IOException | IllegalArgumentException e) { // the latter for a malformed header
       throw broken(e, sent);
     }
@@ -90,7 +97,7 @@ final class Transport implements Executor {
       throw rejected(reply, sent);
     }
     try {
-      return Replies.ids(reply.body, count);
+      return reader.read(reply.body);
     } catch (ParseException e) {
       throw new Failure("malformed reply: " + e.getMessage(), null, Duration.ZERO, null);
     }

@@ -2,11 +2,13 @@ package io.github.sfnode.sfnode;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Paths;
+import java.time.Instant;
 import org.junit.jupiter.api.Test;
 
 class LayoutTest {
@@ -33,6 +35,26 @@ class LayoutTest {
     assertFalse(Layout.parse("worker=10,time=41,worker-first=true").orderWarning().isPresent());
     assertFalse(Layout.parse("sonyflake,time=38").orderWarning().isPresent());
     assertFalse(Layout.parse(Layout.parse("sonyflake").toString()).orderWarning().isPresent());
+  }
+
+  @Test
+  void turnsATimeIntoTheFirstIdOfItsTick() {
+    Layout twitter = Layout.parse("twitter");
+    long published = 1050118621198921728L;
+    Instant issued = Instant.ofEpochMilli(1539202764211L);
+    assertEquals(published >> 22 << 22, twitter.firstIdAt(issued.plusNanos(999_999)));
+    assertTrue(published < twitter.firstIdAt(issued.plusMillis(1)));
+    assertEquals(0, twitter.firstIdAt(twitter.epoch().minusNanos(1)));
+    assertEquals(0, twitter.firstIdAt(Instant.MIN));
+    Layout sonyflake = Layout.parse("sonyflake");
+    assertEquals(100L << 24, sonyflake.firstIdAt(sonyflake.epoch().plusMillis(1009)));
+
+    Layout discord = Layout.parse("discord");
+    Instant signBit = discord.epoch().plusMillis(1L << 41);
+    assertTrue(discord.firstIdAt(signBit.minusMillis(1)) > 0);
+    assertThrows(IllegalArgumentException.class, () -> discord.firstIdAt(signBit));
+    assertThrows(IllegalArgumentException.class, () -> twitter.firstIdAt(Instant.MAX));
+    assertThrows(IllegalArgumentException.class, () -> Layout.parse("seata").firstIdAt(issued));
   }
 
   @Test
