@@ -97,12 +97,32 @@ func (j *Journal[Entry]) Write(entry Entry, purpose Purpose) error {
 // stored. The caller must not change what entry points to.
 func (j *Journal[Entry]) Post(entry Entry, purpose Purpose) {
 	if j != nil && j.swap(&draft[Entry]{entry, purpose}) == nil {
-		go func() {
-			j.disk.Lock()
-			defer j.disk.Unlock()
-			_ = j.store(j.swap(nil)) // store logs it
-		}()
+		go j.Flush()
 	}
+}
+
+// Flush waits until what was posted is stored, or has failed.
+func (j *Journal[Entry]) Flush() {
+	if j != nil {
+		j.disk.Lock()
+		defer j.disk.Unlock()
+		_ = j.store(j.swap(nil)) // store logs it
+	}
+}
+
+// Withdraw drops what was posted, and turns what is stored into Evidence. It
+// needs no free space. If it returns nil, nothing can be handed over.
+func (j *Journal[Entry]) Withdraw() error {
+	if j == nil {
+		return nil
+	}
+	j.disk.Lock()
+	defer j.disk.Unlock()
+	j.swap(nil)
+	if j.slot == nil {
+		return os.ErrClosed
+	}
+	return j.slot.unseal()
 }
 
 // Close stores what was posted, and frees the place. The holder must have
