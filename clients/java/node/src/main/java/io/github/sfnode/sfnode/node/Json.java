@@ -2,6 +2,7 @@ package io.github.sfnode.sfnode.node;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.github.sfnode.sfnode.internal.JsonScanner;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -25,7 +26,8 @@ final class Json {
 
   static Json parse(String text) {
     Json object = new Json();
-    new JsonScanner(text).document(object::putText);
+    JsonScanner scanner = new JsonScanner(text);
+    scanner.document(name -> object.putText(name, scanner.value()));
     return object;
   }
 
@@ -90,7 +92,8 @@ final class Json {
 
   List<Json> objects(String name) {
     List<Json> objects = new ArrayList<>();
-    new JsonScanner(fields.getOrDefault(name, "[]")).array(element -> objects.add(parse(element)));
+    JsonScanner scanner = new JsonScanner(fields.getOrDefault(name, "[]"));
+    scanner.array(() -> objects.add(parse(scanner.value())));
     return objects;
   }
 
