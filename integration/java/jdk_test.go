@@ -56,7 +56,9 @@ func (j jdk) command(classPath []string, args ...string) *exec.Cmd {
 	if len(classPath) > 0 {
 		args = append([]string{"-cp", joinPath(classPath)}, args...)
 	}
-	return exec.Command(filepath.Join(string(j), "java"), slices.Concat(quickStart, args)...)
+	cmd := exec.Command(filepath.Join(string(j), "java"), slices.Concat(quickStart, args)...)
+	cmd.Env = testbed.Environ()
+	return cmd
 }
 
 // compile returns the directory of the classes. The arguments are javac's options and files.

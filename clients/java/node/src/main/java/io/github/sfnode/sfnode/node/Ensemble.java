@@ -3,7 +3,9 @@ package io.github.sfnode.sfnode.node;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.zookeeper.common.PathUtils;
@@ -57,6 +59,13 @@ final class Ensemble {
     chroot = found;
     Options.require(
         !servers.isEmpty(), "no ZooKeeper address given; want host:port,host:port[/chroot]");
+  }
+
+  /** Names the ensemble in a journal, as Go does. */
+  String address() {
+    Set<String> sorted = new TreeSet<>();
+    servers.forEach(server -> sorted.add(server.toLowerCase(Locale.ROOT)));
+    return String.join(",", sorted) + chroot;
   }
 
   private static String parseServer(String text) {

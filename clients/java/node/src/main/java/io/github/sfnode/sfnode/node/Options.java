@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.github.sfnode.sfnode.Layout;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.nio.file.Path;
 import java.time.Duration;
 
 /** What a builder has collected, checked against each other. The builder may change afterwards. */
@@ -15,6 +16,10 @@ final class Options {
   final String cluster;
   final String name;
   final String address;
+  final boolean allowOverlap;
+
+  /** Null if no journal is kept. */
+  final Path stateDir;
 
   // Each of these three may be null.
   final Layout layout;
@@ -27,6 +32,11 @@ final class Options {
     name = given.name == null ? hostName() : given.name;
     acl = new Acls(given.acl, given.digest != null, cluster, name);
     address = given.address;
+    allowOverlap = given.allowOverlap;
+    stateDir =
+        !given.journal
+            ? null
+            : given.stateDir == null ? Journal.defaultDirectory() : given.stateDir;
     layout = given.layout;
     workers = given.workers;
     pinned = given.pinned;

@@ -2,6 +2,8 @@ package io.github.sfnode.sfnode.node;
 
 import io.github.sfnode.sfnode.Layout;
 import io.github.sfnode.sfnode.SfnodeException;
+import java.nio.file.FileSystems;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Objects;
@@ -255,6 +257,9 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     long sessionTimeout = 10_000;
     String digest;
     String acl;
+    Path stateDir;
+    boolean journal = true;
+    boolean allowOverlap;
     private long joinTimeout = 10_000;
 
     private Builder(String zookeeper) {
@@ -321,6 +326,37 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     /** Refuses to create the cluster, so that a wrong address cannot start a second one. */
     public Builder noCreate(boolean noCreate) {
       this.noCreate = noCreate;
+      return this;
+    }
+
+    /**
+     * Creates the cluster even if another cluster, or a tree of Leaf or CosId, in the same ensemble
+     * has some of its worker IDs. The two can then issue the same IDs.
+     */
+    public Builder allowOverlap(boolean allow) {
+      allowOverlap = allow;
+      return this;
+    }
+
+    /**
+     * Sets where the journal is kept: {@code $XDG_STATE_HOME/sfnode} or else {@code
+     * ~/.local/state/sfnode} unless set. Nodes and clusters may share a directory.
+     */
+    public Builder stateDir(Path directory) {
+      // A path of another file system, such as a zip file, has no locks.
+      Options.require(
+          directory.getFileSystem().equals(FileSystems.getDefault()),
+          "the state directory must be on the default file system");
+      stateDir = directory.toAbsolutePath();
+      return this;
+    }
+
+    /**
+     * With false the node keeps no journal. It then cannot start while ZooKeeper is down, and
+     * cannot tell at its start that ZooKeeper has lost data.
+     */
+    public Builder journal(boolean keep) {
+      journal = keep;
       return this;
     }
 
