@@ -45,8 +45,13 @@ final class Connection {
 
   /** Is safe on any thread. */
   boolean connected() {
+    return session() != null;
+  }
+
+  /** Returns the open session, or null. It is safe on any thread, and opens none. */
+  Session session() {
     Session current = session;
-    return current != null && current.alive();
+    return current != null && current.alive() ? current : null;
   }
 
   <T> T call(Requests<T> requests) {

@@ -48,6 +48,16 @@ final class Json {
     return value == 0 ? this : put(name, value);
   }
 
+  Json putIfSet(String name, boolean value) {
+    return value ? putText(name, "true") : this;
+  }
+
+  Json putPairsIfSet(String name, List<long[]> pairs) {
+    StringJoiner array = new StringJoiner(",", "[", "]");
+    pairs.forEach(pair -> array.add("[" + pair[0] + "," + pair[1] + "]"));
+    return pairs.isEmpty() ? this : putText(name, array.toString());
+  }
+
   Json putIfSet(String name, String value) {
     return value.isEmpty() ? this : put(name, value);
   }
@@ -76,6 +86,25 @@ final class Json {
     } catch (NumberFormatException e) {
       throw new IllegalArgumentException("its " + quote(name) + " is not a whole number", e);
     }
+  }
+
+  boolean flag(String name) {
+    String value = fields.getOrDefault(name, "false");
+    Options.require(value.matches("true|false"), "its " + quote(name) + " is not true or false");
+    return value.equals("true");
+  }
+
+  List<long[]> pairs(String name) {
+    List<long[]> pairs = new ArrayList<>();
+    new JsonScanner(fields.getOrDefault(name, "[]"))
+        .array(
+            element -> {
+              List<Long> pair = new ArrayList<>();
+              new JsonScanner(element).array(number -> pair.add(Long.valueOf(number)));
+              Options.require(pair.size() == 2, "its " + quote(name) + " are not pairs");
+              pairs.add(new long[] {pair.get(0), pair.get(1)});
+            });
+    return pairs;
   }
 
   String string(String name) {
