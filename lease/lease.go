@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/sfnode/sfnode/internal/protocol"
 )
 
 // maxAttempts bounds how often a write is tried again after a conflict.
 const maxAttempts = 5
 
-// Lease is one owner's hold on one worker ID. It is not safe for concurrent use.
+// Lease is one owner's reservation of one worker ID. It is not safe for concurrent use.
 type Lease struct {
 	store Store
 	key   string
@@ -19,7 +21,7 @@ type Lease struct {
 }
 
 // Claim takes the worker record at key if it is free at nowMilli, and returns
-// a [*TakenError] if not. The lease starts no earlier than wanted.From, and
+// a [*TakenError] if not. The reservation starts no earlier than wanted.From, and
 // ends no earlier than wanted.Until.
 //
 // After any other error the claim may have been stored. Claiming again with the
@@ -29,19 +31,9 @@ func Claim(ctx context.Context, store Store, key string, wanted Record, nowMilli
 		return nil, fmt.Errorf("%w: a claim needs a token", ErrRefused)
 	}
 	l := &Lease{store: store, key: key}
-	err := l.update(ctx, func(stored Record) (Record, error) {
-		claim := wanted
-		switch {
-		case stored.Token == wanted.Token: // an earlier try, whose reply was lost
-			claim.From = max(stored.From, wanted.From)
-		case stored.FreeAt(nowMilli):
-			// Starting after even an owner who used no time lets From put owners in order.
-			claim.From = max(stored.Until, stored.From+1, wanted.From)
-		default:
-			return Record{}, &TakenError{stored}
-		}
-		claim.Until = max(stored.Until, wanted.Until, claim.From+1)
-		return claim.succeeding(stored), nil
+	err := l.update(ctx, func(stored Record) (Record, bool) {
+		claim, free := protocol.Claim(stored.core(), wanted.core(), nowMilli)
+		return wanted.with(claim).succeeding(stored), free
 	})
 	if err != nil {
 		return nil, err
@@ -49,50 +41,44 @@ func Claim(ctx context.Context, store Store, key string, wanted Record, nowMilli
 	return l, nil
 }
 
+// Resume returns the Lease whose last acknowledged write was own. Only
+// [Lease.Mend] is safe on it, unless its former holder has stopped for good.
+func Resume(store Store, key string, own Record) *Lease {
+	return &Lease{store: store, key: key, own: own}
+}
+
 // Record returns the record as last acknowledged. IDs may be stamped in the
 // ticks that start in [From, Until).
 func (l *Lease) Record() Record { return l.own }
-
-// Extend is [Lease.Renew] that leaves no sign of life.
-func (l *Lease) Extend(ctx context.Context, untilMilli int64) (restored bool, err error) {
-	return l.Renew(ctx, untilMilli, 0)
-}
 
 // Renew moves Until forward to untilMilli, and sets Alive. A [*TakenError] means
 // that another node has had the worker ID, and that this lease is over.
 //
 // If the store has lost this lease's writes, Renew puts the record back and
-// reports restored. That is a proof, and never the effect of a stale read.
-func (l *Lease) Renew(ctx context.Context, untilMilli, aliveMilli int64) (restored bool, err error) {
+// reports repair. With no error that is a proof, and never the effect of a stale read.
+// With [ErrRefused] it only means that the record read as older.
+func (l *Lease) Renew(ctx context.Context, untilMilli, aliveMilli int64) (repair bool, err error) {
 	if l.released() {
 		return false, fmt.Errorf("%w: the lease was released", ErrRefused)
 	}
-	before := l.own
-	err = l.update(ctx, func(stored Record) (Record, error) {
-		if l.succeededBy(stored) {
-			return Record{}, &TakenError{stored}
-		}
-		renewed := l.writtenOver(stored)
-		renewed.Until = max(stored.Until, l.own.Until, untilMilli)
-		if renewed.Repairs == l.own.Repairs {
-			renewed.Alive = aliveMilli
-		}
-		return renewed, nil
+	err = l.update(ctx, func(stored Record) (Record, bool) {
+		renewed, owned := protocol.Renew(stored.core(), l.own.core(), untilMilli, aliveMilli)
+		repair = renewed.Repairs > l.own.Repairs
+		return l.own.with(renewed), owned
 	})
-	return l.own.Repairs > before.Repairs, err
+	return repair && (err == nil || errors.Is(err, ErrRefused)), err
 }
 
-// writtenOver returns the lease's record as it must be written over stored.
-//
-// An older record is either a stale read, and the write will conflict, or lost
-// data. So a repair that lands proves a loss, and the count in the record keeps
-// that proof if the reply is lost. Such a record must not pass for a sign of life.
-func (l *Lease) writtenOver(stored Record) Record {
-	next := l.own
-	if stored.Token != l.own.Token || stored.Until < l.own.Until || stored.Repairs > l.own.Repairs {
-		next.Repairs, next.Alive = l.own.Repairs+1, 0
+// Mend puts the record back if the store's is older, which proves a loss. It never shortens a reservation.
+func (l *Lease) Mend(ctx context.Context) (repaired bool, err error) {
+	err = l.update(ctx, func(stored Record) (Record, bool) {
+		mended, older := protocol.Mend(stored.core(), l.own.core())
+		return l.own.with(mended), older
+	})
+	if _, intact := errors.AsType[*TakenError](err); intact {
+		return false, nil
 	}
-	return next
+	return err == nil, err
 }
 
 // Release frees the worker ID from unusedFromMilli on. The caller must have
@@ -102,14 +88,9 @@ func (l *Lease) Release(ctx context.Context, unusedFromMilli int64) error {
 	if l.released() {
 		return nil
 	}
-	err := l.update(ctx, func(stored Record) (Record, error) {
-		if stored.Token != l.own.Token {
-			return Record{}, &TakenError{stored}
-		}
-		released := l.writtenOver(stored)
-		released.Token = ""
-		released.Until = max(l.own.From, unusedFromMilli)
-		return released, nil
+	err := l.update(ctx, func(stored Record) (Record, bool) {
+		released, owned := protocol.Release(stored.core(), l.own.core(), unusedFromMilli)
+		return l.own.with(released), owned
 	})
 	if _, taken := errors.AsType[*TakenError](err); taken {
 		return nil
@@ -121,15 +102,9 @@ func (l *Lease) Release(ctx context.Context, unusedFromMilli int64) error {
 // match the record of every later owner who has released it too.
 func (l *Lease) released() bool { return l.own.Token == "" }
 
-// succeededBy tells a later owner's record from an earlier one's. Until cannot:
-// a stale read may show an earlier owner's from before its release lowered it.
-func (l *Lease) succeededBy(stored Record) bool {
-	return stored.Token != l.own.Token && stored.From >= l.own.From
-}
-
 // update is the only writer of worker records: it writes at the version at
 // which decide saw the record, and believes only an acknowledged write.
-func (l *Lease) update(ctx context.Context, decide func(stored Record) (Record, error)) error {
+func (l *Lease) update(ctx context.Context, decide func(stored Record) (next Record, ok bool)) error {
 	for attempt := 1; ; attempt++ {
 		entry, err := l.store.Get(ctx, l.key)
 		if err != nil {
@@ -141,9 +116,9 @@ func (l *Lease) update(ctx context.Context, decide func(stored Record) (Record, 
 				return fmt.Errorf("%w: %s is damaged: %w", ErrRefused, l.store.Locate(l.key), err)
 			}
 		}
-		next, err := decide(stored)
-		if err != nil {
-			return err
+		next, ok := decide(stored)
+		if !ok {
+			return &TakenError{stored}
 		}
 		value, err := json.Marshal(next)
 		if err != nil {

@@ -72,7 +72,7 @@ func (s *flakyStore) claim(token string, now, until int64) *lease.Lease {
 }
 
 func (s *flakyStore) extend(held *lease.Lease, until int64) (restored bool, err error) {
-	return held.Extend(s.t.Context(), until)
+	return held.Renew(s.t.Context(), until, 0)
 }
 
 func (s *flakyStore) expect(token string, from, until int64) {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/sfnode/sfnode/internal/protocol"
 )
 
 // Record is the stored state of one worker ID. Times are Unix milliseconds.
@@ -12,8 +14,7 @@ type Record struct {
 	Token   string `json:"token"`
 	Name    string `json:"name"`
 	Address string `json:"address,omitempty"`
-	// Placement is "pinned" if the owner must keep this worker ID, and "any" if it can move to
-	// another. It is empty for a node of the first release, which cannot follow a resize.
+	// Placement is "pinned" if the owner must keep this worker ID, and "any" if it can move to another.
 	Placement string `json:"placement,omitempty"`
 	// From is where the last owner's time began.
 	From int64 `json:"from"`
@@ -56,16 +57,16 @@ func (r *Record) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// maxClaimWait is how far ahead, in milliseconds, a released record may be and
-// still be claimed. The new owner waits that out.
-const maxClaimWait = 2000
-
 // FreeAt reports whether another node may claim the record at nowMilli.
-func (r Record) FreeAt(nowMilli int64) bool {
-	if r.Token == "" {
-		return r.Until <= nowMilli+maxClaimWait
-	}
-	return r.Until <= nowMilli
+func (r Record) FreeAt(nowMilli int64) bool { return r.core().FreeAt(nowMilli) }
+
+func (r Record) core() protocol.Record {
+	return protocol.Record{Token: r.Token, Span: protocol.Span{From: r.From, Until: r.Until}, Alive: r.Alive, Repairs: r.Repairs}
+}
+
+func (r Record) with(core protocol.Record) Record {
+	r.Token, r.From, r.Until, r.Alive, r.Repairs = core.Token, core.From, core.Until, core.Alive, core.Repairs
+	return r
 }
 
 // TakenError reports that a worker ID is another node's.

@@ -1,5 +1,5 @@
-// Package lease holds the rules that keep two owners of a worker ID from using
-// the same time, and the contract of the store that they are kept in.
+// Package lease keeps two owners of a worker ID from using the same time, and
+// has the contract of the store that their reservations are kept in.
 //
 // Each worker ID has a persistent [Record]. Its owner moves the record's Until
 // forward with a conditional write before it stamps any ID with a time below
@@ -49,8 +49,11 @@ type Entry struct {
 // in which letter case matters. CLUSTER is written before the keys below it.
 // A value is JSON of at most 4 KiB.
 //
-// Reads may be stale. A write that fails with anything but [ErrConflict] may
-// have happened, or may yet happen.
+// A write that fails with anything but [ErrConflict] may have happened, or may
+// yet happen. A read may be stale, but it keeps this order: once a client's Swap
+// has succeeded or met a conflict, its reads of any key show every write that was
+// acknowledged, to any client, before that Swap began. A client that finds its
+// server breaking this order returns another error than ErrConflict, and leaves that server.
 type Store interface {
 	// Get returns the zero Entry for an absent key.
 	Get(ctx context.Context, key string) (Entry, error)
@@ -76,7 +79,8 @@ type Clock interface {
 // which they drop out when they die. Uniqueness never rests on it.
 type Roster interface {
 	// Hold keeps the member's seat or, if that is gone or about to go, replaces
-	// it with one at worker. It is called at every heartbeat.
+	// it with one at worker. It is called at every heartbeat, unless the store
+	// tells the node when its session ends.
 	Hold(ctx context.Context, cluster string, member Member, worker int) error
 	// Leave removes every seat of token.
 	Leave(ctx context.Context, cluster, token string) error

@@ -25,7 +25,17 @@ func firstPrune(worker int) time.Duration {
 func (d *driver) keepRecords(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, millis(d.state.Heartbeat()))
 	defer cancel()
-	err := errors.Join(d.remember(ctx, d.clock.nowMilli()), d.holdSeat(ctx), d.releaseSpare(ctx))
+	var err error
+	due := d.action.Records || d.recordsOwed
+	if due {
+		err = d.remember(ctx, d.clock.nowMilli())
+	}
+	// A store that wakes the node tells it when its seat is gone.
+	if due || !d.state.Watched || d.seat.within != d.cluster.Settings.Workers {
+		err = errors.Join(err, d.holdSeat(ctx))
+	}
+	d.recordsOwed = err != nil
+	err = errors.Join(err, d.releaseSpare(ctx))
 	if d.uptime() >= d.nextPrune {
 		d.nextPrune = d.uptime() + pruneInterval
 		err = errors.Join(err, d.cluster.PruneNames(ctx, d.clock.nowMilli()))

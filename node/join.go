@@ -12,13 +12,14 @@ import (
 	"github.com/sfnode/sfnode/coordinator"
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
-	"github.com/sfnode/sfnode/internal/protocol"
 	"github.com/sfnode/sfnode/lease"
 )
 
 const (
 	joinTimeout  = 10 * time.Second
 	closeTimeout = 5 * time.Second
+	// inheritTimeout is how long an heir waits for its store before it issues without it.
+	inheritTimeout = 2 * time.Second
 	// tidyTimeout bounds giving back a seat or a claim after a failed join.
 	tidyTimeout = 200 * time.Millisecond
 	tokenLength = 16 // 80 random bits
@@ -28,8 +29,9 @@ const (
 // need be. Each address is host, host:port, or a comma-separated list of them
 // that may end in /chroot.
 //
-// If it sees no running node, it first waits 1 s, in case the ensemble has just
+// If it sees no running node, it first waits 4 s, in case the ensemble has just
 // lost its data. It tries an unreachable ensemble for 10 s, then returns [ErrUnavailable].
+// A node that restarts while its reservation lasts goes on with it, even without the ensemble.
 func Join(zkAddrs []string, options ...Option) (*Node, error) {
 	return JoinContext(context.Background(), zkAddrs, options...)
 }
@@ -37,7 +39,7 @@ func Join(zkAddrs []string, options ...Option) (*Node, error) {
 // JoinContext is [Join] under a context, whose deadline replaces the 10 s. The
 // context bounds the joining only, not the life of the node. The wait for a
 // running node is cut to half of the time given, which weakens the protection
-// against lost data: give at least 2 s, and 8 s on a store other than ZooKeeper.
+// against lost data: give at least 8 s.
 func JoinContext(ctx context.Context, zkAddrs []string, options ...Option) (*Node, error) {
 	config, err := newConfig(options)
 	if err != nil {
@@ -70,6 +72,12 @@ func New(ctx context.Context, store lease.Store, options ...Option) (*Node, erro
 	return start(ctx, store, config)
 }
 
+// Check returns the error that [Join] or [New] would give for options, and does no I/O.
+func Check(options ...Option) error {
+	_, err := newConfig(options)
+	return err
+}
+
 func start(ctx context.Context, store lease.Store, config config) (*Node, error) {
 	if _, bounded := ctx.Deadline(); !bounded {
 		var cancel context.CancelFunc
@@ -77,7 +85,12 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 		defer cancel()
 	}
 	defer config.log.Flush()
-	d := newDriver(store, config)
+	d, err := newDriver(store, config)
+	if err != nil {
+		d.closeJournal()
+		return nil, err
+	}
+	d.maxInherit = cluster.WithinDeadline(ctx, inheritTimeout)
 	d.maxListen = cluster.WithinDeadline(ctx, millis(d.state.Patience()))
 	d.warnOfMissingExtras()
 	issuing := func() bool { return d.tenure.Load() != nil }
@@ -88,21 +101,24 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 		}
 		return nil, err
 	}
-	from := d.state.Reserved.From
+	_ = awaitDisk(ctx, func() error { d.journal.Flush(); return nil }) // so that even a crash at once is handed over
+	from, reached := d.floor, d.cause == nil
 	joined := *d.cluster // the heartbeat rewrites the original
 	stopHeartbeat := d.startHeartbeat()
 	d.shutDown = func() error {
 		stopHeartbeat()
 		return d.leave(closeTimeout)
 	}
-	joined.WarnOfLeaf(ctx, d.log)
+	if reached {
+		joined.WarnOfLeaf(ctx, d.log)
+	}
 	joined.WarnOfFormerRange(config.expected, d.log)
-	// The name record, or the worker ID's last owner, may be up to 2 s ahead.
+	// The name record, or the worker ID's last owner, may be up to 2 s ahead, and the store's clock by the largest skew.
 	failure.Sleep(ctx, d.clock.until(from))
 	return d.Node, nil
 }
 
-func newDriver(store lease.Store, config config) *driver {
+func newDriver(store lease.Store, config config) (*driver, error) {
 	n := &Node{config: config, log: config.log.With("cluster", hclog.Quote(config.cluster), "name", hclog.Quote(config.name))}
 	n.clock.anchor(config.clock)
 	if config.refuseRollback {
@@ -114,8 +130,7 @@ func newDriver(store lease.Store, config config) *driver {
 	}
 	rules := d.cluster.Protocol(config.minReservation, config.outageBudget, config.maxClockSkew)
 	rules.NoCreate = config.expected.NoCreate
-	d.state, d.action = protocol.Start(rules)
-	return d
+	return d, d.recall(rules)
 }
 
 func newToken() string { return rand.Text()[:tokenLength] }

@@ -17,6 +17,7 @@ type driver struct {
 	cluster *cluster.Cluster
 	state   protocol.State
 	action  protocol.Action
+	memory
 
 	member lease.Member
 	// tokenUsed is set once the member's token has had a lease.
@@ -28,16 +29,22 @@ type driver struct {
 	// grant is the node's claim, and generator stamps its IDs once it is confirmed.
 	grant     *cluster.Grant
 	generator *snowflake.Generator
+	// floor is where the generator starts.
+	floor int64
 	// previous is the node's name record, as read before it joined.
 	previous cluster.NameRecord
 
 	// maxListen is how long a caller's deadline lets a joining node listen. It is
 	// fixed at the start: a store that comes back late must not shorten the wait.
 	maxListen time.Duration
-	startedAt time.Duration // on the monotonic clock
-	nextPrune time.Duration // as uptime
+	// maxInherit is how long it lets an heir wait for one answer.
+	maxInherit time.Duration
+	startedAt  time.Duration // on the monotonic clock
+	nextPrune  time.Duration // as uptime
 	// cause is why the node is not renewing or joining, or nil.
 	cause error
+	// recordsOwed is set from a failed chore to the next good one.
+	recordsOwed bool
 	// stuck is set while the node has said that it cannot move.
 	stuck bool
 }
@@ -91,5 +98,6 @@ func (d *driver) leave(limit time.Duration) error {
 	d.cause = nil
 	d.step(protocol.Observation{Outcome: protocol.CloseAsked}, nil)
 	d.run(ctx, never)
+	d.closeJournal()
 	return d.verdict(ctx)
 }

@@ -6,13 +6,13 @@ import (
 	"github.com/sfnode/sfnode/internal/cluster"
 )
 
-// spare is a second claim: the one that the node is moving to, or has moved from.
+// spare is a second reservation: the one that the node is moving to, or has moved from.
 type spare struct {
 	*cluster.Grant
 	unusedFromMilli int64
 }
 
-// move changes to the spare claim. A caller who finds the old generator stopped waits in settledTenure.
+// move changes to the spare reservation. A caller who finds the old generator stopped waits in settledTenure.
 func (d *driver) move() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -39,7 +39,7 @@ func (d *driver) releaseSpare(ctx context.Context) error {
 	if d.spare == nil {
 		return nil
 	}
-	err := d.spare.Lease.Release(ctx, d.spare.unusedFromMilli)
+	err := d.free(ctx, d.spare.Grant, d.spare.unusedFromMilli)
 	if err == nil {
 		d.spare = nil
 	}

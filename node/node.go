@@ -48,6 +48,8 @@ type Node struct {
 	reservedUntil int64
 	storeErr      error
 	storeLosses   int
+	// troubleSince is when a heartbeat or a call first found something wrong since the last renewal.
+	troubleSince time.Time
 }
 
 // tenure is one claim of a worker ID. It is replaced whole, so that worker ID,
@@ -62,8 +64,15 @@ type tenure struct {
 // Waking is what costs, and the generator makes up the ticks that were slept through.
 const saturatedRestMilli = 2
 
+const (
+	// renewalWait covers a new connection and the listening of a node that was paused past its reservation.
+	renewalWait = 5 * time.Second
+	renewalPoll = 50 * time.Millisecond
+)
+
 // Next returns a new ID. It does no I/O and does not allocate. When the layout's
 // rate is reached it sleeps until just after the next tick, and for 5 s at most.
+// If the reservation has just ended, as after a pause, it waits up to 5 s for the renewal.
 func (n *Node) Next() (snowflake.ID, error) {
 	if n.rollback == nil {
 		now := n.clock.nowMilli()
@@ -86,6 +95,7 @@ func (n *Node) Fill(ids []snowflake.ID) error {
 		clear(ids)
 		return ErrClosed
 	}
+	var waited time.Duration
 	for rest, retried := ids, false; len(rest) > 0; {
 		if err := n.rollback.check(); err != nil {
 			clear(ids)
@@ -95,6 +105,9 @@ func (n *Node) Fill(ids []snowflake.ID) error {
 		current := n.tenure.Load()
 		filled, due, err := current.generator.Fill(now, rest)
 		if err != nil && n.settledTenure() != current {
+			continue
+		}
+		if retried && errors.Is(err, snowflake.ErrNotReserved) && n.awaitRenewal(&waited) {
 			continue
 		}
 		if err != nil && retried {
@@ -109,6 +122,22 @@ func (n *Node) Fill(ids []snowflake.ID) error {
 		rest = rest[filled:]
 	}
 	return nil
+}
+
+// awaitRenewal sleeps a moment, unless the trouble or the call's wait is too old for that.
+func (n *Node) awaitRenewal(waited *time.Duration) bool {
+	n.mu.Lock()
+	if n.troubleSince.IsZero() {
+		n.troubleSince = time.Now()
+	}
+	recent := time.Since(n.troubleSince) < renewalWait
+	n.mu.Unlock()
+	if !recent || *waited >= renewalWait || n.closed.Load() {
+		return false
+	}
+	*waited += renewalPoll
+	time.Sleep(renewalPoll)
+	return true
 }
 
 // WorkerID returns the node's worker ID. It changes if a resize takes it out of

@@ -26,6 +26,8 @@ type config struct {
 	expected       cluster.Expectation
 	pinned         *int
 	refuseRollback bool
+	stateDir       string
+	noJournal      bool
 	minReservation time.Duration
 	outageBudget   time.Duration
 	maxClockSkew   time.Duration
@@ -96,7 +98,15 @@ func WithMinReservation(least time.Duration) Option {
 // On a store with no clock, such as etcd, the node warns that the check cannot run.
 func WithMaxClockSkew(skew time.Duration) Option { return func(c *config) { c.maxClockSkew = skew } }
 
-// WithClock replaces the system clock.
+// WithStateDir sets where the node keeps its journal: $XDG_STATE_HOME/sfnode or
+// ~/.local/state/sfnode unless set. Any number of nodes and clusters may share it.
+func WithStateDir(dir string) Option { return func(c *config) { c.stateDir = dir } }
+
+// WithoutJournal keeps no journal. The node then cannot restart while its store
+// is down, nor tell after a restart that the store has lost data.
+func WithoutJournal() Option { return func(c *config) { c.noJournal = true } }
+
+// WithClock replaces the system clock. The node's reservation is then not handed over to its next start.
 func WithClock(clock Clock) Option { return func(c *config) { c.clock = clock } }
 
 // WithZKAuth gives ZooKeeper credentials as digest:user:password, or as

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/journal"
 	"github.com/sfnode/sfnode/internal/protocol"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/snowflake"
@@ -28,6 +29,11 @@ func (d *driver) perform(ctx context.Context) (seen protocol.Observation, err er
 		ctx, cancel = context.WithTimeout(ctx, actionTimeout)
 		defer cancel()
 	}
+	if d.state.Heir && d.action.Phase != protocol.Listening {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, d.maxInherit)
+		defer cancel()
+	}
 	seen.Outcome = protocol.Done
 	switch action := d.action; action.Phase {
 	case protocol.Reading, protocol.Confirming:
@@ -36,6 +42,11 @@ func (d *driver) perform(ctx context.Context) (seen protocol.Observation, err er
 		err = d.create(ctx, &seen)
 	case protocol.Timing:
 		err = d.readStoreClock(ctx, &seen)
+	case protocol.Mending:
+		var repaired bool
+		if repaired, err = d.cluster.Mend(ctx, d.evidence); repaired && err == nil {
+			seen.Outcome = protocol.Repaired
+		}
 	case protocol.Looking:
 		var found bool
 		if found, err = d.cluster.FindLife(ctx, action.Span, d.previous); err == nil && !found {
@@ -52,9 +63,13 @@ func (d *driver) perform(ctx context.Context) (seen protocol.Observation, err er
 	case protocol.Renewing:
 		err = d.renew(ctx, &seen)
 	case protocol.Fencing:
-		seen.NotBefore, err = d.cluster.Fence(ctx, time.UnixMilli(action.Now), millis(action.Length), false)
+		seen.NotBefore, err = d.cluster.FenceUntil(ctx, action.Until, false)
+	case protocol.Reporting:
+		err = d.reportLoss(ctx)
+	case protocol.Repeating:
+		err = d.cluster.RepeatFence(ctx, action.Now)
 	case protocol.Issuing:
-		if err = d.issue(); err == nil {
+		if err = d.issue(ctx); err == nil && action.Reason == "" {
 			d.keepRecords(ctx)
 		}
 	case protocol.Resting:
@@ -62,7 +77,7 @@ func (d *driver) perform(ctx context.Context) (seen protocol.Observation, err er
 			seen.Outcome = protocol.Woken
 		}
 	case protocol.Stopping:
-		seen.UnusedFrom = d.stopIssuing()
+		seen.UnusedFrom = d.stopIssuing(ctx)
 	case protocol.Releasing:
 		err = d.release(ctx)
 	}
@@ -75,27 +90,19 @@ func (d *driver) perform(ctx context.Context) (seen protocol.Observation, err er
 	return seen, err
 }
 
-// read holds the cluster to the caller's settings until the node has claimed, and then to those that it knows.
+// read holds the cluster to the settings that the node knows, and before the first claim to the caller's too.
 func (d *driver) read(ctx context.Context, seen *protocol.Observation) (err error) {
-	if d.grant == nil {
-		err = d.cluster.Read(ctx, d.config.expected)
-	} else {
-		err = d.cluster.Follow(ctx)
-	}
-	switch {
-	case errors.Is(err, cluster.ErrAbsent):
-		seen.Outcome = protocol.Absent
-	case errors.Is(err, cluster.ErrMismatch) && d.grant != nil:
-		seen.Outcome = protocol.Different
-	}
-	if err != nil {
+	if seen.Outcome, err = d.cluster.Follow(ctx); err != nil || seen.Outcome != protocol.Done {
 		return err
 	}
 	settings := d.cluster.Settings
 	seen.NotBefore, seen.Tick = settings.NotBefore, settings.Layout.Unit.Milliseconds()
-	seen.Range, seen.ResizedAt = protocol.Range(settings.Workers), settings.ResizedAt
+	seen.Pool, seen.RepeatedAt = settings.Pool(), settings.RepeatedAt
 	if d.state.Member() {
 		return nil
+	}
+	if err := d.cluster.Expect(d.config.expected); err != nil {
+		return err
 	}
 	d.clock.anchor(d.config.clock) // the wall clock may have been corrected while the store was away
 	if err := checkLayout(settings.Layout, d.clock.now()); err != nil {
@@ -107,7 +114,7 @@ func (d *driver) read(ctx context.Context, seen *protocol.Observation) (err erro
 }
 
 func (d *driver) create(ctx context.Context, seen *protocol.Observation) (err error) {
-	if d.grant == nil {
+	if !d.cluster.Known() {
 		expected := d.config.expected
 		expected.Log = d.log
 		err = d.cluster.Create(ctx, expected)
@@ -116,6 +123,21 @@ func (d *driver) create(ctx context.Context, seen *protocol.Observation) (err er
 	}
 	if errors.Is(err, lease.ErrConflict) {
 		seen.Outcome = protocol.Taken
+	} else if errors.Is(err, ErrRefused) && d.state.Held() {
+		seen.Outcome = protocol.Disowned
+	}
+	return err
+}
+
+// reportLoss tries both, since a node may have the rights for only one.
+func (d *driver) reportLoss(ctx context.Context) error {
+	aclErr := d.cluster.RestoreACL(ctx, d.acl)
+	if failure.IsOutage(aclErr) {
+		return aclErr
+	}
+	err := d.cluster.ReportLoss(ctx, d.action.From, d.action.Now)
+	if refusal := errors.Join(aclErr, err); !failure.IsOutage(err) && refusal != nil {
+		d.log.Error("could not put back the ACL or tell the counters of the loss; run `sfnode cluster acl` and `sfnode cluster fence`", "error", refusal)
 	}
 	return err
 }
@@ -141,10 +163,7 @@ func (d *driver) claim(ctx context.Context, seen *protocol.Observation) error {
 		d.warnOfCopy(ctx)
 	}
 	d.seated = true
-	grant, err := d.cluster.Acquire(ctx, cluster.Applicant{
-		Member: d.member, Wanted: lease.Record{From: d.action.From, Until: d.action.Until, Alive: d.action.Alive},
-		NowMilli: d.action.Now, Scatter: d.action.Scatter, Previous: d.previous, Pinned: d.config.pinned,
-	})
+	grant, err := d.cluster.Acquire(ctx, d.applicant())
 	if err != nil {
 		return err
 	}
@@ -157,32 +176,45 @@ func (d *driver) claim(ctx context.Context, seen *protocol.Observation) error {
 	return d.use(grant, seen.From)
 }
 
-// use makes grant the node's claim. Its generator stamps nothing before Issuing.
+func (d *driver) applicant() cluster.Applicant {
+	applicant := cluster.Applicant{
+		Member: d.member, Wanted: lease.Record{From: d.action.From, Until: d.action.Until, Alive: d.action.Alive},
+		NowMilli: d.action.Now, Scatter: d.action.Scatter, Previous: d.previous, Pinned: d.config.pinned,
+	}
+	if d.action.Prefer {
+		applicant.Preferred = &d.evidence.Worker
+	}
+	return applicant
+}
+
+// use makes grant the node's reservation. Its generator stamps nothing before Issuing.
 func (d *driver) use(grant *cluster.Grant, fromMilli int64) error {
 	generator, err := snowflake.NewGenerator(d.cluster.Settings.Layout, grant.Worker, fromMilli)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	generator.Salt(uint64(crc32.ChecksumIEEE([]byte(d.member.Token))))
-	d.grant, d.generator = grant, generator
+	d.grant, d.generator, d.floor = grant, generator, fromMilli
 	return nil
 }
 
 func (d *driver) renew(ctx context.Context, seen *protocol.Observation) error {
-	repaired, err := d.grant.Lease.Renew(ctx, d.action.Until, d.action.Alive)
+	repair, err := d.grant.Lease.Renew(ctx, d.action.Until, d.action.Alive)
 	seen.Span = spanOf(d.grant.Lease.Record())
 	if taken, is := errors.AsType[*lease.TakenError](err); is {
 		seen.Outcome, seen.Span = protocol.Taken, spanOf(taken.Record)
 		return fmt.Errorf("node %q has taken worker ID %d", taken.Record.Name, d.grant.Worker)
 	}
-	if repaired {
+	if repair && err == nil {
 		seen.Outcome = protocol.Repaired
+	} else if repair {
+		seen.Outcome = protocol.Disowned
 	}
 	return err
 }
 
 // issue raises the bound first and moves the clock after, so that a forward step costs no error.
-func (d *driver) issue() error {
+func (d *driver) issue(ctx context.Context) error {
 	if d.action.Move {
 		if err := d.move(); err != nil {
 			return err
@@ -190,10 +222,12 @@ func (d *driver) issue() error {
 	}
 	d.generator.Extend(d.action.Until)
 	d.setReservedUntil(d.action.Until)
-	if d.action.Length > 0 {
+	if d.action.Length > 0 && d.withdraw(ctx) == nil {
+		d.highestAnchor = max(d.highestAnchor, d.clock.anchorNano.Load()+int64(millis(d.action.Length)))
 		d.clock.jump(millis(d.action.Length))
 		d.log.Info("followed a forward step of the wall clock", "step", millis(d.action.Length))
 	}
+	d.note(d.purpose)
 	if current := d.tenure.Load(); current == nil || current.generator != d.generator {
 		d.publish()
 		d.nextPrune = max(d.nextPrune, firstPrune(d.grant.Worker))
@@ -217,28 +251,44 @@ func (d *driver) rest(ctx context.Context) (woken bool) {
 	return woken
 }
 
-func (d *driver) stopIssuing() (unusedFromMilli int64) {
+func (d *driver) stopIssuing(ctx context.Context) (unusedFromMilli int64) {
 	if d.generator == nil {
 		return 0
 	}
 	unusedFromMilli = d.generator.Stop()
 	if !d.state.Closing {
 		d.setReservedUntil(min(d.state.UsableUntil, d.clock.nowMilli()))
+		_ = d.withdraw(ctx) // or else an heir finds out what this node has
 	}
 	return unusedFromMilli
 }
 
+// release writes the name record first. If that meets an outage, no release is sent, and the next start can inherit.
 func (d *driver) release(ctx context.Context) error {
+	if d.action.Keep {
+		return nil
+	}
 	var nameErr error
 	if d.tenure.Load() != nil {
-		nameErr = d.remember(ctx, max(d.clock.nowMilli(), d.action.From-1))
-	}
-	if d.state.Held() {
-		if err := d.grant.Lease.Release(ctx, d.action.From); err != nil {
-			return err
+		if nameErr = d.remember(ctx, max(d.clock.nowMilli(), d.action.From-1)); failure.IsOutage(nameErr) {
+			return nameErr
 		}
 	}
+	if d.state.Held() {
+		if err := d.free(ctx, d.grant, d.action.From); err != nil {
+			return err
+		}
+		d.floor = d.action.From
+		d.note(journal.Evidence)
+	}
 	return errors.Join(nameErr, d.releaseSpare(ctx), d.unseat(ctx))
+}
+
+func (d *driver) free(ctx context.Context, grant *cluster.Grant, unusedFromMilli int64) error {
+	if err := d.withdraw(ctx); err != nil {
+		return err
+	}
+	return grant.Lease.Release(ctx, unusedFromMilli)
 }
 
 func spanOf(record lease.Record) protocol.Span {

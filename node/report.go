@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
@@ -25,7 +26,9 @@ func (d *driver) report(before protocol.State, seen protocol.Observation, err er
 		d.cause = nil
 	}
 	d.stuck = d.stuck && !d.action.Move
-	if d.action.Loss != nil {
+	if before.Phase == protocol.Mending && d.action.Loss != nil {
+		d.log.Error("the store lost data: it was behind this host's journal, and the node has put back what it remembers", "worker", d.evidence.Worker)
+	} else if d.action.Loss != nil {
 		d.logLoss(*d.action.Loss)
 	}
 	if before.Phase == protocol.Fencing && seen.Outcome == protocol.Done {
@@ -35,7 +38,7 @@ func (d *driver) report(before protocol.State, seen protocol.Observation, err er
 		d.log.Warn("the wall clock stepped forward; not following it until the store's clock agrees",
 			"step", millis(seen.WallLead), "error", d.skewError(seen.Now+seen.WallLead, seen.StoreTime))
 	}
-	running := before.Joined && !d.closed.Load()
+	running := (before.Joined || before.Heir && d.state.Joined) && !d.closed.Load()
 	if running {
 		d.logFailure(previous)
 	}
@@ -43,6 +46,11 @@ func (d *driver) report(before protocol.State, seen protocol.Observation, err er
 	defer d.mu.Unlock()
 	if d.storeLosses = d.state.Losses; running {
 		d.storeErr = d.cause
+		if d.cause == nil {
+			d.troubleSince = time.Time{}
+		} else if d.troubleSince.IsZero() {
+			d.troubleSince = time.Now()
+		}
 	}
 }
 
@@ -60,9 +68,11 @@ func (d *driver) explainReason(seen protocol.Observation, err error) error {
 			"or run `sfnode cluster forget` on that name if the record is what is wrong",
 			ErrClockBehind, cluster.FormatMilli(seen.Now), d.config.name, cluster.FormatMilli(seen.Recorded),
 			d.cluster.LocateName(d.config.name), millis(seen.Recorded-seen.Now))
+	case protocol.LockedOut:
+		return fmt.Errorf("the store has forgotten the reservation of worker ID %d, and does not let the node put it back: %w", d.grant.Worker, err)
 	case protocol.OtherCluster:
-		return fmt.Errorf("%w: %w: %s was created anew, and no longer has the layout %v and the worker IDs %v that this node joined with; "+
-			"see \"A wiped or restored store\" in docs/how-to/operations.md",
+		return fmt.Errorf("%w: %w: %s was created anew, and no longer has the layout %v and the worker IDs %v that this node remembers; "+
+			"to accept the new ones, start it with them as settings, and see \"A wiped or restored store\" in docs/how-to/operations.md",
 			ErrRefused, cluster.ErrMismatch, d.cluster.Location(), d.cluster.Settings.Layout, d.cluster.Settings.Workers)
 	default:
 		return err

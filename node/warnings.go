@@ -12,7 +12,7 @@ func (d *driver) warnOfMissingExtras() {
 	if d.cluster.IsLocal() {
 		return
 	}
-	if d.config.maxClockSkew != 0 && !d.cluster.HasClock() {
+	if d.config.maxClockSkew != 0 && !d.cluster.HasClock() && !d.state.Roster {
 		d.log.Warn("the store tells no time, so this node's clock is not checked"+hint, "max_clock_skew", d.config.maxClockSkew)
 	}
 	if !d.state.Roster {

@@ -45,6 +45,8 @@ type Applicant struct {
 	Scatter bool
 	// Previous is the name's record. Without a Sequencer, its worker ID is tried first.
 	Previous NameRecord
+	// Preferred, if set, is the worker ID to try first.
+	Preferred *int
 	// Pinned, if set, is the only worker ID that will do.
 	Pinned *int
 }
@@ -70,6 +72,11 @@ type Grant struct {
 func (c *Cluster) Acquire(ctx context.Context, applicant Applicant) (*Grant, error) {
 	if applicant.Pinned != nil {
 		return c.acquirePinned(ctx, applicant, *applicant.Pinned)
+	}
+	if worker := applicant.Preferred; worker != nil && c.Settings.Workers.Contains(*worker) {
+		if grant, err := c.claim(ctx, applicant, *worker); !isTaken(err) {
+			return grant, err
+		}
 	}
 	if c.extras.sequencer != nil {
 		if grant, err := c.acquireBySequence(ctx, applicant); grant != nil || err != nil {

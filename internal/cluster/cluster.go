@@ -127,11 +127,15 @@ func (c *Cluster) Fence(ctx context.Context, now time.Time, length time.Duration
 	if storeTime.After(now) {
 		now = storeTime
 	}
+	return c.FenceUntil(ctx, now.Add(length).UnixMilli(), replace)
+}
+
+// FenceUntil is Fence for a caller who has already read the store's clock.
+func (c *Cluster) FenceUntil(ctx context.Context, wanted int64, replace bool) (notBeforeMilli int64, err error) {
 	err = update(ctx, c.store, c.key, func(stored *Settings, exists bool) (bool, error) {
 		if !exists {
 			return false, fmt.Errorf("%w at %s", ErrAbsent, c.Location())
 		}
-		wanted := now.Add(length).UnixMilli()
 		moves := replace || wanted > stored.NotBefore
 		if moves {
 			stored.NotBefore = wanted

@@ -2,9 +2,11 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
+	"github.com/sfnode/sfnode/internal/journal"
 	"github.com/sfnode/sfnode/lease"
 )
 
@@ -16,10 +18,15 @@ type extras struct {
 	clock     lease.Clock
 	roster    lease.Roster
 	sequencer lease.Sequencer
-	// ZooKeeper has these three; package coordinator describes them.
+	// ZooKeeper has these; package coordinator describes them.
 	watcher   watcher
 	skipper   skipper
 	neighbour neighbour
+	guarded   guarded
+	reporter  reporter
+	journaled journaled
+	// address tells the store from all others that a host can reach, or is empty.
+	address string
 	// home says where a state directory is. It is empty for any other store.
 	home string
 }
@@ -35,17 +42,33 @@ type (
 		Neighbours(ctx context.Context, visit func(location string, firstWorker, lastWorker int)) error
 		LeafTrees(ctx context.Context, visit func(location string, firstWorker, lastWorker int)) error
 	}
-	homed   interface{ Home() string }
-	wrapper interface{ Unwrap() lease.Store }
+	guarded interface {
+		ACL(cluster string) json.RawMessage
+		RestoreACL(ctx context.Context, cluster string, acl json.RawMessage) error
+	}
+	reporter interface {
+		ReportLoss(ctx context.Context, cluster string, lostWriteMilli, nowMilli int64) error
+	}
+	// journaled is a store that brings its own host, as the simulation's does.
+	journaled interface {
+		OpenJournal() (Journal, journal.Found[Memory])
+	}
+	addressed interface{ Address() string }
+	homed     interface{ Home() string }
+	wrapper   interface{ Unwrap() lease.Store }
 )
 
 func resolveExtras(store lease.Store) extras {
 	found := extras{
 		clock: find[lease.Clock](store), roster: find[lease.Roster](store), sequencer: find[lease.Sequencer](store),
 		watcher: find[watcher](store), skipper: find[skipper](store), neighbour: find[neighbour](store),
+		guarded: find[guarded](store), reporter: find[reporter](store), journaled: find[journaled](store),
 	}
 	if local := find[homed](store); local != nil {
-		found.home = local.Home()
+		found.home, found.address = local.Home(), local.Home()
+	}
+	if remote := find[addressed](store); remote != nil {
+		found.address = remote.Address()
 	}
 	return found
 }

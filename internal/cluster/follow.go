@@ -2,52 +2,77 @@ package cluster
 
 import (
 	"context"
-	"fmt"
-	"slices"
+	"errors"
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/sfnode/sfnode/internal/protocol"
 	"github.com/sfnode/sfnode/lease"
 )
 
-// Follow is Read for a member, which holds the record to the Settings that it
-// knows, and takes a later range. A record from before a known resize is ErrAbsent.
-func (c *Cluster) Follow(ctx context.Context) error {
-	known := c.Settings
-	stored, err := c.load(ctx, Expectation{Layout: &known.Layout})
-	switch {
-	case err != nil:
-		return err
-	case known.supersedes(stored):
-		return fmt.Errorf("%w: %w: %s is from before the resize to %v", lease.ErrRefused, ErrAbsent, c.Location(), known.Workers)
-	case stored.ResizedAt <= known.ResizedAt && stored.Workers != known.Workers:
-		return c.mismatch("worker range", known.Workers, stored.Workers)
-	case stored.ResizedAt < known.ResizedAt: // rewritten by a command of the first release
-		stored.ResizedAt, stored.Former, stored.Leaving = known.ResizedAt, known.Former, known.Leaving
+// Follow reads the cluster's record, and holds it to the Settings that the node knows. It takes a later range.
+func (c *Cluster) Follow(ctx context.Context) (protocol.Outcome, error) {
+	stored, err := c.load(ctx, Expectation{})
+	if errors.Is(err, ErrAbsent) {
+		return protocol.Absent, err
+	} else if err != nil {
+		return protocol.Done, err
 	}
-	c.Settings = stored
-	return nil
+	outcome := c.judge(stored)
+	if outcome == protocol.Done {
+		c.Settings = stored
+	}
+	return outcome, nil
 }
 
-// PutBack writes the Settings that a member knows, fenced until notBeforeMilli. It
+func (c *Cluster) judge(stored Settings) protocol.Outcome {
+	switch {
+	case !c.Known():
+		return protocol.Done
+	case !stored.hasLayout(c.Settings.Layout):
+		return protocol.Different
+	default:
+		return protocol.Follow(stored.Pool(), c.Settings.Pool())
+	}
+}
+
+// Known reports whether Settings were read or remembered.
+func (c *Cluster) Known() bool { return c.Settings.Format != 0 }
+
+// Expect refuses Settings other than those expected.
+func (c *Cluster) Expect(expected Expectation) error { return c.compare(c.Settings, expected) }
+
+// Pool is the range, with the time of its last change.
+func (s Settings) Pool() protocol.Pool {
+	return protocol.Pool{Range: protocol.Range(s.Workers), ResizedAt: s.ResizedAt}
+}
+
+// PutBack writes the Settings that the node knows, fenced at least until notBeforeMilli. It
 // returns lease.ErrConflict unless the store has lost them, so success proves a loss.
 func (c *Cluster) PutBack(ctx context.Context, notBeforeMilli int64) error {
+	known := c.Settings
+	known.NotBefore = max(known.NotBefore, notBeforeMilli)
+	// Trying this first spares a wiped cluster one round trip on the way to its fence.
+	if err := write(ctx, c.store, c.key, 0, known); !errors.Is(err, lease.ErrConflict) {
+		return err
+	}
 	return update(ctx, c.store, c.key, func(stored *Settings, exists bool) (bool, error) {
-		if exists && !c.Settings.supersedes(*stored) {
+		if !exists || c.judge(*stored) != protocol.Older {
 			return false, lease.ErrConflict
 		}
-		notBeforeMilli = max(notBeforeMilli, stored.NotBefore)
-		*stored = c.Settings
-		stored.NotBefore = notBeforeMilli
+		known.NotBefore = max(known.NotBefore, stored.NotBefore)
+		*stored = known
 		return true, nil
 	})
 }
 
-// supersedes reports whether other is one of the cluster's earlier records. An unknown range
-// with a fence and no time may be a later one, rewritten by a command of the first release.
-func (s Settings) supersedes(other Settings) bool {
-	return s.ResizedAt > other.ResizedAt && s.Workers != other.Workers && s.hasLayout(other.Layout) &&
-		(other.ResizedAt != 0 || other.NotBefore == 0 || slices.Contains(s.Former, other.Workers))
+// RepeatFence writes the cluster's record again, unless another node just has.
+func (c *Cluster) RepeatFence(ctx context.Context, nowMilli int64) error {
+	return update(ctx, c.store, c.key, func(stored *Settings, _ bool) (bool, error) {
+		due := stored.NotBefore > nowMilli && stored.RepeatedAt == c.Settings.RepeatedAt
+		stored.RepeatedAt = nowMilli
+		return due, nil
+	})
 }
 
 // WarnOfFormerRange speaks of a setting that a resize has outdated.

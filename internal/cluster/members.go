@@ -47,7 +47,7 @@ func (c *Cluster) FindLife(ctx context.Context, fresh protocol.Span, previous Na
 		if err != nil && !errors.Is(err, lease.ErrRefused) { // a damaged record is just no sign of life
 			return false, err
 		}
-		if fresh.From <= record.Alive && record.Alive < fresh.Until {
+		if fresh.Contains(record.Alive) {
 			return true, nil
 		}
 	}

@@ -33,9 +33,20 @@ func (r *NameRecord) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Recall returns name's record, which is zero for a new name.
+// Recall returns name's record, which is zero for a new name. A node writes it
+// only now and then, so its last sign of life counts too.
 func (c *Cluster) Recall(ctx context.Context, name string) (NameRecord, error) {
 	record, _, err := read[NameRecord](ctx, c.store, c.nameKey(name))
+	if err != nil || record.Timestamp == 0 {
+		return record, err
+	}
+	held, _, err := read[lease.Record](ctx, c.store, c.workerKey(record.Worker))
+	if held.Name == name {
+		record.Timestamp = max(record.Timestamp, held.Alive)
+	}
+	if errors.Is(err, lease.ErrRefused) { // a damaged worker record is just no sign of life
+		err = nil
+	}
 	return record, err
 }
 

@@ -5,25 +5,30 @@
 //
 // # Why IDs are unique
 //
-// Package lease keeps the spans of one worker ID apart, as long as the store
-// keeps its writes. This package stamps IDs only inside a span that the store
-// has acknowledged, and starts each new span after the node's last ID.
+// [Claim], [Renew] and [Release] keep the reservations of one worker ID apart, as long
+// as the store keeps its writes. A node stamps IDs only inside a reservation that
+// the store has acknowledged, and starts each new one after its last ID.
 //
-// A store that loses writes has forgotten spans that are still in use. Four
+// A store that loses writes has forgotten reservations that are still in use. Five
 // rules cover that:
 //
-//  1. A node that proves a loss sets a fence, which bars new spans until every
-//     forgotten one has ended. Only a write proves a loss, since a read may be stale.
+//  1. A node that proves a loss sets a fence, which bars claims until every
+//     forgotten reservation has ended. Only a write proves a loss, since a read may be stale.
 //  2. A node that is sure of the store marks its record as alive. A newcomer that
 //     finds no fresh mark listens: it gives running nodes time to set the fence.
-//  3. A node whose span has lapsed may have had a successor that the store has
+//  3. A node whose reservation has lapsed may have had a successor that the store has
 //     forgotten. It is treated as a newcomer, and gives up its worker ID to a fence.
-//  4. A newcomer reads the fence once more after its write, before it uses the span.
+//  4. A newcomer reads the fence once more after its write, before it issues.
+//  5. Behind a fence, nodes make no mark and write the fence again and again. So a
+//     server that missed the first write has it before a newcomer stops listening.
+//
+// A journal is evidence, which can only raise and refuse ([Mend]). Its heir goes
+// on with the reservation itself, after every ID of the last holder ([Restart]).
 //
 // An operator may narrow the range of worker IDs, and give the rest to another
-// cluster once its spans have ended. Two rules cover that:
+// cluster once its reservations have ended. Two rules cover that:
 //
-//  1. Outside the range, a new or lapsed span is never used, nor one that began after the resize.
+//  1. Outside the range, a new or lapsed reservation is never used, nor one that began after the resize.
 //  2. A running node outside the range claims a second worker ID, and renews the
 //     first once more. That would prove a loss of data, so only then does it move.
 //

@@ -10,6 +10,12 @@ type Action struct {
 	Alive int64 `json:"alive,omitzero"`
 	// Scatter tells Claiming to start from a random worker ID, as the store may have lost the usual one's record.
 	Scatter bool `json:"scatter,omitzero"`
+	// Prefer tells Claiming to try the journal's worker ID first.
+	Prefer bool `json:"prefer,omitzero"`
+	// Records tells Issuing to write the name record and to check the member too.
+	Records bool `json:"records,omitzero"`
+	// Keep tells Releasing to leave the reservation to the next heir.
+	Keep bool `json:"keep,omitzero"`
 	// Watch tells Resting to end early if the session or the worker record goes.
 	Watch bool `json:"watch,omitzero"`
 	// Move tells Issuing to change to the worker ID that was claimed last, and to free the former one.
@@ -34,7 +40,9 @@ const (
 	ClockBehind  Reason = "clockBehind"
 	ClockSkew    Reason = "clockSkew"
 	WorkerLost   Reason = "workerLost"
-	// OutOfRange stops a span whose worker ID may be another cluster's by now.
+	// LockedOut stops a reservation that the store has forgotten, and does not let the node put back.
+	LockedOut Reason = "lockedOut"
+	// OutOfRange stops a reservation whose worker ID may be another cluster's by now.
 	OutOfRange Reason = "outOfRange"
 	// CannotMove passes on why no worker ID inside the range could be claimed. The node issues on.
 	CannotMove Reason = "cannotMove"
@@ -51,13 +59,16 @@ const (
 	// Refused is not cured by trying again at once: a full cluster, bad credentials or a damaged record.
 	Refused Outcome = "refused"
 	// Absent means that the cluster, or for Looking a fresh mark, was not found.
-	// A cluster's record from before a resize that the node knows of counts as absent.
 	Absent Outcome = "absent"
+	// Older means that the cluster's record is from before a resize that the node knows of.
+	Older Outcome = "older"
+	// Disowned means that a member was refused the write that would put back what the store seems to lack.
+	Disowned Outcome = "disowned"
 	// Different means that the cluster has another layout or range than the node knows, and no resize explains that.
 	Different Outcome = "different"
 	// Taken means that another node wrote first: the cluster's record, or this node's worker record.
 	Taken Outcome = "taken"
-	// Repaired means that Renewing succeeded over a record older than the node's last write.
+	// Repaired means that Renewing or Mending succeeded over a record older than the node's last write.
 	Repaired Outcome = "repaired"
 	// Woken means that Resting ended early.
 	Woken Outcome = "woken"
@@ -76,9 +87,9 @@ type Observation struct {
 
 	// NotBefore comes from Reading, Confirming and Fencing.
 	NotBefore int64 `json:"notBefore,omitzero"`
-	// Range and ResizedAt come from Reading and Confirming.
-	Range
-	ResizedAt int64 `json:"resizedAt,omitzero"`
+	// Pool and RepeatedAt, when the fence was last written again, come from Reading and Confirming.
+	Pool
+	RepeatedAt int64 `json:"repeatedAt,omitzero"`
 	// Worker comes from Claiming.
 	Worker int `json:"worker,omitzero"`
 	// Tick, and Recorded, the time under the node's name, come from Reading.

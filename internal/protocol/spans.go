@@ -16,8 +16,15 @@ const (
 	maxHeartbeat = 3000
 	// maxRetryPause is well under reaction, so that running nodes reach a store that has come back before a newcomer joins.
 	maxRetryPause = 250
-	// reaction is how long a running node gets to prove a loss and set the fence.
+	// reaction is how long a node gets for a round.
 	reaction = 1000
+	// wokenReaction is how long a node gets to connect again, prove a loss and set the
+	// fence: 12 round trips of 300 ms. It also spans a heartbeat, and so a repeat of the fence.
+	wokenReaction = maxHeartbeat + reaction
+	// repeatAfter keeps a large cluster from writing its fence more than twice a second.
+	repeatAfter = 500
+	// recordsInterval is the longest time between two writes of the name record. In between, the mark of life stands for it.
+	recordsInterval = 60_000
 	// maxRestartWait is how far a clock may be behind its name record and still be waited for.
 	maxRestartWait = 2000
 	// maxQueue is how far ahead of the present the generator hands out IDs.
@@ -31,7 +38,7 @@ func (c Config) Heartbeat() int64 { return min(maxHeartbeat, c.OutageBudget/4) }
 // notices a loss only at its next heartbeat.
 func (c Config) Patience() int64 {
 	if c.Watched {
-		return reaction
+		return wokenReaction
 	}
 	return c.freshFor()
 }
@@ -45,6 +52,9 @@ func (c Config) skew() int64 { return cmp.Or(c.MaxSkew, DefaultMaxSkew) }
 // fenceLength outlasts any reservation that was made before the loss.
 func (c Config) fenceLength() int64 { return c.OutageBudget + c.skew() }
 
+// fenceEnd also outlasts a reservation that was inherited from a node with a longer budget.
+func (m *machine) fenceEnd() int64 { return max(m.latest()+m.fenceLength(), m.Reserved.Until) }
+
 // reservation grows with uptime: a crash loop ties up little, and a settled node outlasts a long outage.
 func (m *machine) reservation() int64 {
 	return min(max(m.seen.Uptime, m.MinReservation), m.OutageBudget)
@@ -57,14 +67,14 @@ func (m *machine) now() int64 { return m.seen.Now + m.Round.Step }
 func (m *machine) latest() int64 { return m.seen.Now + max(m.Round.Lead, m.Round.Step) }
 
 // firstSpan is the only place that says where a node may start: after its last
-// ID, after the fence, and in the present tick. lease.Claim moves that past the previous owner.
+// ID, after the fence, and in the present tick. Claim moves that past the previous owner.
 func (m *machine) firstSpan() Span {
 	return Span{From: max(m.Floor, m.NotBefore, m.now()-m.Tick+1), Until: m.now() + m.reservation()}
 }
 
 // lapsed reports whether another node, whose clock may run ahead, could have
 // claimed the worker ID. A node that renews on time has over half its
-// reservation left. A span that was never confirmed counts as lapsed.
+// reservation left. One that was never confirmed counts as lapsed.
 func (m *machine) lapsed() bool {
 	return m.UsableUntil == m.Reserved.From || m.latest()+min(m.skew(), m.reservation()/2) >= m.UsableUntil
 }
@@ -73,16 +83,16 @@ func (m *machine) lapsed() bool {
 func (m *machine) fencedOut() bool { return m.NotBefore > m.UsableUntil && m.lapsed() }
 
 // outside reports whether the cluster has given up the node's worker ID.
-func (m *machine) outside() bool { return !m.Workers.contains(m.Worker) }
+func (m *machine) outside() bool { return !m.Pool.contains(m.Worker) }
 
-// barred says why the node must give up its worker ID, or is empty. Once a span
-// outside the range has lapsed, the worker ID may be another cluster's. A span
+// barred says why the node must give up its worker ID, or is empty. Once a reservation
+// outside the range has lapsed, the worker ID may be another cluster's. One
 // that began there after the resize was claimed from a store that had lost data.
 func (m *machine) barred() Reason {
 	switch {
 	case m.fencedOut():
 		return Fenced
-	case m.outside() && (m.lapsed() || m.Reserved.From > m.ResizedAt+m.skew()):
+	case m.outside() && (m.lapsed() || m.Reserved.From > m.Pool.ResizedAt+m.skew()):
 		return OutOfRange
 	default:
 		return ""
@@ -91,11 +101,14 @@ func (m *machine) barred() Reason {
 
 // mayMove judges the second claim by what the node has read since it was written.
 func (m *machine) mayMove() bool {
-	return m.Moving() && m.Workers.contains(m.Round.NextWorker) && m.NotBefore <= m.Round.Next.From
+	return m.Moving() && m.Pool.contains(m.Round.NextWorker) && m.NotBefore <= m.Round.Next.From
 }
 
 // sure reports whether any loss that other nodes know of has had time to become a fence.
 func (m *machine) sure() bool { return m.Round.Listened || m.seen.Uptime >= m.SureFrom }
+
+// fenced reports whether the fence is in force.
+func (m *machine) fenced() bool { return m.now() < m.NotBefore }
 
 // freshMarks is the span in which a mark shows that the store has kept its writes until just now.
 func (m *machine) freshMarks() Span {
@@ -105,6 +118,9 @@ func (m *machine) freshMarks() Span {
 // exposed is the span in which a node that took this worker ID after a loss may
 // have stamped the same IDs. The record was still this node's at its last renewal.
 func (m *machine) exposed() Span {
+	if !m.Held() {
+		return Span{}
+	}
 	from := max(m.Reserved.From, m.RenewedAt-m.skew())
 	return Span{From: from, Until: max(from, min(m.UsableUntil, m.seen.Now+maxQueue))}
 }

@@ -12,6 +12,8 @@ const (
 	Creating Phase = "creating"
 	// Timing reads the store's clock, if it has one.
 	Timing Phase = "timing"
+	// Mending puts back the journal's worker record and name record, if the store's are older.
+	Mending Phase = "mending"
 	// Looking searches for a worker record marked alive from Action.From to Action.Until.
 	Looking Phase = "looking"
 	// Listening waits for Action.Length, in which running nodes can set a fence.
@@ -20,12 +22,16 @@ const (
 	Claiming Phase = "claiming"
 	// Renewing moves the end of the reservation to Action.Until.
 	Renewing Phase = "renewing"
-	// Fencing bars claims for Action.Length, from Action.Now or the store's time if that is later.
+	// Fencing bars claims until Action.Until.
 	Fencing Phase = "fencing"
+	// Reporting puts back the ACL, and tells the counters at Action.Now that the store lacks a write made at Action.From.
+	Reporting Phase = "reporting"
+	// Repeating writes the cluster's record again, dated Action.Now.
+	Repeating Phase = "repeating"
 	// Confirming reads the cluster's record again.
 	Confirming Phase = "confirming"
 	// Issuing lets callers use Action.From to Action.Until, and then moves ID time on by Action.Length.
-	// With Action.Move, that span is the last claim's, and is used only after the node's last ID.
+	// With Action.Move, that is the second reservation, which is used only after the node's last ID.
 	Issuing Phase = "issuing"
 	// Resting waits for Action.Length.
 	Resting Phase = "resting"
@@ -58,6 +64,9 @@ type Span struct {
 	Until int64 `json:"until,omitzero"`
 }
 
+// Contains reports whether moment lies in the span.
+func (s Span) Contains(moment int64) bool { return s.From <= moment && moment < s.Until }
+
 // Range is the worker IDs from First to Last, both included.
 type Range struct {
 	First int `json:"first,omitzero"`
@@ -66,14 +75,33 @@ type Range struct {
 
 func (r Range) contains(worker int) bool { return r.First <= worker && worker <= r.Last }
 
+// Past is what a node's journal says at its start. It is zero without one.
+type Past struct {
+	// Span and Worker are the last holder's reservation, which it last wrote at RenewedAt.
+	Span
+	Worker    int   `json:"worker,omitzero"`
+	RenewedAt int64 `json:"renewedAt,omitzero"`
+	// Offered is set for a strict hand-over that fits the node's options. Only then do the rest count.
+	Offered bool `json:"offered,omitzero"`
+	// Line is the latest that the last holder's ID time can be by now, and Wall is the wall clock.
+	Line int64 `json:"line,omitzero"`
+	Wall int64 `json:"wall,omitzero"`
+	// Floor is the last holder's.
+	Floor int64 `json:"floor,omitzero"`
+}
+
 // State is all that a node remembers. It is a plain value.
 type State struct {
 	Config
 	Phase Phase
 	// Joined is set once the node has issued, and Closing once it is asked to close.
 	Joined, Closing bool
+	// Heir is set while the node has inherited its reservation, and has not yet issued.
+	Heir bool
+	// Unchecked is set until the store was compared with the journal, and Mended if it was behind.
+	Unchecked, Mended bool
 
-	// Reserved is the span that the store has acknowledged, or zero with no worker ID.
+	// Reserved is the reservation that the store has acknowledged, or zero with no worker ID.
 	Reserved Span
 	// Worker is the worker ID that it belongs to.
 	Worker int
@@ -81,18 +109,20 @@ type State struct {
 	UsableUntil int64
 	// RenewedAt is when the last acknowledged write of the reservation was asked for.
 	RenewedAt int64
-	// Floor is later than the node's last ID under earlier claims, and than its name record.
+	// Floor is later than the node's last ID under earlier reservations, and than its name record.
 	Floor int64
 
-	// Tick is the layout's unit of time, and NotBefore the fence, as last read.
-	Tick, NotBefore int64
-	// Workers is the cluster's range, and ResizedAt the time of its last change, as last read.
-	Workers   Range
-	ResizedAt int64
+	// Tick is the layout's unit of time, and NotBefore the fence. They are as last read, like RepeatedAt and Pool.
+	Tick, NotBefore, RepeatedAt int64
+	Pool                        Pool
+	// RecordsDue is the uptime from which a heartbeat writes the name record again.
+	RecordsDue int64
 	// SureFrom is the uptime from which the node, back after a silence, trusts the store again.
 	SureFrom int64
 	// Shaken is set from a failure or a lost session to the next renewal.
 	Shaken bool
+	// Disowned is set from that outcome to the next renewal.
+	Disowned bool
 	// StepDoubted is set while the wall clock is ahead and the store's does not agree.
 	StepDoubted bool
 
@@ -102,6 +132,8 @@ type State struct {
 	LossCounted bool
 	// FenceOwed is set from a proof until the fence is stored.
 	FenceOwed bool
+	// LostWrite is the time of a write that the store was proved to lack, until that is reported.
+	LostWrite int64
 
 	// AskedAt is ID time when the action under way was asked for.
 	AskedAt int64
@@ -118,7 +150,11 @@ type Round struct {
 	Step int64
 	// Listened is set once running nodes have had their time to set a fence.
 	Listened bool
-	// Next is the span of NextWorker, which the node has claimed in order to move to it.
+	// Timed and Marked are set once the round has read the store's clock, and has asked for a mark of life.
+	Timed, Marked bool
+	// Ending is set while a report is all that is left of the round.
+	Ending bool
+	// Next is the reservation of NextWorker, which the node has claimed in order to move to it.
 	Next       Span
 	NextWorker int
 }

@@ -1,8 +1,19 @@
 package protocol
 
-// Start returns a new node's state, and its first action.
-func Start(config Config) (State, Action) {
-	return State{Config: config, Phase: Reading}, Action{Phase: Reading}
+// Start returns the state of a node that remembers nothing, and its first action.
+func Start(config Config) (State, Action) { return Restart(config, Past{}) }
+
+// Restart is Start after the journal was read. The state is Held if
+// the node inherits: its ID time must then start no later than past.Line, and its IDs at Floor.
+func Restart(config Config, past Past) (State, Action) {
+	state := State{Config: config, Phase: Reading, RenewedAt: past.RenewedAt}
+	floor := max(past.Floor, past.Line+1, past.From)
+	if past.Offered && floor < past.Until && floor <= past.Wall+maxRestartWait {
+		state.Reserved, state.Worker, state.UsableUntil = past.Span, past.Worker, past.Until
+		state.Floor, state.Heir, state.Shaken = floor, true, true
+	}
+	state.Unchecked = past != Past{} && !state.Heir
+	return state, Action{Phase: Reading}
 }
 
 // Step takes the outcome of the last action, and returns the next state and action.
@@ -29,10 +40,11 @@ func (m *machine) next() Action {
 	case Failed:
 		return m.retry()
 	case Refused:
-		if m.Phase == Claiming && m.Held() {
-			return m.rest(CannotMove)
-		}
-		return m.refuse(StoreRefused)
+		return m.afterRefusal()
+	case Disowned:
+		return m.afterDisowning()
+	case Older:
+		return m.create()
 	case Different:
 		return m.meetOtherCluster()
 	}
@@ -43,6 +55,8 @@ func (m *machine) next() Action {
 		return m.afterCreating()
 	case Timing:
 		return m.afterTiming()
+	case Mending:
+		return m.afterMending()
 	case Looking:
 		return m.afterLooking()
 	case Listening:
@@ -54,7 +68,11 @@ func (m *machine) next() Action {
 		return m.afterRenewing()
 	case Fencing:
 		m.NotBefore, m.FenceOwed = m.seen.NotBefore, false
-		return m.beginRound()
+		return m.report()
+	case Reporting:
+		return m.afterReporting()
+	case Repeating:
+		return m.rest("")
 	case Confirming:
 		return m.afterConfirming()
 	case Issuing:
@@ -76,9 +94,15 @@ func (m *machine) beginRound() Action {
 		return Action{Phase: Reading}
 	case m.FenceOwed:
 		return m.fence()
+	case m.LostWrite != 0:
+		return m.report()
 	default:
-		return Action{Phase: Releasing, Span: Span{From: m.Floor}}
+		return m.release()
 	}
+}
+
+func (m *machine) release() Action {
+	return Action{Phase: Releasing, Span: Span{From: m.Floor}, Keep: m.Heir}
 }
 
 func (m *machine) afterReading() Action {
@@ -91,7 +115,7 @@ func (m *machine) afterReading() Action {
 		if m.seen.Recorded-m.seen.Now > maxRestartWait {
 			return m.refuse(ClockBehind)
 		}
-		m.Floor = m.seen.Recorded + 1
+		m.Floor = max(m.Floor, m.seen.Recorded+1)
 	}
 	if m.Held() && !m.Shaken && !m.FenceOwed && !m.lapsed() && !m.outside() && m.NotBefore <= m.UsableUntil && m.seen.WallLead < MinStep {
 		return m.renew() // nothing calls for a second opinion on the time
@@ -100,37 +124,7 @@ func (m *machine) afterReading() Action {
 }
 
 func (m *machine) noteCluster() {
-	m.NotBefore, m.Workers, m.ResizedAt = m.seen.NotBefore, m.seen.Range, m.seen.ResizedAt
-}
-
-// meetNoCluster lets a member put the cluster back before a newcomer creates another.
-func (m *machine) meetNoCluster() Action {
-	switch {
-	case m.Member():
-		return Action{Phase: Creating, Span: Span{Until: max(m.NotBefore, m.latest()+m.fenceLength())}}
-	case m.Roster && !m.Round.Listened:
-		return m.listen()
-	case m.NoCreate:
-		return m.refuse(NoCluster)
-	default:
-		return Action{Phase: Creating}
-	}
-}
-
-// meetOtherCluster stops at once: the new cluster knows nothing of this node's span.
-func (m *machine) meetOtherCluster() Action {
-	if !m.Held() {
-		return m.refuse(OtherCluster)
-	}
-	m.reportLoss()
-	return Action{Phase: Stopping, Reason: OtherCluster}
-}
-
-func (m *machine) afterCreating() Action {
-	if m.seen.Outcome == Done && m.Member() {
-		m.proveLoss()
-	}
-	return Action{Phase: Reading}
+	m.NotBefore, m.RepeatedAt, m.Pool = m.seen.NotBefore, m.seen.RepeatedAt, m.seen.Pool
 }
 
 func (m *machine) afterTiming() Action {
@@ -138,7 +132,7 @@ func (m *machine) afterTiming() Action {
 		return m.refuse(ClockSkew)
 	}
 	// ID time follows the wall clock only if the store's agrees, so that one wrong host spoils no record.
-	m.Round.Step, m.StepDoubted = 0, false
+	m.Round.Step, m.Round.Timed, m.StepDoubted = 0, true, false
 	if lead := m.seen.WallLead; lead >= MinStep {
 		if m.StepDoubted = !m.storeAgrees(lead); !m.StepDoubted {
 			m.Round.Step = lead
@@ -150,11 +144,20 @@ func (m *machine) afterTiming() Action {
 	switch {
 	case m.FenceOwed:
 		return m.fence()
-	case m.Held() && m.barred() != "":
-		return Action{Phase: Stopping, Reason: m.barred()}
 	case m.Held():
-		return m.renew()
-	case m.now() < m.NotBefore:
+		return m.renewUnlessBarred()
+	case m.Unchecked:
+		return Action{Phase: Mending}
+	case m.LostWrite != 0:
+		return m.report()
+	default:
+		return m.seek()
+	}
+}
+
+func (m *machine) seek() Action {
+	switch {
+	case m.fenced():
 		return m.refuse(Fenced)
 	case m.Roster:
 		return m.look()
@@ -179,8 +182,13 @@ func (m *machine) afterLooking() Action {
 	}
 }
 
-func (m *machine) claim(scatter bool) Action {
-	return Action{Phase: Claiming, Span: m.firstSpan(), Now: m.now(), Alive: m.now(), Scatter: scatter}
+// claim starts no earlier than the store's time in a silent cluster, whose forgotten IDs may reach that far.
+func (m *machine) claim(silent bool) Action {
+	span := m.firstSpan()
+	if silent && m.MaxSkew != 0 && !m.Joined {
+		span.From = max(span.From, m.latest())
+	}
+	return Action{Phase: Claiming, Span: span, Now: m.now(), Alive: m.now(), Scatter: silent, Prefer: m.Mended && !m.Joined}
 }
 
 func (m *machine) afterClaiming() Action {
@@ -193,13 +201,21 @@ func (m *machine) afterClaiming() Action {
 	return Action{Phase: Confirming}
 }
 
-// renew writes at once even when the node is unsure, since only a write can prove a loss.
+func (m *machine) renewUnlessBarred() Action {
+	if reason := m.barred(); reason != "" {
+		return Action{Phase: Stopping, Reason: reason}
+	}
+	return m.renew()
+}
+
+// renew writes at once even when the node is unsure, since only a write can
+// prove a loss. It always asks for more, or the loss of that write would not show.
 func (m *machine) renew() Action {
 	if m.latest()-m.RenewedAt > m.freshFor() && !m.Round.Listened {
 		m.SureFrom = m.seen.Uptime + m.Patience()
 	}
-	action := Action{Phase: Renewing, Span: Span{Until: m.now() + m.reservation()}}
-	if m.sure() {
+	action := Action{Phase: Renewing, Span: Span{Until: max(m.now()+m.reservation(), m.Reserved.Until+1)}}
+	if m.Round.Marked = m.sure() && !m.fenced() && !m.FenceOwed; m.Round.Marked {
 		action.Alive = m.now()
 	}
 	return action
@@ -218,7 +234,10 @@ func (m *machine) afterRenewing() Action {
 		m.proveLoss()
 	}
 	m.Reserved, m.RenewedAt = m.seen.Span, m.AskedAt+m.Round.Step
+	m.Disowned = false
 	switch {
+	case m.FenceOwed && !m.Round.Timed:
+		return Action{Phase: Timing}
 	case m.FenceOwed:
 		return m.fence()
 	case !m.lapsed() && m.mayMove():
@@ -232,21 +251,6 @@ func (m *machine) afterRenewing() Action {
 	}
 }
 
-func (m *machine) proveLoss() {
-	m.FenceOwed = true
-	m.reportLoss()
-}
-
-func (m *machine) reportLoss() {
-	if !m.LossCounted {
-		m.Losses, m.LossCounted, m.loss = m.Losses+1, true, new(m.exposed())
-	}
-}
-
-func (m *machine) fence() Action {
-	return Action{Phase: Fencing, Now: m.latest(), Length: m.fenceLength()}
-}
-
 func (m *machine) afterConfirming() Action {
 	if m.seen.Outcome == Absent {
 		return m.meetNoCluster()
@@ -258,24 +262,44 @@ func (m *machine) afterConfirming() Action {
 }
 
 func (m *machine) issue() Action {
-	m.Joined, m.UsableUntil = true, m.Reserved.Until
+	records := m.Shaken || !m.Round.Marked || m.seen.Uptime >= m.RecordsDue
+	if records {
+		m.RecordsDue = m.seen.Uptime + recordsInterval
+	}
+	m.Joined, m.Heir, m.UsableUntil = true, false, m.Reserved.Until
 	m.Shaken, m.LossCounted = false, false
-	return Action{Phase: Issuing, Span: m.Reserved, Length: m.Round.Step}
+	return Action{Phase: Issuing, Span: m.Reserved, Length: m.Round.Step, Records: records}
 }
 
 func (m *machine) afterIssuing() Action {
 	m.Round = Round{BeganAt: m.Round.BeganAt}
-	if m.outside() && m.sure() && m.now() >= m.NotBefore {
-		return m.claimToMove()
+	switch {
+	case m.Shaken: // an heir without its store
+		return m.beginRound()
+	case m.LostWrite != 0:
+		m.Round.Ending = true
+		return m.report()
+	default:
+		return m.endRound()
 	}
-	return m.rest("")
+}
+
+func (m *machine) endRound() Action {
+	switch sinceRepeat := m.now() - m.RepeatedAt; {
+	case m.fenced() && max(sinceRepeat, -sinceRepeat) >= repeatAfter:
+		return Action{Phase: Repeating, Now: m.now()}
+	case m.outside() && m.sure() && !m.fenced():
+		return m.claimToMove()
+	default:
+		return m.rest("")
+	}
 }
 
 func (m *machine) rest(reason Reason) Action {
 	return Action{Phase: Resting, Length: max(0, m.Round.BeganAt+m.Heartbeat()-m.seen.Uptime), Watch: m.Watched, Reason: reason}
 }
 
-// claimToMove reserves no less than the node has, so the new span cannot lapse before the old one.
+// claimToMove reserves no less than the node has, so the new reservation cannot lapse before the old one.
 func (m *machine) claimToMove() Action {
 	span := m.firstSpan()
 	span.Until = max(span.Until, m.UsableUntil)
@@ -285,7 +309,7 @@ func (m *machine) claimToMove() Action {
 func (m *machine) move() Action {
 	m.Reserved, m.Worker = m.Round.Next, m.Round.NextWorker
 	action := m.issue()
-	action.Move = true
+	action.Move, action.Records = true, true
 	return action
 }
 
@@ -293,14 +317,35 @@ func (m *machine) move() Action {
 func (m *machine) afterStopping() Action {
 	m.Floor = max(m.Floor, m.seen.UnusedFrom)
 	if !m.Closing {
-		m.Reserved, m.UsableUntil, m.RenewedAt = Span{}, 0, 0
+		m.Reserved, m.UsableUntil, m.Heir, m.Disowned = Span{}, 0, false, false
 	}
 	return m.beginRound()
 }
 
+// retry lets an heir issue without the store, as the last holder would have.
 func (m *machine) retry() Action {
 	m.Shaken = true
+	if m.Heir && !m.Closing && m.seen.Now < m.UsableUntil {
+		m.Joined, m.Heir = true, false
+		return Action{Phase: Issuing, Span: Span{From: m.Reserved.From, Until: m.UsableUntil}, Reason: StoreFailed}
+	}
 	return Action{Phase: Resting, Length: min(maxRetryPause, m.Heartbeat()), Reason: StoreFailed}
+}
+
+func (m *machine) afterRefusal() Action {
+	switch {
+	case m.Phase == Mending:
+		return m.afterMending()
+	case m.Phase == Reporting:
+		return m.afterReporting()
+	case m.Phase == Claiming && m.Held():
+		return m.rest(CannotMove)
+	case m.Phase == Timing && m.Held(): // only renewing shows whose the worker ID is
+		m.Round.Timed = true
+		return m.renewUnlessBarred()
+	default:
+		return m.refuse(StoreRefused)
+	}
 }
 
 // refuse ends a join or a close. A member keeps trying, since the cause may go away.

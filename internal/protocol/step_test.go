@@ -18,8 +18,10 @@ type life struct {
 
 const born = 1_000_000
 
-func start(t *testing.T) *life {
-	state, _ := Start(Config{MinReservation: 30_000, OutageBudget: 600_000, MaxSkew: 5000, Roster: true, Watched: true})
+func start(t *testing.T) *life { return startWith(t, Past{}) }
+
+func startWith(t *testing.T, past Past) *life {
+	state, _ := Restart(Config{MinReservation: 30_000, OutageBudget: 600_000, MaxSkew: 5000, Roster: true, Watched: true}, past)
 	return &life{t: t, state: state, now: born, resizedAt: born}
 }
 
@@ -40,7 +42,7 @@ func (l *life) sees(seen Observation, want Action) {
 func (l *life) passes(phases ...Phase) {
 	l.t.Helper()
 	for _, want := range phases {
-		l.state, _ = Step(l.state, Observation{Outcome: Done, Now: l.now, Uptime: l.now - born, Tick: 1, NotBefore: l.fence, Range: l.workers, ResizedAt: l.resizedAt, Span: Span{born, l.now + 30_000}})
+		l.state, _ = Step(l.state, Observation{Outcome: Done, Now: l.now, Uptime: l.now - born, Tick: 1, NotBefore: l.fence, Pool: Pool{l.workers, l.resizedAt}, Span: Span{born, l.now + 30_000}})
 		if l.state.Phase != want {
 			l.t.Fatalf("got %s, want %s", l.state.Phase, want)
 		}
@@ -65,7 +67,7 @@ func TestASettledHeartbeatIsOneReadAndOneRenewal(t *testing.T) {
 
 func TestANewcomerThatSeesNoLifeListensAndThenScatters(t *testing.T) {
 	l := start(t)
-	l.sees(Observation{Outcome: Absent}, Action{Phase: Listening, Length: 1000})
+	l.sees(Observation{Outcome: Absent}, Action{Phase: Listening, Length: 4000})
 	l.passes(Reading)
 	l.sees(Observation{Outcome: Absent}, Action{Phase: Creating})
 	l.passes(Reading, Timing, Looking)
@@ -74,11 +76,11 @@ func TestANewcomerThatSeesNoLifeListensAndThenScatters(t *testing.T) {
 
 func TestAFailureVoidsTheListening(t *testing.T) {
 	l := start(t)
-	l.sees(Observation{Outcome: Absent}, Action{Phase: Listening, Length: 1000})
+	l.sees(Observation{Outcome: Absent}, Action{Phase: Listening, Length: 4000})
 	l.passes(Reading)
 	l.sees(Observation{Outcome: Failed}, Action{Phase: Resting, Length: 250, Reason: StoreFailed})
 	l.passes(Reading)
-	l.sees(Observation{Outcome: Absent}, Action{Phase: Listening, Length: 1000})
+	l.sees(Observation{Outcome: Absent}, Action{Phase: Listening, Length: 4000})
 }
 
 func TestAFenceSetDuringAClaimIsStillObeyed(t *testing.T) {
@@ -100,10 +102,13 @@ func TestASurvivorFencesByItsOwnSkewAndIssuesOn(t *testing.T) {
 	l := joined(t)
 	l.now += 3000
 	l.passes(Reading, Renewing)
-	l.sees(Observation{Outcome: Repaired, Span: Span{born, 1_033_000}},
-		Action{Phase: Fencing, Now: 1_003_000, Length: 605_000, Loss: &Span{born, 1_008_000}})
+	l.sees(Observation{Outcome: Repaired, Span: Span{born, 1_033_000}}, Action{Phase: Timing, Loss: &Span{born, 1_008_000}})
+	l.sees(Observation{}, Action{Phase: Fencing, Span: Span{Until: 1_608_000}})
 	l.fence = 1_608_000
-	l.passes(Reading, Timing, Renewing, Issuing)
+	l.sees(Observation{}, Action{Phase: Reporting, Span: Span{From: born}, Now: 1_003_000})
+	l.passes(Reading, Timing)
+	l.sees(Observation{}, Action{Phase: Renewing, Span: Span{Until: 1_033_001}}) // with no mark of life
+	l.passes(Issuing, Repeating, Resting)
 	if l.state.Losses != 1 {
 		t.Errorf("%d losses", l.state.Losses)
 	}
@@ -132,7 +137,7 @@ func TestALapsedNodeWritesAtOnceButListensBeforeItIssues(t *testing.T) {
 	l.passes(Reading, Timing)
 	l.sees(Observation{}, Action{Phase: Renewing, Span: Span{Until: 1_080_000}}) // with no mark of life
 	l.passes(Looking)
-	l.sees(Observation{Outcome: Absent}, Action{Phase: Listening, Length: 1000})
+	l.sees(Observation{Outcome: Absent}, Action{Phase: Listening, Length: 4000})
 	l.passes(Reading, Timing, Renewing, Confirming, Issuing)
 }
 
@@ -141,9 +146,56 @@ func TestAClosingNodeSetsTheFenceThatItOwes(t *testing.T) {
 	l.passes(Reading, Renewing)
 	l.state, _ = Step(l.state, Observation{Outcome: Repaired, Now: l.now, Span: Span{born, 1_030_000}})
 	l.sees(Observation{Outcome: CloseAsked}, Action{Phase: Stopping})
-	l.sees(Observation{UnusedFrom: born + 7}, Action{Phase: Fencing, Now: born, Length: 605_000})
+	l.sees(Observation{UnusedFrom: born + 7}, Action{Phase: Fencing, Span: Span{Until: 1_605_000}})
+	l.passes(Reporting)
 	l.sees(Observation{}, Action{Phase: Releasing, Span: Span{From: born + 7}})
 	l.passes(Ended)
+}
+
+func TestASilentClusterIsJoinedNoEarlierThanTheStoresTime(t *testing.T) {
+	l := start(t)
+	l.passes(Timing, Looking)
+	l.sees(Observation{Outcome: Absent}, Action{Phase: Listening, Length: 4000})
+	l.passes(Reading, Timing)
+	l.sees(Observation{StoreTime: born + 3000}, Action{Phase: Looking, Span: Span{born - 1000, born + 4000}})
+	l.sees(Observation{Outcome: Absent}, Action{Phase: Claiming, Span: Span{born + 3000, 1_030_000}, Now: born, Alive: born, Scatter: true})
+}
+
+var offer = Past{Span: Span{born - 9000, born + 20_000}, RenewedAt: born - 1000, Offered: true, Line: born + 15, Wall: born}
+
+func TestAnHeirIssuesWithoutItsStoreButKeepsTheReservationIfItIsRefused(t *testing.T) {
+	l := startWith(t, offer)
+	l.sees(Observation{Outcome: Failed}, Action{Phase: Issuing, Span: offer.Span, Reason: StoreFailed})
+	l.passes(Reading, Timing, Renewing)
+
+	l = startWith(t, offer)
+	l.sees(Observation{Outcome: Refused}, Action{Phase: Ended, Reason: StoreRefused})
+	l.sees(Observation{Outcome: CloseAsked}, Action{Phase: Stopping})
+	l.sees(Observation{}, Action{Phase: Releasing, Span: Span{From: born + 16}, Keep: true})
+}
+
+func TestEvidenceReportsALossAndSetsNoFence(t *testing.T) {
+	evidence := offer
+	evidence.Offered = false
+	l := startWith(t, evidence)
+	l.passes(Timing, Mending)
+	l.sees(Observation{Outcome: Repaired}, Action{Phase: Reading, Loss: &Span{}})
+	l.passes(Timing)
+	l.sees(Observation{}, Action{Phase: Reporting, Span: Span{From: born - 1000}, Now: born})
+	l.passes(Looking)
+	l.sees(Observation{}, Action{Phase: Claiming, Span: Span{born, 1_030_000}, Now: born, Alive: born, Prefer: true})
+}
+
+func TestANodeThatIsLockedOutOfAForgetfulStoreStopsUnlessItIsFenced(t *testing.T) {
+	for fence, want := range map[int64]Action{0: {Phase: Stopping, Reason: LockedOut}, 2_000_000: {Phase: Resting, Length: 3000, Reason: StoreRefused}} {
+		l := joined(t)
+		l.passes(Reading, Renewing)
+		l.sees(Observation{Outcome: Disowned}, Action{Phase: Resting, Length: 1000, Reason: StoreRefused})
+		l.fence = fence
+		l.passes(Reading, Timing)
+		l.sees(Observation{Outcome: Refused}, Action{Phase: Renewing, Span: Span{Until: 1_030_001}, Alive: map[int64]int64{0: born}[fence]})
+		l.sees(Observation{Outcome: Disowned}, want)
+	}
 }
 
 // moving has found worker ID 0 outside the range, and has claimed 5.
@@ -159,7 +211,7 @@ func moving(t *testing.T) *life {
 func TestANodeOutsideTheRangeMovesWithoutStopping(t *testing.T) {
 	l := moving(t)
 	l.passes(Timing, Renewing)
-	l.sees(Observation{Span: Span{born, 1_033_000}}, Action{Phase: Issuing, Span: Span{1_003_000, 1_033_000}, Move: true})
+	l.sees(Observation{Span: Span{born, 1_033_000}}, Action{Phase: Issuing, Span: Span{1_003_000, 1_033_000}, Move: true, Records: true})
 	l.passes(Resting, Reading, Renewing, Issuing, Resting)
 }
 
@@ -168,7 +220,7 @@ func TestAFenceOrAnotherResizeCallsOffAMove(t *testing.T) {
 		l := moving(t)
 		change(l)
 		l.passes(Timing, Renewing)
-		l.sees(Observation{Span: Span{born, 1_033_000}}, Action{Phase: Issuing, Span: Span{born, 1_033_000}})
+		l.sees(Observation{Span: Span{born, 1_033_000}}, Action{Phase: Issuing, Span: Span{born, 1_033_000}, Records: l.fence != 0})
 	}
 }
 

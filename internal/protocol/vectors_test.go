@@ -14,14 +14,16 @@ var update = flag.Bool("update", false, "write the test vectors anew")
 
 const vectorsFile = "testdata/vectors.jsonl"
 
-// line is one line of the vectors. A line with Start begins a node, and each
+// line is one line of the vectors. A line with Start and Past begins a node, and each
 // other line gives it an observation. Then is the action that must come back,
-// and Losses what the node must have counted. An absent field is zero.
+// Losses what the node must have counted, and Floor where an heir starts. An absent field is zero.
 type line struct {
 	Start  *Config      `json:"start,omitempty"`
+	Past   Past         `json:"past,omitzero"`
 	Seen   *Observation `json:"seen,omitempty"`
 	Then   Action       `json:"then"`
 	Losses int          `json:"losses,omitzero"`
+	Floor  int64        `json:"floor,omitzero"`
 }
 
 // TestVectors fails on any change of the machine's behaviour. Run it with
@@ -44,22 +46,24 @@ func TestVectors(t *testing.T) {
 		if err := json.Unmarshal(encoded, &want); err != nil {
 			t.Fatalf("line %d: %v", number+1, err)
 		}
+		var floor int64
 		if want.Start != nil {
-			state, action = Start(*want.Start)
+			state, action = Restart(*want.Start, want.Past)
+			floor = state.Floor
 		} else {
 			state, action = Step(state, *want.Seen)
 		}
-		if got := encode(t, line{want.Start, want.Seen, action, state.Losses}); !bytes.Equal(got, bytes.TrimSpace(encoded)) {
+		if got := encode(t, line{want.Start, want.Past, want.Seen, action, state.Losses, floor}); !bytes.Equal(got, bytes.TrimSpace(encoded)) {
 			t.Fatalf("line %d:\n got %s\nwant %s", number+1, got, encoded)
 		}
 		reached[string(action.Phase)], reached[string(action.Reason)] = true, true
 	}
-	if want := 14 + 10 + 1; len(reached) != want {
+	if want := 17 + 11 + 1; len(reached) != want {
 		t.Errorf("the vectors reach %v; want every phase and reason, and no reason", reached)
 	}
 }
 
-func encode(t *testing.T, l line) []byte {
+func encode[Line any](t *testing.T, l Line) []byte {
 	t.Helper()
 	encoded, err := json.Marshal(l)
 	if err != nil {
@@ -80,9 +84,10 @@ func emitVectors(t *testing.T) (text []byte) {
 				return
 			}
 			kind := fmt.Sprint(before.Phase, l.Seen.Outcome, l.Then.Phase, l.Then.Reason, before.Joined, before.Held(),
-				before.Round.Listened, before.Round.Step > 0, l.Then.Alive > 0, l.Then.Loss != nil, before.Moving(), l.Then.Move, before.Reserved.From-before.ResizedAt-before.skew() == 1)
+				before.Round.Listened, before.Round.Step > 0, l.Then.Alive > 0, l.Then.Loss != nil, before.Moving(), l.Then.Move, before.Reserved.From-before.Pool.ResizedAt-before.skew() == 1,
+				before.Heir, before.Disowned, l.Then.Records, l.Then.Prefer)
 			if l.Seen.Outcome == Failed || l.Seen.Outcome == Refused || l.Seen.Outcome == CloseAsked {
-				kind = fmt.Sprint(before.Phase, l.Seen.Outcome, l.Then.Phase, l.Then.Reason, before.FenceOwed)
+				kind = fmt.Sprint(before.Phase, l.Seen.Outcome, l.Then.Phase, l.Then.Reason, before.FenceOwed, l.Then.Keep)
 			}
 			if !kinds[kind] || seed < 10 {
 				kinds[kind], worthKeeping = true, len(life)
@@ -103,10 +108,17 @@ func walk(seed uint64, visit func(before State, l line)) {
 		NoCreate: random.IntN(4) == 0, Roster: random.IntN(5) != 0,
 	}
 	config.Watched = config.Roster && random.IntN(2) == 0
-	state, action := Start(config)
-	visit(State{}, line{Start: &config, Then: action})
 	now, uptime, tick, fence := int64(1_767_225_600_000), int64(0), pick(1, 10, 1000), int64(0)
 	workers, resizedAt, resizes := Range{4, 7}, int64(0), random.IntN(3) == 0
+	var past Past
+	if random.IntN(2) == 0 {
+		past = Past{Worker: 4, RenewedAt: now - pick(500, 9000), Offered: random.IntN(3) != 0, Wall: now, Floor: now - 60_000}
+		past.Span = Span{now - 60_000, now + pick(1, 2, 5000, 30_000, 700_000)}
+		past.Line = now + rarely(-5000, maxRestartWait-1, maxRestartWait)
+		past.Floor += rarely(61_000)
+	}
+	state, action := Restart(config, past)
+	visit(State{}, line{Start: &config, Past: past, Then: action, Floor: state.Floor})
 	for steps := 0; steps < 60 && state.Phase != Ended; steps++ {
 		passed := pick(0, 0, 1, 7)
 		switch action.Phase {
@@ -133,7 +145,8 @@ func walk(seed uint64, visit func(before State, l line)) {
 				workers.Last = workers.First + int(pick(0, 1, 3))
 				resizedAt = pick(now, now, now, state.Reserved.From-config.skew(), state.Reserved.From-config.skew()-1)
 			}
-			seen.NotBefore, seen.Tick, seen.Range, seen.ResizedAt = fence, tick, workers, resizedAt
+			seen.NotBefore, seen.Tick, seen.Pool = fence, tick, Pool{workers, resizedAt}
+			seen.RepeatedAt = pick(0, 0, now-repeatAfter, now-repeatAfter+1, now+repeatAfter)
 			if !state.Member() {
 				seen.Recorded = rarely(now-5000, now+maxRestartWait, now+maxRestartWait+1)
 			}
@@ -145,7 +158,7 @@ func walk(seed uint64, visit func(before State, l line)) {
 		case phase == Renewing:
 			seen.Span = Span{state.Reserved.From, max(action.Until, state.Reserved.Until)}
 		case phase == Fencing:
-			fence = max(fence, action.Now+action.Length)
+			fence = max(fence, action.Until)
 			seen.NotBefore = fence
 		case phase == Stopping && state.Held():
 			seen.UnusedFrom = max(state.Reserved.From, min(now+pick(0, 4000), state.UsableUntil))
@@ -161,14 +174,19 @@ func outcomeOf(phase Phase, state State, random *rand.Rand) Outcome {
 		return CloseAsked
 	}
 	odd := map[Phase][]Outcome{
-		Reading: {Absent, Absent, Failed, Refused}, Confirming: {Absent, Failed, Refused}, Creating: {Taken, Taken, Failed, Refused},
+		Reading: {Absent, Absent, Older, Different, Failed, Refused}, Confirming: {Absent, Older, Different, Failed, Refused}, Creating: {Taken, Taken, Failed, Refused},
+		Mending: {Repaired, Failed, Refused}, Reporting: {Failed, Refused}, Repeating: {Failed, Refused},
 		Timing: {Failed, Refused}, Looking: {Failed}, Claiming: {Failed, Refused}, Fencing: {Failed, Refused}, Releasing: {Failed, Refused},
 		Renewing: {Repaired, Repaired, Taken, Taken, Failed, Refused}, Resting: {Woken},
 	}[phase]
-	if (phase == Reading || phase == Confirming) && state.Member() {
-		odd = append(odd, Different)
+	if (phase == Creating || phase == Renewing) && state.Held() {
+		odd = append(odd, Disowned)
 	}
 	switch {
+	case phase == Renewing && state.Disowned && random.IntN(2) == 0:
+		return Disowned
+	case phase == Mending && random.IntN(2) == 0:
+		return Repaired
 	case len(odd) > 0 && random.IntN(5) == 0:
 		return odd[random.IntN(len(odd))]
 	case phase == Looking && random.IntN(2) == 0:

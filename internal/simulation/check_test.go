@@ -15,6 +15,7 @@ import (
 const (
 	restartWait = 2 * time.Second
 	queueLimit  = 5 * time.Second
+	renewalWait = 5 * time.Second
 	joinLimit   = 10*time.Second + restartWait
 	closeLimit  = 5 * time.Second
 	// ignoredStep is how far back a clock may go without counting as a rollback.
@@ -23,8 +24,12 @@ const (
 
 // checkApplied judges a write as the store takes it.
 func (w *world) checkApplied(previous, next write) {
+	fenceBefore := w.highestFence
 	w.highestFence = max(w.highestFence, next.NotBefore)
 	w.noteClaim(next)
+	w.noteReservation(previous, next)
+	name := strings.TrimPrefix(next.key, namesPrefix)
+	w.everRecorded[name], w.everRecorded[next.Name] = max(w.everRecorded[name], next.Timestamp), max(w.everRecorded[next.Name], next.Alive)
 	if next.ResizedAt > previous.ResizedAt && previous.key != "" {
 		w.count(rangePutBack)
 	}
@@ -33,12 +38,19 @@ func (w *world) checkApplied(previous, next write) {
 		w.log("%v wrote %s: %+v", next.author, next.key, next.record)
 	}
 	switch {
-	case next.NotBefore > previous.NotBefore && !next.author.mayKnowOfLoss():
-		w.violate("no false loss", "%v set a fence, and no data was lost", next.author)
+	case next.NotBefore > previous.NotBefore && next.NotBefore > fenceBefore && !next.author.mayFence():
+		w.violate("no false loss", "%v set a fence, and no data was lost while it held a reservation", next.author)
 	case w.lostDataSince(next.readAt):
 		// Versions come round again after a loss, so this may have landed on a later record. Its IDs are still judged.
 	case next.Timestamp < previous.Timestamp:
 		w.violate("G3", "%v lowered %s from %d to %d", next.author, next.key, previous.Timestamp, next.Timestamp)
+	case next.author.mends(next):
+		if w.count(mendedRecord); w.lossCount == 0 {
+			w.violate("no false loss", "%v mended %s, and no data was lost", next.author, next.key)
+		} else if next.Until < previous.Until {
+			w.violate("journal", "%v shortened %+v to %+v", next.author, previous.record, next.record)
+		}
+		next.author.mended = true
 	case next.worker < 0 || previous.author == nil:
 	case next.Repairs > 0 && next.Token != previous.Token && previous.From < next.From:
 		// It goes over an earlier owner's record, which the store should not have shown.
@@ -46,12 +58,12 @@ func (w *world) checkApplied(previous, next write) {
 			w.violate("no false loss", "%v repaired %s, and no data was lost", next.author, next.key)
 		}
 	case next.Token != previous.Token && next.From != previous.From && next.From < previous.Until, next.From < previous.From:
-		w.collide("disjoint spans", "%v wrote %+v over %+v", next.author, next.record, previous.record)
-	case previous.author == next.author:
+		w.collide(next.worker, next.From, "disjoint spans", "%v wrote %+v over %+v", next.author, next.record, previous.record)
+	case previous.author == next.author, previous.Token == next.Token, next.Token == "" && previous.From == next.From:
 	case previous.Token == "":
 		w.count(handover)
 	case next.sentMilli < previous.Until:
-		w.collide("G4", "%v took worker ID %d at %d, though %v had reserved it until %d",
+		w.collide(next.worker, next.From, "G4", "%v took worker ID %d at %d, though %v had reserved it until %d",
 			next.author, next.worker, next.sentMilli, previous.author, previous.Until)
 	case previous.author.running() && previous.author.reservation().Token == previous.Token:
 		w.count(takeover)
@@ -74,7 +86,7 @@ func (p *process) checkJoin(err error) {
 	case err == nil, p.dead, errors.Is(err, node.ErrUnavailable):
 	case errors.Is(err, node.ErrClockBehind):
 		p.count(refusedBehind)
-		if !p.lostDataSince(p.born) && p.stored(p.nameKey()).Timestamp-p.lastWall.UnixMilli() <= restartWait.Milliseconds() {
+		if !p.lostDataSince(p.born) && p.everRecorded[p.host.name]-p.lastWall.UnixMilli() <= restartWait.Milliseconds() {
 			p.violate("G3", "%v was refused with a clock that is not behind: %v", p, err)
 		}
 	case errors.Is(err, node.ErrClockSkew) && p.maxSkew != 0:
@@ -140,9 +152,11 @@ func (p *process) checkID(id snowflake.ID, c call) {
 	}
 	milli := parts.Time.UnixMilli()
 	if first, issued := p.issuers[id]; issued {
-		p.collide("G1", "%v issued %d (worker ID %d, time %d), and so did %v", p, id, parts.Worker, milli, first)
+		p.collide(parts.Worker, milli, "G1", "%v issued %d (worker ID %d, time %d), and so did %v", p, id, parts.Worker, milli, first)
 	}
-	p.issuers[id] = p
+	if p.issuers[id] = p; milli >= p.exposed[parts.Worker] {
+		p.counts[judged]++
+	}
 	if id <= c.floor {
 		p.violate("G2", "%v issued %d after %d", p, id, c.floor)
 	}
@@ -160,7 +174,7 @@ func (p *process) checkID(id snowflake.ID, c call) {
 		}
 	}
 	if token != "" {
-		p.checkSpan(parts.Worker, token, milli)
+		p.checkSpan(parts.Worker, token+" in "+p.String(), milli)
 		p.checkFenceHeld(token, milli)
 	} else {
 		p.violate("G4", "%v issued worker ID %d and time %d at %d, outside its acknowledged reservations", p, parts.Worker, milli, c.beganMilli)
@@ -182,7 +196,7 @@ func (p *process) checkID(id snowflake.ID, c call) {
 func (p *process) checkFenceHeld(token string, milli int64) {
 	succeededFrom, known := p.knownClaims[token]
 	switch {
-	case p.knownClaims == nil || p.excused:
+	case p.knownClaims == nil:
 	case known && milli >= succeededFrom:
 		p.violate("G6", "%v issued time %d, though a successor that the store has lost began at %d", p, milli, succeededFrom)
 	case !known && milli < p.forgottenUntil:
@@ -199,7 +213,7 @@ type span struct {
 }
 
 // checkSpan catches the duplicates that heavier traffic would have brought: two
-// claims of one worker ID must not even overlap.
+// claims of one worker ID must not even overlap, nor a holder and its heir.
 func (w *world) checkSpan(worker int, token string, milli int64) {
 	spans := w.spans[worker]
 	own := slices.IndexFunc(spans, func(s span) bool { return s.token == token })
@@ -210,7 +224,7 @@ func (w *world) checkSpan(worker int, token string, milli int64) {
 	spans[own], w.spans[worker] = used, spans
 	for _, other := range spans {
 		if other.token != token && other.first <= used.last && used.first <= other.last {
-			w.collide("disjoint spans", "worker ID %d was used in both %v and %v", worker, used, other)
+			w.collide(worker, max(used.first, other.first), "disjoint spans", "worker ID %d was used in both %v and %v", worker, used, other)
 		}
 	}
 }

@@ -14,6 +14,7 @@ type host struct {
 	name    string
 	current *process
 	retired bool
+	disk    disk
 	// pinned is the worker ID of node.WithWorkerID, or unpinned.
 	pinned          int
 	refusesRollback bool

@@ -15,7 +15,7 @@ func (w *world) run() {
 		w.addHost(w.scale / 2)
 	}
 	// The first nodes wait for a sign of life before they create the cluster.
-	w.await(2*(reaction+w.heartbeat()), func() bool { return len(w.issuers) > 0 || w.oneIn(8) })
+	w.await(2*w.patience(), func() bool { return len(w.issuers) > 0 || w.oneIn(8) })
 	for end := w.now() + 4*w.scale; w.now() < end; {
 		w.sleep(w.upTo(w.scale / time.Duration(w.hostCount)))
 		w.disturb(pick(w.random, w.hosts...))
@@ -103,6 +103,7 @@ func (w *world) inflict(fault event, p *process, step time.Duration) {
 	case stepStore:
 		w.server.clockOffset += pick(w.random, step, -step)
 	case drift:
+		h.disk.drifted = true
 		h.setDrift(w.now(), (2*w.random.Float64()-1)*maxDrift)
 	case pause:
 		p.freeze(w.upTo(2 * w.scale))

@@ -18,7 +18,8 @@ const (
 
 // record is a cluster, worker or name record, read without the code under test.
 type record struct {
-	Token                             string
+	Token, Name                       string
+	Worker                            int
 	From, Until, Timestamp, NotBefore int64
 	Alive, ResizedAt                  int64
 	Repairs                           int
@@ -78,7 +79,11 @@ type ledger struct {
 	storeOffsetMilli int64
 	// recordedMilli is the time under the node's name when it started.
 	recordedMilli int64
-	// mustRespectMilli is recordedMilli, unless a stale read hid that.
+	// markedMilli is the name's last sign of life, at markedKey, when the node started.
+	markedMilli int64
+	markedKey   string
+	mayReadMark bool
+	// mustRespectMilli is the later of the two, unless a stale read or a later write hid that.
 	mustRespectMilli int64
 
 	highestID     snowflake.ID
@@ -142,26 +147,32 @@ func (w *world) noteClaim(stored write) {
 }
 
 func (p *process) noteStart() {
-	p.recordedMilli = p.stored(p.nameKey()).Timestamp
+	name := p.stored(p.nameKey())
+	p.recordedMilli, p.markedKey = name.Timestamp, workersPrefix+strconv.Itoa(name.Worker)
+	if held := p.stored(p.markedKey); name.Timestamp != 0 && held.Name == p.host.name {
+		p.markedMilli = held.Alive
+	}
 	p.mustRespectMilli = p.recordedMilli
 }
 
 // noteRead holds a node that was served an old name record to that record only.
 func (p *process) noteRead(key string, value []byte, stale bool) {
 	p.lastRead = p.now()
-	if len(p.reservations) > 0 || key != p.nameKey() {
-		return
-	}
-	p.mustRespectMilli = p.recordedMilli
-	if stale || p.lostDataSince(p.born) {
-		p.mustRespectMilli = min(p.recordedMilli, parse(value).Timestamp)
-	}
-}
-
-// noteAsked takes a node's turn to its name record for the end of a heartbeat.
-func (p *process) noteAsked(key string) {
-	if key == p.nameKey() && !p.closeBegun {
-		p.usable = p.reservation()
+	switch read := parse(value); {
+	case len(p.reservations) > 0:
+	case key == p.nameKey():
+		p.mustRespectMilli, p.mayReadMark = p.recordedMilli, true
+		if stale || p.lostDataSince(p.born) {
+			p.mustRespectMilli = min(p.recordedMilli, read.Timestamp)
+		}
+		if read.Timestamp == 0 || workersPrefix+strconv.Itoa(read.Worker) != p.markedKey {
+			p.mayReadMark = false
+		}
+	case p.mayReadMark && key == p.markedKey && read.Name == p.host.name:
+		p.mustRespectMilli = max(p.mustRespectMilli, min(p.markedMilli, read.Alive))
+		fallthrough
+	default:
+		p.mayReadMark = false
 	}
 }
 
@@ -173,7 +184,7 @@ func (p *process) noteSent(key string, value []byte) write {
 	sent.record = parse(value)
 	if worker, err := strconv.Atoi(strings.TrimPrefix(key, workersPrefix)); err == nil {
 		sent.worker = worker
-		if behind := p.mustRespectMilli - sent.sentMilli; behind > restartWait.Milliseconds() {
+		if behind := p.mustRespectMilli - sent.sentMilli; behind > restartWait.Milliseconds() && !p.mends(sent) {
 			p.violate("G3", "%v claims a worker ID %d ms behind its recorded time", p, behind)
 		}
 	}
@@ -181,7 +192,7 @@ func (p *process) noteSent(key string, value []byte) write {
 }
 
 func (p *process) noteAcknowledged(acknowledged write) {
-	if acknowledged.worker < 0 || acknowledged.Token == "" {
+	if acknowledged.worker < 0 || acknowledged.Token == "" || p.mends(acknowledged) {
 		return
 	}
 	p.wroteLast = true

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -23,8 +24,10 @@ type losses struct {
 	witness *process
 	// witnessDawdles makes the reply to its first repair slow, but not too slow.
 	witnessDawdles bool
-	// excused is set by a loss that G6 does not cover. IDs may then repeat.
-	excused bool
+	// uncovered is set by a loss that G6 does not cover. A worker ID may then repeat IDs with times before exposed.
+	uncovered  bool
+	exposed    map[int]int64
+	lastWrites map[reservationID]write
 	// knownClaims has the tokens from before the last loss, each with the start of its successor.
 	knownClaims map[string]int64
 	// No other claim may be used before forgottenUntil.
@@ -33,6 +36,41 @@ type losses struct {
 	// formerOwner lost its worker ID at lastTakeover, and is kept from finding out.
 	formerOwner  *process
 	highestFence int64
+}
+
+type reservationID struct {
+	worker int
+	from   int64
+}
+
+// noteReservation also exposes what a write has wiped out because of an uncovered loss.
+func (w *world) noteReservation(previous, next write) {
+	if next.worker < 0 {
+		return
+	}
+	id := reservationID{next.worker, next.From}
+	if last := w.lastWrites[id]; next.Until > last.Until || next.Token == "" && last.Token == previous.Token && !w.uncovered {
+		w.lastWrites[id] = next
+	}
+	if previous.Token != next.Token && previous.From < w.exposed[next.worker] && (next.Repairs > 0 || w.lostDataSince(next.readAt)) {
+		w.exposed[next.worker] = max(w.exposed[next.worker], previous.Until)
+	}
+}
+
+// expose excuses the reservations that the store no longer shows, and no others.
+func (w *world) expose() {
+	w.count(uncoveredLoss)
+	w.uncovered, w.knownClaims = true, nil
+	for _, last := range w.lastWrites {
+		if stored := w.stored(last.key); stored.From < last.From || stored.From == last.From && (stored.Until < last.Until || stored.Token != last.Token) {
+			w.exposed[last.worker] = max(w.exposed[last.worker], last.Until)
+		}
+	}
+}
+
+// stillExposed reports whether an earlier loss may still be at work.
+func (w *world) stillExposed() bool {
+	return len(w.exposed) > 0 && slices.Max(slices.Collect(maps.Values(w.exposed))) > time.Now().UnixMilli()
 }
 
 // loseData takes the store down, or not, and brings it back without some of its writes.
@@ -53,6 +91,11 @@ func (w *world) loseData(accident event) {
 	joining := slices.ContainsFunc(w.processes, func(p *process) bool {
 		return p.answered && !p.dead && !p.closeBegun && !slices.Contains(steady, p)
 	})
+	var old *stray
+	if accident == wipe && w.extras == allExtras && w.enabled[diverged] {
+		old = w.keepOldTree()
+	}
+	latest := w.stored(clusterName).record
 	looksOld := w.forget(accident)
 	// The worst moment for a node to start, or for one that was cut off to come back.
 	if len(w.hosts) < w.hostCount+2 {
@@ -70,16 +113,16 @@ func (w *world) loseData(accident event) {
 		w.fence(w.fenceLength())
 	} else if len(witnesses) > 0 {
 		witness := pick(w.random, witnesses...)
-		w.demandFence(witness, slices.Contains(steady, witness))
+		w.demandFence(witness, slices.Contains(steady, witness), old)
 	}
-	switch {
-	case w.excused:
-	case w.soundClocks && (fenced || w.witness != nil && looksOld && !joining && w.hasRoster()):
+	if w.stored(clusterName).ResizedAt < latest.ResizedAt && (w.witness == nil || w.witness.knownResize.ResizedAt < latest.ResizedAt) {
+		w.resizeForgotten = true
+	}
+	if w.soundClocks && !w.stillExposed() && (fenced || w.witness != nil && looksOld && !joining && w.hasRoster()) {
 		w.count(coveredLoss)
 		w.barNewClaims()
-	default:
-		w.count(uncoveredLoss)
-		w.excused = true
+	} else {
+		w.expose()
 	}
 }
 
@@ -150,18 +193,14 @@ func (p *process) canWitness(steady bool) bool {
 	return p.soundClocks && lost && holds && reaches && (steady || !p.answered)
 }
 
-// demandFence spares p for as long as a newcomer waits, and then judges what it has done.
-func (w *world) demandFence(p *process, steady bool) {
-	patience := reaction
-	if w.extras != allExtras {
-		patience += w.heartbeat()
-	}
+// demandFence spares p for as long as a newcomer waits, and then judges what it has done. After that, old may rejoin.
+func (w *world) demandFence(p *process, steady bool, old *stray) {
 	w.witness, w.witnessDawdles = p, true
 	w.log("  %v must notice", p)
 	known := p.knownResize
 	held, needed := p.reservation(), p.idTime()+(w.fenceLength()-soundClockError).Milliseconds()
-	w.after(patience, func() {
-		w.witness = nil
+	w.after(w.patience(), func() {
+		defer func() { w.witness, w.stray = nil, nil }()
 		if !p.running() || p.displaced[held.Token] {
 			return
 		}
@@ -173,8 +212,15 @@ func (w *world) demandFence(p *process, steady bool) {
 		if stored := w.stored(clusterName); stored.ResizedAt < known.ResizedAt && stored.Workers != known.Workers {
 			w.violate("G6", "%v could reach the store, yet the range is %v; want %v", p, stored.Workers, known.Workers)
 		}
-		if status := p.status(); steady && !p.mayHaveLapsed(held) && (status.StoreLosses == 0 || p.usable.Until <= held.Until) {
-			w.violate("G6", "%v reports %d losses and has reserved until %d; want a loss, and a renewal", p, status.StoreLosses, p.usable.Until)
+		w.sleep(w.upTo(time.Millisecond) + 15*w.roundTrip)
+		if !steady || !p.running() || p.displaced[held.Token] {
+			return
+		}
+		if status := p.status(); !p.mayHaveLapsed(held) && (status.StoreLosses == 0 || !p.reported || p.usable.Until <= held.Until) {
+			w.violate("G6", "%v reports %d losses and has reserved until %d; want a loss, a report and a renewal", p, status.StoreLosses, p.usable.Until)
+		}
+		if old != nil && p.steady() && w.knownClaims != nil && w.resizeCount == 0 {
+			w.sleep(w.serveOldTree(old))
 		}
 	})
 }
@@ -220,11 +266,13 @@ func (w *world) fence(length time.Duration) {
 	w.highestFence = max(w.highestFence, notBefore)
 }
 
-// mayKnowOfLoss is false for a process that can have met no lost data. One that
+// mayFence is false for a process that can have held no lost reservation. One that
 // started after a covered loss met only the fence.
-func (p *process) mayKnowOfLoss() bool {
-	return p.lossCount > 0 && (p.excused || p.born <= p.lastLoss)
+func (p *process) mayFence() bool {
+	return p.lossCount > 0 && len(p.reservations) > 0 && (p.uncovered || p.heir || p.born <= p.lastLoss)
 }
+
+func (p *process) mayKnowOfLoss() bool { return p.mayFence() || p.lossCount > 0 && p.evidence != nil }
 
 func (p *process) checkNoFalseLoss() {
 	if reported := p.status().StoreLosses; reported > 0 && !p.mayKnowOfLoss() {
@@ -242,6 +290,7 @@ func (w *world) wakeAll() {
 
 // wake is a broken connection or a fired watch, which only a store with all extras reports.
 func (p *process) wake() {
+	p.connected = false
 	p.after(p.upTo(4*time.Millisecond), func() {
 		select {
 		case p.alarm <- struct{}{}:

@@ -17,6 +17,7 @@ const clusterName = "sim"
 type process struct {
 	*world
 	ledger
+	place
 	number int
 	host   *host
 	node   *node.Node
@@ -31,13 +32,18 @@ type process struct {
 	// troubles counts the requests that a fault is holding up, and answered is whether the last one got through.
 	troubles int
 	answered bool
-	alarm    chan struct{}
+	// connected is unset while the next request must first pay for a connection.
+	connected bool
+	alarm     chan struct{}
 }
 
 func (w *world) newProcess(h *host) *process {
 	p := &process{world: w, number: len(w.processes), host: h, highestOffset: math.MinInt64 / 2, born: w.now(), alarm: make(chan struct{}, 1)}
 	w.processes = append(w.processes, p)
 	h.current = p
+	if w.stray != nil {
+		w.stray.clients[p] = !w.oneIn(4)
+	}
 	return p
 }
 
@@ -92,6 +98,9 @@ func (p *process) join() (err error) {
 	p.node = joined
 	p.log("%v joined: error %v", p, err)
 	p.checkJoin(err)
+	if err == nil && p.heir && p.reservation().sentMilli == 0 {
+		p.count(inheritedAlone)
+	}
 	return err
 }
 
@@ -110,7 +119,7 @@ func (p *process) call(size int) {
 	p.reachedMilli = max(p.reachedMilli, c.beganMilli)
 	c.reachedMilli, c.stepsBack = p.reachedMilli, p.host.stepsBack
 	p.callsInFlight = append(p.callsInFlight, &c)
-	p.bounded("a call for IDs", time.Duration(size)*(queueLimit+p.layout.Unit), func() {
+	p.bounded("a call for IDs", time.Duration(size)*(queueLimit+p.layout.Unit)+renewalWait, func() {
 		if size == 1 {
 			c.ids[0], c.err = p.node.Next()
 			return

@@ -16,6 +16,8 @@ const maxResizes = 3
 // resizes is what the checker knows of changes to the worker range.
 type resizes struct {
 	resizeCount int
+	// resizeForgotten is set by a loss after which no running node is known to put the range back.
+	resizeForgotten bool
 	// givenUp has the worker IDs that some range has lacked.
 	givenUp map[int]bool
 	// From vacatedMilli on, another cluster may use the worker IDs outside kept. It is 0 until then.
@@ -79,9 +81,9 @@ func (w *world) resize() {
 	w.vacatedMilli = 0
 }
 
-// askIfVacated is the command's wait. Its answer rests on sound clocks, and on a store that keeps its writes.
+// askIfVacated is the command's wait. Its answer rests on sound clocks, and on a store that keeps its writes or is fenced.
 func (w *world) askIfVacated() {
-	if w.resizeCount == 0 || w.vacatedMilli != 0 || !w.soundClocks || w.lossCount > 0 {
+	if w.resizeCount == 0 || w.vacatedMilli != 0 || !w.soundClocks || w.uncovered || w.resizeForgotten || w.witness != nil {
 		return
 	}
 	opened := w.openAsOperator()
@@ -92,7 +94,13 @@ func (w *world) askIfVacated() {
 }
 
 func (p *process) checkNotVacated(worker int, milli int64) {
-	if p.vacatedMilli != 0 && p.lossCount == 0 && !p.kept.Contains(worker) && milli >= p.vacatedMilli {
+	if p.vacatedMilli == 0 || p.uncovered || p.resizeForgotten {
+		return
+	}
+	if p.lossCount > 0 {
+		p.counts[judgedResize]++
+	}
+	if !p.kept.Contains(worker) && milli >= p.vacatedMilli {
 		p.violate("G8", "%v issued worker ID %d at %d, though all outside %v were free from %d", p, worker, milli, p.kept, p.vacatedMilli)
 	}
 }

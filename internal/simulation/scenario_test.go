@@ -36,8 +36,12 @@ type scenario struct {
 	// soundClocks keeps all clocks within soundClockError of each other, as a fence and a resize assume.
 	soundClocks bool
 	sharedName  bool
-	extras      extras
-	enabled     map[event]bool
+	// journals is unset if each process finds an empty state directory.
+	journals bool
+	// roundTrip is the longest that a request takes with no fault.
+	roundTrip time.Duration
+	extras    extras
+	enabled   map[event]bool
 	// scale is about how long a reservation lasts. Faults are sized by it.
 	scale time.Duration
 	// rarity is one over the chance that a given fault hits a request.
@@ -85,6 +89,12 @@ func newScenario(random *rand.Rand, alwaysLossy bool) scenario {
 	}
 	// With no second opinion a node follows such a step, and the cure is an operator's.
 	s.enabled[stepYears] = s.enabled[stepYears] && s.maxSkew != 0 && s.extras != noExtras
+	s.journals = random.IntN(3) != 0
+	// G6 states how far away the store may be. A reservation must still outlast a round.
+	s.roundTrip = min(pick[time.Duration](random, 4, 40, 300)*time.Millisecond, s.scale/40)
+	if s.extras != allExtras {
+		s.roundTrip = min(s.roundTrip, 50*time.Millisecond)
+	}
 	return s
 }
 
@@ -101,11 +111,18 @@ func (s scenario) skew() time.Duration        { return cmp.Or(s.maxSkew, 10*time
 func (s scenario) fenceLength() time.Duration { return s.budget + s.skew() }
 func (s scenario) lapseMargin() time.Duration { return min(s.skew(), s.budget/2) }
 
+func (s scenario) patience() time.Duration {
+	if s.extras == allExtras {
+		return 4 * time.Second
+	}
+	return s.heartbeat() + reaction
+}
+
 func (s scenario) hasRoster() bool { return s.extras == clockAndRoster || s.extras == allExtras }
 
 func (s scenario) String() string {
-	return fmt.Sprintf("%d hosts, %d worker IDs, layout %v, reservations of %v to %v, max skew %v, shared name %t, store with %s",
-		s.hostCount, s.pool, s.layout, s.scale, s.budget, s.maxSkew, s.sharedName, s.extras)
+	return fmt.Sprintf("%d hosts, %d worker IDs, layout %v, reservations of %v to %v, max skew %v, shared name %t, store with %s %v away",
+		s.hostCount, s.pool, s.layout, s.scale, s.budget, s.maxSkew, s.sharedName, s.extras, s.roundTrip)
 }
 
 // tick returns the number of the tick that holds unixMilli.

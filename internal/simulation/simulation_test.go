@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/cryptotest"
 	"testing/synctest"
+	"time"
 
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/lease/leasetest"
@@ -61,7 +62,10 @@ func TestHistories(t *testing.T) {
 			counts[e] += count
 		}
 	}
-	t.Logf("%d histories, %d IDs", *histories, ids)
+	t.Logf("%d histories, %d IDs, of which %d were judged with no excuse", *histories, ids, counts[judged])
+	if uint64(counts[judged]) < ids*9/10 {
+		t.Error("losses excuse over a tenth of the IDs")
+	}
 	if ids < minIDsPerHistory**histories {
 		t.Errorf("too little traffic: want %d IDs a history", minIDsPerHistory)
 	}
@@ -101,7 +105,7 @@ func TestSeedReplaysIdentically(t *testing.T) {
 func TestFakeStoreKeepsTheContract(t *testing.T) {
 	for _, offered := range everyExtras {
 		t.Run(string(offered), func(t *testing.T) {
-			w := newWorld(scenario{extras: offered, rarity: 100}, rand.New(rand.NewPCG(1, 0)))
+			w := newWorld(scenario{extras: offered, rarity: 100, roundTrip: time.Microsecond}, rand.New(rand.NewPCG(1, 0)))
 			leasetest.Run(t, func(*testing.T) lease.Store { return w.newProcess(&host{}).store() })
 		})
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/journal"
 	"github.com/sfnode/sfnode/lease"
 )
 
@@ -21,20 +23,26 @@ var (
 // client is one process's connection to the fake store, and the network between them.
 type client struct{ *process }
 
+type basics interface {
+	lease.Store
+	OpenJournal() (cluster.Journal, journal.Found[cluster.Memory])
+	ReportLoss(ctx context.Context, cluster string, lostWriteMilli, nowMilli int64) error
+}
+
 // store returns a client that offers only the scenario's extras.
 func (p *process) store() lease.Store {
 	c := client{p}
 	switch p.extras {
 	case noExtras:
-		return struct{ lease.Store }{c}
+		return struct{ basics }{c}
 	case clockOnly:
 		return struct {
-			lease.Store
+			basics
 			lease.Clock
 		}{c, c}
 	case clockAndRoster:
 		return struct {
-			lease.Store
+			basics
 			lease.Clock
 			lease.Roster
 		}{c, c, c}
@@ -88,9 +96,18 @@ func (c client) exchange(ctx context.Context, kind requestKind, apply func() err
 		defer func() { gaveUp = true }()
 		return c.fail(ctx)
 	}
-	c.sleep(c.upTo(4 * time.Millisecond))
+	sent := c.now()
+	if !c.connected && c.extras == allExtras {
+		c.sleep(4 * c.roundTrip) // TCP, TLS, the handshake and the credentials
+	}
+	c.connected = true
+	c.sleep(c.oneWay())
+	if c.down || c.lostDataSince(sent) && c.extras == allExtras {
+		return errNetwork
+	}
 	c.answered = true
 	err := apply()
+	c.sleep(c.oneWay())
 	if kind == recordWrite {
 		c.mayPause(pauseAtReply, 2*c.rarity)
 	}
@@ -104,6 +121,8 @@ func (c client) exchange(ctx context.Context, kind requestKind, apply func() err
 	}
 	return err
 }
+
+func (c client) oneWay() time.Duration { return c.roundTrip*3/8 + c.upTo(c.roundTrip/8) }
 
 // fail mostly reports a broken connection soon, and sometimes hangs until ctx ends.
 func (c client) fail(ctx context.Context) error {
@@ -126,6 +145,9 @@ func (c client) suffer(ctx context.Context, delay time.Duration) error {
 // read may be stale, even behind the client's own writes. Only the cluster's record
 // after a loss, or just after a write once it was resized, is not: every real store keeps that order.
 func (c client) read(key string) (entry lease.Entry, stale bool) {
+	if c.onStray() {
+		return c.stray.states[key].Entry, true
+	}
 	ordered := key == clusterName && (c.lossCount > 0 || c.resizeCount > 0 && c.wroteLast)
 	if len(c.server.states[key]) > 0 && !ordered && c.strikes(staleRead, c.rarity/3) {
 		return c.server.read(key, 1+c.random.IntN(4)).Entry, true
@@ -151,9 +173,6 @@ func (c client) tell(ctx context.Context, kind requestKind, apply func() error) 
 }
 
 func (c client) Get(ctx context.Context, key string) (lease.Entry, error) {
-	c.mu.Lock()
-	c.noteAsked(key)
-	c.mu.Unlock()
 	entry, err := ask(ctx, c, func() lease.Entry {
 		entry, stale := c.read(key)
 		c.noteRead(key, entry.Value, stale)
@@ -173,11 +192,14 @@ func (c client) Swap(ctx context.Context, key string, version lease.Version, val
 	write := c.noteSent(key, value)
 	err := c.request(ctx, recordWrite, func() error {
 		previous := c.stored(key)
+		if write.worker >= 0 && write.Token != "" && !c.mends(write) && c.server.read(key, 0).Version == version {
+			c.checkEvidence()
+		}
 		err := c.server.write(c.now(), write, version, value)
 		if err == nil {
 			c.checkApplied(previous, write)
 		}
-		return err
+		return c.passToStray(key, version, err)
 	})
 	if err == nil {
 		c.noteAcknowledged(write)
@@ -263,7 +285,11 @@ func (c client) Leave(ctx context.Context, cluster, token string) error {
 
 func (c client) Seats(ctx context.Context, cluster string) ([]lease.Seat, error) {
 	return ask(ctx, c, func() (seats []lease.Seat) {
-		for _, held := range c.server.seats {
+		listed := c.server.seats
+		if c.onStray() {
+			listed = c.stray.seats
+		}
+		for _, held := range listed {
 			if held.cluster == cluster {
 				seats = append(seats, held.Seat)
 			}

@@ -40,6 +40,12 @@ const (
 	deletedRecord event = "deleted record"
 	operatorFence event = "fence set by an operator"
 	resize        event = "resize"
+	diverged      event = "server that rejoins with its old data"
+	reboot        event = "reboot"
+	copiedJournal event = "journal copied from another host"
+	tornJournal   event = "damaged journal"
+	slowDisk      event = "slow write of the journal"
+	brokenDisk    event = "journal that can no longer be changed"
 )
 
 // Outcomes, without which the checks would have had nothing to judge.
@@ -66,19 +72,25 @@ const (
 	moved           event = "node moved into a new range"
 	vacated         event = "worker IDs declared free for another cluster"
 	rangePutBack    event = "range put back after a loss"
+	inherited       event = "reservation handed over"
+	inheritedAlone  event = "heir started without its store"
+	mendedRecord    event = "loss proved by a journal"
+	judged          event = "ID that no loss excuses"
+	judgedResize    event = "ID judged by G8 after a loss"
 )
 
 var (
 	faults = []event{
 		stepBack, stepForward, stepYears, stepStore, drift, pause, pauseAtClock, pauseAtReply, crash, closing,
 		lostRequest, lostReply, lateReply, lateRequest, staleRead, sessionExpiry, partition, outage,
-		wipe, restore, failover, deletedRecord, operatorFence, resize,
+		wipe, restore, failover, deletedRecord, operatorFence, resize, diverged,
+		reboot, copiedJournal, tornJournal, slowDisk, brokenDisk,
 	}
 	outcomes = []event{
 		handover, takeover, workerChange, lateWrite, issuedInOutage, ranOut, recovered,
 		refusedBehind, refusedSkew, refusedFull, refusedPin, refusedRollback, tickFilled,
 		coveredLoss, uncoveredLoss, selfFenced, refusedFenced, fencedOut, issuedAfterLoss,
-		moved, vacated, rangePutBack,
+		moved, vacated, rangePutBack, inherited, inheritedAlone, mendedRecord, judged, judgedResize,
 	}
 )
 
@@ -101,16 +113,19 @@ type world struct {
 	ended  bool
 
 	server    server
+	stray     *stray
 	hosts     []*host
 	processes []*process
 
 	claims map[int][]write // by worker ID
 	// displaced holds the tokens over whose worker ID a later claim has been stored.
-	displaced  map[string]bool
-	issuers    map[snowflake.ID]*process
-	spans      map[int][]span // by worker ID
-	counts     map[event]int
-	violations []violation
+	displaced map[string]bool
+	issuers   map[snowflake.ID]*process
+	spans     map[int][]span // by worker ID
+	// everRecorded is the latest time that any write has put under a name.
+	everRecorded map[string]int64
+	counts       map[event]int
+	violations   []violation
 	// digest covers every ID and write, with its moment.
 	digest uint64
 	trace  func(format string, args ...any)
@@ -122,6 +137,7 @@ func newWorld(s scenario, random *rand.Rand) *world {
 	return &world{
 		scenario: s, random: random, began: time.Now(), server: newServer(),
 		claims: map[int][]write{}, displaced: map[string]bool{}, issuers: map[snowflake.ID]*process{}, spans: map[int][]span{}, counts: map[event]int{},
+		losses: losses{lastWrites: map[reservationID]write{}, exposed: map[int]int64{}}, everRecorded: map[string]int64{},
 	}
 }
 
@@ -163,9 +179,9 @@ func (w *world) absorb(value int64) {
 	w.digest = maphash.Comparable(digestSeed, [3]uint64{w.digest, uint64(w.now()), uint64(value)})
 }
 
-// collide reports what only a loss that G6 does not cover can excuse.
-func (w *world) collide(guarantee, format string, args ...any) {
-	if !w.excused {
+// collide reports a clash at a worker ID and time, unless a loss that G6 does not cover has left just those unguarded.
+func (w *world) collide(worker int, milli int64, guarantee, format string, args ...any) {
+	if milli >= w.exposed[worker] {
 		w.violate(guarantee, format, args...)
 	}
 }

@@ -156,7 +156,7 @@ func TestALeaderWithoutQuorumAnswersReadsButExtendsNothing(t *testing.T) {
 	require.Contains(t, string(awaitGet(t, store, key).Value), "owner")
 	brief, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
-	_, err = held.Extend(brief, 3000)
+	_, err = held.Renew(brief, 3000, 0)
 	require.Error(t, err)
 	require.EqualValues(t, 2000, held.Record().Until)
 }

@@ -1,0 +1,112 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/sfnode/sfnode/internal/journal"
+	"github.com/sfnode/sfnode/lease"
+)
+
+// Memory is a node's entry in its journal.
+type Memory struct {
+	Settings Settings        `json:"settings"`
+	ACL      json.RawMessage `json:"acl,omitempty"`
+	// Record is that of Worker, as the store acknowledged it at RenewedAt.
+	Worker    int          `json:"worker"`
+	Record    lease.Record `json:"record"`
+	RenewedAt int64        `json:"renewedAt"`
+	// The node's IDs lie before Floor, or no later than Time plus what has passed since Moment.
+	Floor  int64          `json:"floor"`
+	Time   int64          `json:"time"`
+	Moment journal.Moment `json:"moment"`
+}
+
+// Journal is a node's place in a state directory, with the boot's clock. Package journal describes the methods.
+type Journal interface {
+	Post(Memory, journal.Purpose)
+	Flush()
+	Withdraw() error
+	Close()
+	Now() journal.Moment
+	Since(journal.Moment) time.Duration
+}
+
+type localJournal struct{ *journal.Journal[Memory] }
+
+func (localJournal) Now() journal.Moment                     { return journal.Now() }
+func (localJournal) Since(then journal.Moment) time.Duration { return journal.Since(then) }
+
+// NoJournal keeps nothing.
+func NoJournal() Journal { return localJournal{} }
+
+// Subject names the cluster in a state directory. It fails for a store with no
+// address, whose journal could be taken for that of another store.
+func (c *Cluster) Subject() (subject journal.Subject, ok bool) {
+	return journal.Subject{Kind: "node", Store: c.extras.address, Cluster: c.Name}, c.extras.address != ""
+}
+
+// OpenJournal takes a place in dir. With a foreign clock, which the boot's cannot vouch for, it only keeps evidence.
+func (c *Cluster) OpenJournal(dir string, foreignClock bool, log hclog.Logger) (Journal, journal.Found[Memory], journal.Purpose) {
+	if c.extras.journaled != nil {
+		kept, found := c.extras.journaled.OpenJournal()
+		return kept, found, journal.HandOver
+	}
+	subject, ok := c.Subject()
+	if !ok {
+		return NoJournal(), journal.Found[Memory]{}, journal.Evidence
+	}
+	kept, found := journal.Open[Memory](dir, subject, log)
+	found.Heir = found.Heir && !foreignClock
+	return localJournal{kept}, found, journal.Purpose(!foreignClock)
+}
+
+// Recollect takes remembered settings for the cluster's, unless the caller expects others.
+func (c *Cluster) Recollect(remembered Settings, expected Expectation) (fits bool) {
+	if fits = c.compare(remembered, expected) == nil; fits {
+		c.Settings = remembered
+	}
+	return fits
+}
+
+// Resume returns the grant that memory describes, as it passes to applicant.
+func (c *Cluster) Resume(memory Memory, applicant Applicant) *Grant {
+	record := memory.Record
+	record.Address, record.Placement = applicant.Address, applicant.placement()
+	return &Grant{Worker: memory.Worker, Lease: lease.Resume(c.store, c.workerKey(memory.Worker), record)}
+}
+
+// Mend puts back memory's worker record and name record, if a write proves that the store has lost them.
+func (c *Cluster) Mend(ctx context.Context, memory Memory) (repaired bool, err error) {
+	if repaired, err = lease.Resume(c.store, c.workerKey(memory.Worker), memory.Record).Mend(ctx); repaired {
+		err = c.Remember(ctx, memory.Record.Name, NameRecord{Timestamp: max(memory.Time, memory.Floor-1), Worker: memory.Worker})
+	}
+	return repaired, err
+}
+
+// ACL returns who may change the cluster, as of the last read of its record, or nil.
+func (c *Cluster) ACL() json.RawMessage {
+	if c.extras.guarded == nil {
+		return nil
+	}
+	return c.extras.guarded.ACL(c.key)
+}
+
+// RestoreACL undoes what a loss of data has done to the cluster's ACL.
+func (c *Cluster) RestoreACL(ctx context.Context, acl json.RawMessage) error {
+	if c.extras.guarded == nil || acl == nil {
+		return nil
+	}
+	return c.extras.guarded.RestoreACL(ctx, c.key, acl)
+}
+
+// ReportLoss tells the counters in the store that it lacks a write made at lostWriteMilli.
+func (c *Cluster) ReportLoss(ctx context.Context, lostWriteMilli, nowMilli int64) error {
+	if c.extras.reporter == nil {
+		return nil
+	}
+	return c.extras.reporter.ReportLoss(ctx, c.key, lostWriteMilli, nowMilli)
+}
