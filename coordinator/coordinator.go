@@ -14,10 +14,9 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/internal/zkclient"
+	"github.com/sfnode/sfnode/internal/zkpath"
 	"github.com/sfnode/sfnode/lease"
 )
-
-const root = "/sfnode"
 
 // Config holds the optional settings of a connection.
 type Config struct {
@@ -58,7 +57,12 @@ func Open(zkAddrs []string, config Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{client: client, seatPaths: map[string]string{}, watches: map[string]<-chan zk.Event{}}, nil
+	return On(client), nil
+}
+
+// On returns a Store on a session that the sfnode command has opened. Other programs use [Open].
+func On(session *zkclient.Client) *Store {
+	return &Store{client: session, seatPaths: map[string]string{}, watches: map[string]<-chan zk.Event{}}
 }
 
 // Close ends the session, and with it the seats held through this Store.
@@ -68,14 +72,14 @@ func (s *Store) Close() error {
 }
 
 // Locate returns the path of key's znode.
-func (s *Store) Locate(key string) string { return s.client.Path(root + "/" + key) }
+func (s *Store) Locate(key string) string { return s.client.Path(zkpath.Key(key)) }
 
 // Now returns the leader's wall clock, as stamped on a write that stores nothing.
 func (s *Store) Now(ctx context.Context, cluster string) (time.Time, error) {
 	return zkclient.Call(ctx, s.client, func(conn *zk.Conn) (now time.Time, err error) {
 		members := s.membersPath(cluster)
 		err = s.inDirectory(conn, members, func() error {
-			stat, err := conn.Set(members, nil, anyVersion)
+			stat, err := conn.Set(members, nil, zkclient.AnyVersion)
 			if err == nil {
 				now = time.UnixMilli(stat.Mtime)
 			}

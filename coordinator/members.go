@@ -11,6 +11,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/sfnode/sfnode/internal/zkclient"
+	"github.com/sfnode/sfnode/internal/zkpath"
 	"github.com/sfnode/sfnode/lease"
 )
 
@@ -40,7 +41,7 @@ func (s *Store) Skip(ctx context.Context, cluster string, member lease.Member, c
 	child := s.membersPath(cluster) + "/" + member.Token + "-"
 	pair := []any{
 		&zk.CreateRequest{Path: child, Acl: s.client.OwnACL()},
-		&zk.DeleteRequest{Path: child, Version: anyVersion},
+		&zk.DeleteRequest{Path: child, Version: zkclient.AnyVersion},
 	}
 	for perRequest := max(1, maxSkipBytes/(2*len(child)+skipOverheadBytes)); count > 0; count -= perRequest {
 		pairs := slices.Repeat(pair, min(count, perRequest))
@@ -98,7 +99,7 @@ func (s *Store) Seats(ctx context.Context, cluster string) ([]lease.Seat, error)
 	return seats, err
 }
 
-func (s *Store) membersPath(cluster string) string { return s.Locate(cluster + "/members") }
+func (s *Store) membersPath(cluster string) string { return s.Locate(cluster + "/" + zkpath.Members) }
 
 // createMember returns what follows "<token>-" in the new member's name.
 func (s *Store) createMember(conn *zk.Conn, cluster string, member lease.Member, suffix string, flags int32) (string, error) {
@@ -135,7 +136,7 @@ func (s *Store) deleteMembers(conn *zk.Conn, cluster, token string) error {
 		if !strings.HasPrefix(name, token+"-") {
 			continue
 		}
-		if err := conn.Delete(s.membersPath(cluster)+"/"+name, anyVersion); err != nil && !errors.Is(err, zk.ErrNoNode) {
+		if err := conn.Delete(s.membersPath(cluster)+"/"+name, zkclient.AnyVersion); err != nil && !errors.Is(err, zk.ErrNoNode) {
 			return err
 		}
 	}

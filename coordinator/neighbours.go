@@ -13,6 +13,7 @@ import (
 
 	"github.com/sfnode/sfnode/internal/leaftree"
 	"github.com/sfnode/sfnode/internal/zkclient"
+	"github.com/sfnode/sfnode/internal/zkpath"
 )
 
 // The search for neighbours is a guest in an ensemble that may be large.
@@ -22,21 +23,21 @@ const (
 )
 
 // crowded are the znodes of sfnode and Leaf that have many children, and no chroot among them.
-var crowded = []string{"members", "workers", "nodes", "segments", "sequences", "forever"}
+var crowded = []string{zkpath.Members, zkpath.Workers, zkpath.Nodes, zkpath.Segments, zkpath.Sequences, "forever"}
 
 // Neighbours visits every cluster and every tree of Meituan Leaf in the ensemble,
 // with the worker IDs that it uses or is still giving up. It looks in this Store's chroot and in all
 // chroots up to three levels deep, and gives up after 1,000 requests.
 func (s *Store) Neighbours(ctx context.Context, visit func(location string, firstWorker, lastWorker int)) error {
 	walk := search{ctx: ctx, client: s.client, visit: visit}
-	own := path.Dir(s.client.Path(root))
+	own := path.Dir(s.client.Path(zkpath.Root))
 	queue := slices.Compact([]string{own, "/"})
 	for ; len(queue) > 0 && walk.err == nil; queue = queue[1:] {
 		names, _ := walk.list(queue[0])
 		for _, name := range names {
 			child := path.Join(queue[0], name)
 			switch "/" + name {
-			case root:
+			case zkpath.Root:
 				walk.clusters(child)
 			case leaftree.Root:
 				walk.leafTrees(child)

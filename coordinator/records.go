@@ -10,14 +10,12 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/sfnode/sfnode/internal/zkclient"
+	"github.com/sfnode/sfnode/internal/zkpath"
 	"github.com/sfnode/sfnode/lease"
 )
 
-const (
-	anyVersion = -1
-	// listReaders is how many reads List keeps in flight.
-	listReaders = 16
-)
+// listReaders is how many reads List keeps in flight.
+const listReaders = 16
 
 // Get reads key's znode.
 func (s *Store) Get(ctx context.Context, key string) (lease.Entry, error) {
@@ -38,8 +36,7 @@ func (s *Store) Swap(ctx context.Context, key string, version lease.Version, val
 	znode := s.Locate(key)
 	return s.client.Do(ctx, func(conn *zk.Conn) error {
 		if version != 0 {
-			_, err := conn.Set(znode, value, dataVersion(version))
-			return asConflict(err)
+			return asConflict(zkclient.SetAt(conn, znode, value, dataVersion(version)))
 		}
 		if !strings.Contains(key, "/") {
 			return asConflict(s.createCluster(conn, znode, value))
@@ -54,7 +51,7 @@ func (s *Store) Delete(ctx context.Context, key string, version lease.Version) e
 		return lease.ErrConflict
 	}
 	return s.client.Do(ctx, func(conn *zk.Conn) error {
-		return asConflict(conn.Delete(s.Locate(key), dataVersion(version)))
+		return asConflict(zkclient.DeleteAt(conn, s.Locate(key), dataVersion(version)))
 	})
 }
 
@@ -95,9 +92,9 @@ func (s *Store) createCluster(conn *zk.Conn, znode string, value []byte) error {
 	create := func(acl []zk.ACL) error {
 		_, err := conn.Multi(
 			&zk.CreateRequest{Path: znode, Data: value, Acl: acl},
-			&zk.CreateRequest{Path: znode + "/members", Acl: acl},
-			&zk.CreateRequest{Path: znode + "/workers", Acl: acl},
-			&zk.CreateRequest{Path: znode + "/nodes", Acl: acl})
+			&zk.CreateRequest{Path: znode + "/" + zkpath.Members, Acl: acl},
+			&zk.CreateRequest{Path: znode + "/" + zkpath.Workers, Acl: acl},
+			&zk.CreateRequest{Path: znode + "/" + zkpath.Nodes, Acl: acl})
 		return err
 	}
 	if err := s.client.CreateWith(conn, znode, create); !errors.Is(err, zk.ErrNoNode) {

@@ -33,14 +33,18 @@ type Client struct {
 // Connect checks its arguments, and connects on first use. Each address is host,
 // host:port, or a comma-separated list of them that may end in /chroot.
 func Connect(zkAddrs []string, options ...Option) (*Client, error) {
-	config := newConfig(zkAddrs, options)
-	connection, err := zkclient.New(config.zooKeeper)
+	session, err := zkclient.New(newConfig(zkAddrs, options).zooKeeper)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	c := &Client{zk: connection, logger: config.zooKeeper.Logger, counters: map[string]*counter{}}
+	return On(session), nil
+}
+
+// On is [Connect] on a session that the sfnode command has opened, with a send buffer of zkclient.LargeRequestBytes.
+func On(session *zkclient.Client) *Client {
+	c := &Client{zk: session, logger: session.Logger(), counters: map[string]*counter{}}
 	c.lifetime, c.end = context.WithCancel(context.Background())
-	return c, nil
+	return c
 }
 
 // Open opens the sequence at path, which can be any persistent znode, or returns

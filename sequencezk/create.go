@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"strings"
 
 	"github.com/go-zookeeper/zk"
 
 	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/zkpath"
 )
-
-// clustersRoot is where package coordinator keeps its clusters.
-const clustersRoot = "/sfnode/"
 
 // Create connects to ZooKeeper, calls [Client.Create] and disconnects.
 func Create(zkAddrs []string, path string, options ...Option) error {
@@ -63,17 +60,16 @@ func (c *Client) Create(ctx context.Context, path string) error {
 
 func (c *Client) createAncestors(ctx context.Context, sequencePath string) error {
 	fullPath := c.zk.Path(sequencePath)
-	inClusters, isInClusters := strings.CutPrefix(sequencePath, clustersRoot)
-	cluster, _, isBelowCluster := strings.Cut(inClusters, "/")
-	if isInClusters && !isBelowCluster {
-		return fmt.Errorf("%w: %s is the place of a cluster; choose a path below it or outside %s", ErrInvalid, fullPath, clustersRoot)
+	cluster, below := zkpath.Split(sequencePath)
+	if cluster != "" && below == "" {
+		return fmt.Errorf("%w: %s is the place of a cluster; choose a path below it or outside %s", ErrInvalid, fullPath, zkpath.Root+"/")
 	}
 	_, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (none struct{}, err error) {
 		if err := catchUp(conn, fullPath); err != nil {
 			return none, err
 		}
-		if isInClusters {
-			clusterPath := c.zk.Path(clustersRoot + cluster)
+		if cluster != "" {
+			clusterPath := c.zk.Path(cluster)
 			exists, _, err := conn.Exists(clusterPath)
 			if err != nil {
 				return none, err

@@ -8,15 +8,15 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"github.com/sfnode/sfnode/internal/zkclient"
-
 	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/zkclient"
+	"github.com/sfnode/sfnode/internal/zkpath"
 )
 
 const (
 	// markName is the child in which a sequence keeps its mark. The sequence's own
 	// data may belong to another program.
-	markName   = "/" + zkclient.SequenceMark
+	markName   = "/" + zkpath.SequenceMark
 	markFormat = 1
 )
 
@@ -81,7 +81,7 @@ func (c *Client) writeMark(ctx context.Context, fullPath string, m mark) error {
 	data, _ := json.Marshal(m) // numbers cannot fail
 	_, err := call(ctx, c, func(conn *zk.Conn) (none struct{}, err error) {
 		if m.stored {
-			_, err = conn.Set(fullPath+markName, data, m.version)
+			err = zkclient.SetAt(conn, fullPath+markName, data, m.version)
 		} else {
 			err = c.zk.Create(conn, fullPath+markName, data)
 		}

@@ -43,8 +43,5 @@ func newConfig(zkAddrs []string, options []Option) config {
 			option(&c)
 		}
 	}
-	if c.zooKeeper.Logger == nil {
-		c.zooKeeper.Logger = hclog.NewNullLogger()
-	}
 	return c
 }

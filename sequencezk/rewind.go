@@ -9,6 +9,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/sfnode/sfnode/internal/patrol"
+	"github.com/sfnode/sfnode/internal/zkpath"
 )
 
 // watch looks at the Client's sequences in turn. Without it, an idle client would
@@ -81,7 +82,7 @@ func (c *counter) check(ctx context.Context) error {
 func (c *counter) vanish(ctx context.Context) error {
 	c.setRefusal(fmt.Errorf("%w: %w: %s vanished after it had reached %d. Run `sfnode sequence raise NAME --to N`, "+
 		"with N well above that value and above every ID in use", ErrRewound, ErrNotFound, c.path, c.position()))
-	if path := strings.TrimPrefix(c.path, c.client.zk.Path("")); c.users.Load() > 0 && strings.HasPrefix(path, clustersRoot) {
+	if path := strings.TrimPrefix(c.path, c.client.zk.Path("")); c.users.Load() > 0 && strings.HasPrefix(path, zkpath.Root+"/") {
 		_ = c.client.putBack(ctx, path, max(c.position(), c.lost, 1)) // the next look repeats a failure
 	}
 	return c.refusal()

@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"github.com/go-zookeeper/zk"
-)
 
-// SequenceMark is the one lasting child of a sequence.
-const SequenceMark = "sfnode-mark"
+	"github.com/sfnode/sfnode/internal/zkpath"
+)
 
 // HasCredentials reports whether the client has a password or a Kerberos login.
 func (c *Client) HasCredentials() bool { return c.config.Auth != "" || c.config.Kerberos != nil }
@@ -91,12 +90,11 @@ func isMasked(entry zk.ACL) bool {
 
 // someNodeLacksDigest asks the member znodes of the cluster to which znode belongs.
 func (c *Client) someNodeLacksDigest(conn *zk.Conn, znode string) (bool, error) {
-	below, inClusters := strings.CutPrefix(znode, c.Path(clustersRoot+"/"))
-	if !inClusters {
+	top, _ := c.split(znode)
+	if top == "" {
 		return false, nil
 	}
-	top, _, _ := strings.Cut(below, "/")
-	members := c.Path(clustersRoot + "/" + strings.TrimSuffix(top, witnessSuffix) + "/members")
+	members := c.Path(strings.TrimSuffix(top, zkpath.WitnessSuffix) + "/" + zkpath.Members)
 	names, _, err := conn.Children(members)
 	for _, name := range names {
 		acl, _, err := conn.GetACL(members + "/" + name)
@@ -112,12 +110,11 @@ func (c *Client) someNodeLacksDigest(conn *zk.Conn, znode string) (bool, error) 
 
 // modelOf returns the znode from which znode inherits, or "".
 func (c *Client) modelOf(znode string) string {
-	below, inClusters := strings.CutPrefix(znode, c.Path(clustersRoot+"/"))
-	switch {
-	case inClusters && strings.Contains(below, "/"), path.Base(znode) == SequenceMark:
+	switch top, below := c.split(znode); {
+	case below != "", path.Base(znode) == zkpath.SequenceMark:
 		return path.Dir(znode)
-	case inClusters && strings.HasSuffix(below, witnessSuffix):
-		return strings.TrimSuffix(znode, witnessSuffix)
+	case strings.HasSuffix(top, zkpath.WitnessSuffix):
+		return strings.TrimSuffix(znode, zkpath.WitnessSuffix)
 	}
 	return ""
 }
@@ -149,4 +146,12 @@ func (c *Client) WarnIfOpen(conn *zk.Conn, znode string) {
 		c.config.Logger.Warn("anyone can change this cluster's znodes, although this node has credentials; "+
 			"once every node has them, run `sfnode cluster acl`", "znode", znode)
 	}
+}
+
+// split is zkpath.Split for a path with the chroot, which may itself be called /sfnode.
+func (c *Client) split(fullPath string) (top, below string) {
+	if inChroot, is := strings.CutPrefix(fullPath, c.chroot); is {
+		return zkpath.Split(inChroot)
+	}
+	return "", ""
 }

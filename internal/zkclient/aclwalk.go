@@ -8,18 +8,13 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"github.com/sfnode/sfnode/internal/pathname"
-)
-
-const (
-	clustersRoot  = "/sfnode"
-	witnessSuffix = "@witness"
+	"github.com/sfnode/sfnode/internal/zkpath"
 )
 
 // clusterTrees returns the znode of a cluster, and that of its witness.
 func (c *Client) clusterTrees(cluster string) []string {
-	top := c.Path(clustersRoot + "/" + pathname.Escape(cluster))
-	return []string{top, top + witnessSuffix}
+	top := c.Path(zkpath.Cluster(cluster))
+	return []string{top, top + zkpath.WitnessSuffix}
 }
 
 // OpenZnodes lists the lasting znodes of a cluster and its witness that anyone can change.

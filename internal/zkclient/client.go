@@ -28,6 +28,10 @@ const (
 	// redialPause keeps callers in a loop from hammering an ensemble that is down.
 	redialPause = 100 * time.Millisecond
 
+	// LargeRequestBytes is the send buffer that a batch of sequence IDs needs: a
+	// quarter of what a server takes by default.
+	LargeRequestBytes = 256 << 10
+
 	defaultSessionTimeout = 10 * time.Second
 	defaultRequestBytes   = 32 << 10
 )
@@ -52,7 +56,7 @@ type Config struct {
 type Client struct {
 	*connection
 	chroot string
-	// borrowed marks a connection that belongs to a [Shared].
+	// borrowed marks a connection that belongs to another Client.
 	borrowed bool
 }
 
@@ -96,9 +100,6 @@ func New(config Config) (*Client, error) {
 	if config.Logger == nil {
 		config.Logger = hclog.NewNullLogger()
 	}
-	if shared := borrow(config, servers); shared != nil {
-		return &Client{connection: shared, chroot: chroot, borrowed: true}, nil
-	}
 	c := &connection{config: config, servers: servers, nextServer: rand.IntN(len(servers))}
 	c.lifetime, c.cancel = context.WithCancel(context.Background())
 	return &Client{connection: c, chroot: chroot}, nil
@@ -114,6 +115,14 @@ func (c Config) checkCredentials() error {
 	}
 	return nil
 }
+
+// Borrow returns a Client on the same session, whose Close leaves that session open.
+func (c *Client) Borrow() *Client {
+	return &Client{connection: c.connection, chroot: c.chroot, borrowed: true}
+}
+
+// Logger returns the logger that the Client was given, or a silent one.
+func (c *Client) Logger() hclog.Logger { return c.config.Logger }
 
 // Close ends the session, and returns once no goroutine or connection is left.
 func (c *Client) Close() {

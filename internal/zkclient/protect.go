@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/sfnode/sfnode/internal/zkpath"
 	"github.com/sfnode/sfnode/lease"
 )
 
@@ -59,7 +60,7 @@ func (c *Client) LockedOut(ctx context.Context, cluster string, writers Writers)
 	if isOpen(writers.named) {
 		return nil, nil
 	}
-	members := c.clusterTrees(cluster)[0] + "/members"
+	members := c.Path(zkpath.In(cluster, zkpath.Members))
 	names, err := c.children(ctx, members)
 	if err != nil && !errors.Is(err, zk.ErrNoNode) {
 		return nil, err

@@ -15,11 +15,8 @@ import (
 	"github.com/sfnode/sfnode/store/internal/counter"
 )
 
-const (
-	anyVersion = -1
-	// maxConflictPause is short, or a writer that lost once would keep losing to those that did not.
-	maxConflictPause = 4 * time.Millisecond
-)
+// maxConflictPause is short, or a writer that lost once would keep losing to those that did not.
+const maxConflictPause = 4 * time.Millisecond
 
 // Create makes a counter in a cluster that exists. The cluster's znode holds its
 // Snowflake settings, which are not this package's to choose.
@@ -96,17 +93,8 @@ func (c *Counters) tryUpdate(conn *zookeeper.Conn, name string, apply counter.Ch
 	return record, nil
 }
 
-func (c *Counters) set(conn *zookeeper.Conn, record segment.Record, version int32) (err error) {
-	znode, data := c.znode(record.Name), counter.Encode(record)
-	if version != anyVersion {
-		_, err = conn.Set(znode, data, version)
-	} else {
-		// Once in 2^32 writes the version wraps to -1, which as a condition matches
-		// anything. So the condition is put on the version that the write leads to.
-		_, err = conn.Multi(
-			&zookeeper.SetDataRequest{Path: znode, Data: data, Version: anyVersion},
-			&zookeeper.CheckVersionRequest{Path: znode, Version: 0})
-	}
+func (c *Counters) set(conn *zookeeper.Conn, record segment.Record, version int32) error {
+	err := zkclient.SetAt(conn, c.znode(record.Name), counter.Encode(record), version)
 	if errors.Is(err, zookeeper.ErrNoNode) {
 		return segment.ErrNotFound
 	}

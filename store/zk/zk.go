@@ -12,6 +12,7 @@ import (
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/pathname"
 	"github.com/sfnode/sfnode/internal/zkclient"
+	"github.com/sfnode/sfnode/internal/zkpath"
 	"github.com/sfnode/sfnode/segment"
 	"github.com/sfnode/sfnode/store/internal/counter"
 )
@@ -33,7 +34,6 @@ type Config struct {
 // Counters is the counters of one cluster. It is safe for concurrent use.
 type Counters struct {
 	client    *zkclient.Client
-	servers   string
 	directory string
 	turns     counter.Turns
 }
@@ -43,9 +43,6 @@ var _ segment.Store = (*Counters)(nil)
 // OpenCounters checks its arguments, and connects on first use. Each address is
 // host, host:port, or a comma-separated list of them that may end in /chroot.
 func OpenCounters(zkAddrs []string, clusterName string, config Config) (*Counters, error) {
-	if err := cluster.CheckName("cluster name", clusterName); err != nil {
-		return nil, err
-	}
 	client, err := zkclient.New(zkclient.Config{
 		Addresses: zkAddrs, Auth: config.Auth, Kerberos: config.Kerberos, TLS: config.TLS,
 		SessionTimeout: config.SessionTimeout, Logger: config.Logger,
@@ -53,12 +50,15 @@ func OpenCounters(zkAddrs []string, clusterName string, config Config) (*Counter
 	if err != nil {
 		return nil, err
 	}
-	return &Counters{
-		client:    client,
-		servers:   strings.Join(zkAddrs, ","),
-		directory: client.Path("/sfnode/" + pathname.Escape(clusterName) + "/segments"),
-		turns:     counter.NewTurns(),
-	}, nil
+	return CountersOn(client, clusterName)
+}
+
+// CountersOn is [OpenCounters] on a session that the sfnode command has opened.
+func CountersOn(session *zkclient.Client, clusterName string) (*Counters, error) {
+	if err := cluster.CheckName("cluster name", clusterName); err != nil {
+		return nil, err
+	}
+	return &Counters{client: session, directory: session.Path(zkpath.In(clusterName, zkpath.Segments)), turns: counter.NewTurns()}, nil
 }
 
 // Close ends the session.
@@ -68,6 +68,8 @@ func (c *Counters) Close() error {
 }
 
 // String names the counters' parent znode and the servers.
-func (c *Counters) String() string { return c.directory + " on ZooKeeper " + c.servers }
+func (c *Counters) String() string {
+	return c.directory + " on ZooKeeper " + strings.Join(c.client.Servers(), ",")
+}
 
 func (c *Counters) znode(name string) string { return c.directory + "/" + pathname.Escape(name) }

@@ -12,19 +12,14 @@ import (
 
 // Protect sets the ACLs of the cluster. Without force it refuses to lock out a live node.
 func (b *Backend) Protect(ctx context.Context, writers zkclient.Writers, morePaths []string, force bool) (done zkclient.Protection, err error) {
-	client, err := zkclient.New(b.zooKeeper)
-	if err != nil {
-		return done, err
-	}
-	defer client.Close()
-	if hasCertificate := b.config.ZooKeeper.TLSFiles.Cert != ""; !client.HasCredentials() && !hasCertificate {
+	if hasCertificate := b.config.ZooKeeper.TLSFiles.Cert != ""; !b.Session.HasCredentials() && !hasCertificate {
 		return done, errors.New("give the credentials that the nodes use: --zk-auth, --zk-auth-file, --zk-keytab or --zk-kerberos")
 	}
 	if _, err := b.Cluster(ctx, cluster.Expectation{NoCreate: true}); err != nil {
 		return done, err
 	}
 	if !force {
-		lockedOut, err := client.LockedOut(ctx, b.config.Cluster, writers)
+		lockedOut, err := b.Session.LockedOut(ctx, b.config.Cluster, writers)
 		if err != nil {
 			return done, err
 		}
@@ -33,7 +28,7 @@ func (b *Backend) Protect(ctx context.Context, writers zkclient.Writers, morePat
 				"restart them with the new credentials, or name theirs with --allow, or use --force", strings.Join(lockedOut, ", "))
 		}
 	}
-	if done, err = client.Protect(ctx, b.config.Cluster, writers, morePaths); err != nil && done.Znodes > 0 {
+	if done, err = b.Session.Protect(ctx, b.config.Cluster, writers, morePaths); err != nil && done.Znodes > 0 {
 		err = fmt.Errorf("only some ACLs are set, so run the command again: %w", err)
 	}
 	return done, err

@@ -36,6 +36,8 @@ type Backend struct {
 	SharedLeases lease.Store
 	Segments     *service.Segments
 	Sequences    *service.Sequences
+	// Session is the one that the heartbeat does not use, and nil without ZooKeeper. Closing it does nothing.
+	Session *zkclient.Client
 	// Leaf is nil without a leaf.properties.
 	Leaf *leaf.Guard
 	// LeafTrees is Leaf's ensemble or else the cluster's, and nil with neither.
@@ -43,12 +45,11 @@ type Backend struct {
 	// Directory is empty unless some part is kept on this host.
 	Directory string
 
-	config Config
-	log    hclog.Logger
-	// zooKeeper leads to the shared session.
-	zooKeeper zkclient.Config
-	byURL     map[string]storeurl.Stores
-	closers   []func() error
+	config  Config
+	log     hclog.Logger
+	access  zkclient.Config
+	byURL   map[string]storeurl.Stores
+	closers []func() error
 }
 
 // Open checks config and reads the files that it names. It waits for no server.
@@ -84,15 +85,25 @@ func (b *Backend) Close() (err error) {
 }
 
 func (b *Backend) openZooKeeper() (err error) {
-	if b.zooKeeper, err = b.config.ZooKeeper.load(b.config.Watcher, b.log); err != nil {
+	if b.access, err = b.config.ZooKeeper.load(b.config.Watcher, b.log); err != nil {
 		return err
 	}
-	shared, err := zkclient.Share(b.zooKeeper)
-	if err != nil {
+	shared := b.access
+	shared.MaxRequestBytes = zkclient.LargeRequestBytes
+	if b.Session, err = b.openSession(shared); err != nil {
 		return fmt.Errorf("--zk: %w", err)
 	}
-	b.zooKeeper.Logger, b.closers = shared, append(b.closers, shared.Close)
 	return nil
+}
+
+// openSession returns a session that ends with the Backend.
+func (b *Backend) openSession(access zkclient.Config) (*zkclient.Client, error) {
+	session, err := zkclient.New(access)
+	if err != nil {
+		return nil, err
+	}
+	b.closers = append(b.closers, func() error { session.Close(); return nil })
+	return session.Borrow(), nil
 }
 
 func (b *Backend) openURL(flag, url string) (storeurl.Stores, error) {
@@ -110,9 +121,8 @@ func (b *Backend) openURL(flag, url string) (storeurl.Stores, error) {
 func (b *Backend) openLeases() (err error) {
 	switch {
 	case b.config.ZooKeeper.Given():
-		if b.Leases, err = b.openCoordinator(b.log); err == nil {
-			b.SharedLeases, err = b.openCoordinator(b.zooKeeper.Logger)
-		}
+		heartbeat, err := b.openSession(b.access)
+		b.Leases, b.SharedLeases = coordinator.On(heartbeat), coordinator.On(b.Session)
 		return err
 	case b.config.IsLocal():
 		b.Leases, err = file.Open(b.Directory)
@@ -125,24 +135,8 @@ func (b *Backend) openLeases() (err error) {
 	return err
 }
 
-// openCoordinator has a session of its own, unless log is the shared one.
-func (b *Backend) openCoordinator(log hclog.Logger) (lease.Store, error) {
-	z := b.zooKeeper
-	ensemble, err := coordinator.Open(z.Addresses, coordinator.Config{
-		Auth: z.Auth, Kerberos: z.Kerberos, TLS: z.TLS, SessionTimeout: z.SessionTimeout, Logger: log,
-	})
-	if err == nil {
-		b.closers = append(b.closers, ensemble.Close)
-	}
-	return ensemble, err
-}
-
 func (b *Backend) openSequences() error {
-	z := b.zooKeeper
-	client, err := sequencezk.Connect(z.Addresses, sequencezk.WithLogger(z.Logger),
-		sequencezk.WithZKAuth(z.Auth), sequencezk.WithZKKerberos(z.Kerberos), sequencezk.WithZKTLS(z.TLS))
-	if err == nil {
-		b.Sequences, b.closers = service.NewSequences(client, b.config.Cluster), append(b.closers, client.Close)
-	}
-	return err
+	client := sequencezk.On(b.Session)
+	b.Sequences, b.closers = service.NewSequences(client, b.config.Cluster), append(b.closers, client.Close)
+	return nil
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/internal/storeurl"
-	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/segment"
 )
 
@@ -20,8 +19,6 @@ import (
 type Inspection struct {
 	// Backend has no Segments. It has Leases unless they would be in a directory that is absent or unused.
 	*Backend
-	// ZooKeeper is nil without an ensemble.
-	ZooKeeper *zkclient.Client
 	// Servers has each URL once.
 	Servers []InspectedServer
 	// Counters are the stores of the segment counters.
@@ -54,14 +51,8 @@ func (i *Inspection) open(parts Parts, onTLS func(string, *tls.Config)) (err err
 			return err
 		}
 	}
-	if config.ZooKeeper.Given() {
-		if i.zooKeeper.TLS != nil {
-			onTLS("ZooKeeper", i.zooKeeper.TLS)
-		}
-		if i.ZooKeeper, err = zkclient.New(i.zooKeeper); err != nil {
-			return err
-		}
-		i.closers = append(i.closers, func() error { i.ZooKeeper.Close(); return nil })
+	if i.access.TLS != nil {
+		onTLS("ZooKeeper", i.access.TLS)
 	}
 	counterURLs := config.SegmentURLs
 	if !parts.Segments {

@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,25 +31,26 @@ func (b *Backend) openLeaf(parts Parts) (err error) {
 	case !wanted || !reachable:
 		return nil
 	case told:
-		if b.LeafTrees, err = leaf.OpenEnsemble(b.accessTo(ofLeaf.ZooKeeper), ofLeaf.Name); err != nil {
+		session, err := b.leafSession(ofLeaf.ZooKeeper)
+		if err == nil {
+			b.LeafTrees, err = leaf.NamedEnsemble(session, ofLeaf.Name)
+		}
+		if err != nil {
 			return fmt.Errorf("--leaf-config: %w", err)
 		}
 		b.Leaf = &leaf.Guard{Ensemble: b.LeafTrees, Log: b.log}
 	default:
-		if b.LeafTrees, err = leaf.OpenOwnEnsemble(b.zooKeeper); err != nil {
-			return err
-		}
+		b.LeafTrees = leaf.OwnEnsemble(b.Session)
 	}
-	b.closers = append(b.closers, b.LeafTrees.Close)
 	return nil
 }
 
-// accessTo sends our credentials to our own ensemble only. Leaf has none, so its trees need none.
-func (b *Backend) accessTo(address string) zkclient.Config {
-	if theirs := []string{address}; address != "" && !slices.Equal(theirs, b.zooKeeper.Addresses) {
-		return zkclient.Config{Addresses: theirs, Logger: cmp.Or(b.zooKeeper.Logger, b.log)}
+// leafSession sends our credentials to our own ensemble only. Leaf has none, so its trees need none.
+func (b *Backend) leafSession(address string) (*zkclient.Client, error) {
+	if theirs := []string{address}; address != "" && !slices.Equal(theirs, b.access.Addresses) {
+		return b.openSession(zkclient.Config{Addresses: theirs, Logger: b.log})
 	}
-	return b.zooKeeper
+	return b.Session, nil
 }
 
 // LeafStanding returns nil if Leaf has no tree, or after warning that its trees cannot be read.

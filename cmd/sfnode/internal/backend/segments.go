@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/coordinator"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/segment"
@@ -62,14 +63,14 @@ func (b *Backend) openSegments(urls []string, witnessed bool) (*service.Segments
 // openWitness opens the cluster's store, away from the heartbeat's session.
 func (b *Backend) openWitness() (lease.Store, error) {
 	if b.config.ZooKeeper.Given() {
-		return b.openCoordinator(b.zooKeeper.Logger)
+		return coordinator.On(b.Session), nil
 	}
 	stores, err := b.openURL("--store", b.config.StoreURL)
 	return stores.Leases, err
 }
 
 func (b *Backend) openSegmentStores(urls []string) (stores []segment.Store, err error) {
-	switch z := b.zooKeeper; {
+	switch {
 	case len(urls) > 0:
 		for _, url := range urls {
 			opened, err := b.openURL("--segment-store", url)
@@ -90,10 +91,7 @@ func (b *Backend) openSegmentStores(urls []string) (stores []segment.Store, err 
 		counters, err := file.OpenCounters(directory, b.config.Cluster)
 		return []segment.Store{counters}, err
 	default:
-		counters, err := zkstore.OpenCounters(z.Addresses, b.config.Cluster, zkstore.Config{Auth: z.Auth, Kerberos: z.Kerberos, TLS: z.TLS, Logger: z.Logger})
-		if err == nil {
-			b.closers = append(b.closers, counters.Close)
-		}
+		counters, err := zkstore.CountersOn(b.Session, b.config.Cluster)
 		return []segment.Store{counters}, err
 	}
 }

@@ -44,7 +44,7 @@ func (e *exam) checkClock(ctx context.Context) findings {
 	}
 	var clock reading
 	var err error
-	if e.stores.ZooKeeper != nil {
+	if e.stores.Session != nil {
 		clock, err = e.overhearClock(ctx)
 	} else {
 		clock.asked = time.Now()
@@ -107,7 +107,7 @@ func (e *exam) overhearClock(ctx context.Context) (reading, error) {
 	var beforeAt time.Time
 	for began := time.Now(); len(znodes) > 0 && time.Since(began) < heartbeatWait; failure.Sleep(ctx, heartbeatPoll) {
 		asked := time.Now()
-		latest, err := zkclient.Call(ctx, e.stores.ZooKeeper, func(conn *zk.Conn) (zk.Stat, error) { return lastWritten(conn, znodes) })
+		latest, err := zkclient.Call(ctx, e.stores.Session, func(conn *zk.Conn) (zk.Stat, error) { return lastWritten(conn, znodes) })
 		if err != nil {
 			return reading{}, err
 		}

@@ -18,7 +18,7 @@ const durabilityAdvice = `change the server's settings; see "Durability" in docs
 // startStoreChecks returns the checks that the cluster's store answers, and that all stores do.
 func (e *exam) startStoreChecks() (home, all []*check) {
 	switch {
-	case e.stores.ZooKeeper != nil:
+	case e.stores.Session != nil:
 		home = append(home, e.startZooKeeperChecks())
 	case e.stores.Directory != "":
 		home = append(home, e.startDirectoryChecks())

@@ -21,7 +21,7 @@ var (
 )
 
 func (e *exam) startZooKeeperChecks() (reached *check) {
-	client := e.stores.ZooKeeper
+	client := e.stores.Session
 	where := strings.Join(client.Servers(), ",") + client.Path("")
 	reached = e.start("store", where, func(ctx context.Context) findings {
 		return reach(ctx, func(ctx context.Context) error {
@@ -90,7 +90,7 @@ func (e *exam) checkZooKeeperRights(ctx context.Context) findings {
 		keys = append(keys, own+"/sequences")
 	}
 	for _, key := range keys {
-		if err := e.stores.ZooKeeper.MayWrite(ctx, e.stores.Leases.Locate(key)); err != nil {
+		if err := e.stores.Session.MayWrite(ctx, e.stores.Leases.Locate(key)); err != nil {
 			return unanswered(err, "give the credentials that the cluster's other nodes have")
 		}
 	}
@@ -99,7 +99,7 @@ func (e *exam) checkZooKeeperRights(ctx context.Context) findings {
 
 func (e *exam) checkACLs(ctx context.Context) findings {
 	const advice = "give every node credentials, and then run `sfnode cluster acl`; see docs/how-to/zookeeper-security.md"
-	open, err := e.stores.ZooKeeper.OpenZnodes(ctx, e.config.Backend.Cluster)
+	open, err := e.stores.Session.OpenZnodes(ctx, e.config.Backend.Cluster)
 	var stored lease.Entry
 	if err == nil {
 		stored, err = e.stores.Leases.Get(ctx, pathname.Escape(e.config.Backend.Cluster))
@@ -111,7 +111,7 @@ func (e *exam) checkACLs(ctx context.Context) findings {
 	case len(open) > 0:
 		return found(Warning, "anyone who reaches ZooKeeper can change "+abridge(open), advice)
 	case exists && access.TLSFiles.Cert != "": // its new znodes take the cluster's ACL
-	case !e.stores.ZooKeeper.HasCredentials():
+	case !e.stores.Session.HasCredentials():
 		return found(Warning, "no credentials are given, so anyone could change the znodes that serve creates", advice)
 	case !exists && access.Auth == credentials.Secret{}:
 		return found(Unknown, "the cluster does not exist yet, and a Kerberos name with a host creates one that anyone can change",

@@ -21,32 +21,17 @@ type Ensemble struct {
 	names []string
 }
 
-// OpenEnsemble is for the ensemble that a leaf.properties names. It does no I/O.
-func OpenEnsemble(config zkclient.Config, leafName string) (*Ensemble, error) {
+// NamedEnsemble is for the ensemble that a leaf.properties names.
+func NamedEnsemble(session *zkclient.Client, leafName string) (*Ensemble, error) {
 	if err := zkclient.CheckPath(leaftree.Root + "/" + leafName + "/forever"); err != nil {
 		return nil, fmt.Errorf("leaf.name: %w", err)
 	}
-	client, err := zkclient.New(config)
-	if err != nil {
-		return nil, err
-	}
-	return &Ensemble{client: client, roots: []string{client.Path(leaftree.Root)}, names: []string{leafName}}, nil
+	return &Ensemble{client: session, roots: []string{session.Path(leaftree.Root)}, names: []string{leafName}}, nil
 }
 
-// OpenOwnEnsemble is for a cluster that was not told about Leaf. It looks in the
-// cluster's chroot and outside any chroot, and does no I/O.
-func OpenOwnEnsemble(config zkclient.Config) (*Ensemble, error) {
-	client, err := zkclient.New(config)
-	if err != nil {
-		return nil, err
-	}
-	return &Ensemble{client: client, roots: slices.Compact([]string{client.Path(leaftree.Root), leaftree.Root})}, nil
-}
-
-// Close ends the session.
-func (e *Ensemble) Close() error {
-	e.client.Close()
-	return nil
+// OwnEnsemble is for a cluster that was not told about Leaf. It looks in the cluster's chroot and outside any chroot.
+func OwnEnsemble(session *zkclient.Client) *Ensemble {
+	return &Ensemble{client: session, roots: slices.Compact([]string{session.Path(leaftree.Root), leaftree.Root})}
 }
 
 // namedTree is the znode of leaf.name, or empty.

@@ -18,7 +18,7 @@ const watchInterval = time.Second
 
 // Guard keeps a daemon's worker IDs apart from those of live Leaf nodes.
 type Guard struct {
-	// Ensemble is from [OpenEnsemble].
+	// Ensemble is from [NamedEnsemble].
 	Ensemble *Ensemble
 	Log      hclog.Logger
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/sfnode/sfnode/internal/pathname"
+	"github.com/sfnode/sfnode/internal/zkpath"
 	"github.com/sfnode/sfnode/segment"
 	"github.com/sfnode/sfnode/sequencezk"
 )
@@ -22,7 +23,7 @@ type Sequences struct {
 
 // NewSequences serves the children of /sfnode/<cluster>/sequences.
 func NewSequences(client *sequencezk.Client, cluster string) *Sequences {
-	return &Sequences{client: client, directory: "/sfnode/" + pathname.Escape(cluster) + "/sequences"}
+	return &Sequences{client: client, directory: zkpath.In(cluster, zkpath.Sequences)}
 }
 
 // Create makes a sequence that starts at 1. It is for the command line alone.
