@@ -131,6 +131,21 @@ func TestServeExitsOnARefusal(t *testing.T) {
 	})
 }
 
+func TestALateRefusalDoesNotEndADaemonThatHasIssued(t *testing.T) {
+	t.Parallel()
+	proxy := fixture.Proxy(t, shared.Server(t).Addr())
+	proxy.Cut()
+	sh := newShell(t).with("SFNODE_ZK=" + proxy.Addr() + newChroot())
+	d := sh.start("--no-create")
+	d.body("/v1/uuid")
+	require.NoError(t, proxy.Heal())
+	d.awaitLog("staying up.*does not exist")
+	d.await("/readyz", http.StatusServiceUnavailable, "does not exist")
+	sh.ok("cluster", "init")
+	d.await("/v1/id", http.StatusOK, "")
+	d.stop()
+}
+
 func TestServeExitsOnADamagedStateFile(t *testing.T) {
 	t.Parallel()
 	sh := newShell(t)

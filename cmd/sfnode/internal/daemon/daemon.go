@@ -14,9 +14,7 @@ import (
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
-	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/credentials"
-	"github.com/sfnode/sfnode/internal/failure"
 )
 
 // Output is where a daemon writes.
@@ -84,37 +82,18 @@ func Run(ctx context.Context, config Config, output Output, hangups <-chan os.Si
 	go reloadUntil(ctx, hangups, watcher, auditFile, log)
 	listeners.serve(ctx, tasks, issuer, config.Version, log)
 	tasks.Go(func() error { issuer.Watch(ctx); return nil })
+	start := startChecks{issuer: issuer, log: log}
 	if stores.Segments != nil && (member == nil || len(config.Backend.SegmentURLs) > 0) { // or else joining tells of the store
 		for _, probe := range stores.Segments.Probes() {
-			tasks.Go(func() error { return refusalOf(ctx, probe) })
+			tasks.Go(func() error { return start.endFor(refusalOf(ctx, probe)) })
 		}
 	}
 	if config.mustFindCluster() {
-		tasks.Go(func() error { return absenceOf(ctx, stores) })
+		tasks.Go(func() error { return start.endFor(absenceOf(ctx, stores)) })
 	}
 	if member != nil {
-		tasks.Go(func() error { return member.run(ctx, issuer.Joined) })
+		tasks.Go(func() error { return member.run(ctx, start) })
 		defer member.leave() // after the drain, and before the store is closed
 	}
 	return tasks.Wait()
-}
-
-// refusalOf ends the daemon for a wrong password at the start, and not at the first request.
-func refusalOf(ctx context.Context, probe service.Probe) error {
-	if err := probe.Ask(ctx); errors.Is(err, failure.Refused) {
-		return err
-	}
-	return nil
-}
-
-// absenceOf ends the daemon for a mistyped address, where it would be ready and have nothing to serve.
-func absenceOf(ctx context.Context, stores *backend.Backend) error {
-	err := failure.Retry(ctx, failure.Unavailable, func(ctx context.Context) error {
-		_, err := stores.Cluster(ctx, cluster.Expectation{NoCreate: true})
-		return err
-	})
-	if ctx.Err() != nil {
-		return nil
-	}
-	return err
 }

@@ -14,8 +14,12 @@ import (
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/workerid"
 	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/node"
 )
+
+// refusedPause stands in for a supervisor's restart, for a daemon that stays up after a refusal.
+const refusedPause = 5 * time.Second
 
 // membership is the daemon's place in its cluster.
 type membership struct {
@@ -88,11 +92,16 @@ func (m *membership) options(ctx context.Context) ([]node.Option, error) {
 }
 
 // run joins, and then watches Leaf until ctx ends. An error ends the daemon.
-func (m *membership) run(ctx context.Context, onJoin func()) error {
-	if err := m.source.Join(ctx); err != nil || ctx.Err() != nil {
-		return err
+func (m *membership) run(ctx context.Context, start startChecks) error {
+	for err := m.source.Join(ctx); err != nil; err = m.source.Join(ctx) {
+		if err := start.endFor(err); err != nil || !failure.Sleep(ctx, refusedPause) {
+			return err
+		}
 	}
-	onJoin()
+	if ctx.Err() != nil {
+		return nil
+	}
+	start.issuer.Joined()
 	joined, err := m.source.Node()
 	if err != nil || m.stores.Leaf == nil {
 		return err

@@ -75,6 +75,7 @@ type Service struct {
 	report   *background[cluster.Report]
 	leaf     *background[leaf.Standing]
 	leafKeys leafKeys
+	start    start
 	started  time.Time
 }
 
@@ -104,7 +105,7 @@ func New(config Config) *Service {
 func (s *Service) One(ctx context.Context, request Request) (int64, error) {
 	began := time.Since(s.started) // reads the monotonic clock alone
 	id, err := s.next(ctx, request)
-	if err != nil {
+	if err = s.start.serve(err); err != nil {
 		return 0, s.notIssued(ctx, request.Mode, err)
 	}
 	s.issued(request, 1, began)
@@ -120,7 +121,7 @@ func (s *Service) Many(ctx context.Context, request Request, count int) (Batch, 
 	batch, err := s.large[request.Mode].gather(ctx, count, func(ctx context.Context, ids []int64) error {
 		return s.fill(ctx, request, ids)
 	})
-	if err != nil {
+	if err = s.start.serve(err); err != nil {
 		return nil, s.notIssued(ctx, request.Mode, err)
 	}
 	s.issued(request, count, began)
@@ -136,7 +137,7 @@ func (s *Service) UUIDs(request Request, count int, generate func() (uuid.UUID, 
 	made := 0
 	for wanted := true; wanted && made < count; made++ {
 		id, err := generate()
-		if err != nil {
+		if err = s.start.serve(err); err != nil {
 			return s.Failed(request.Mode, err)
 		}
 		wanted = emit(id)
