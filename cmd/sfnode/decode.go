@@ -2,10 +2,12 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,18 +18,18 @@ import (
 	"github.com/sfnode/sfnode/snowflake"
 )
 
-// maxComplaints keeps a wrong file from flooding the terminal.
-const maxComplaints = 20
-
 // decoder finds the IDs of a command's input, and passes each to show.
 type decoder struct {
-	show          func(pasted.Decoded) error
-	finder        pasted.Finder
-	json, short   bool
-	out           *bufio.Writer
-	complaints    io.Writer
-	seen, refused int
-	hasLines      bool
+	show        func(pasted.Decoded) error
+	finder      pasted.Finder
+	json, short bool
+	out         *bufio.Writer
+	complaints  io.Writer
+	// refused counts the errors, and noted the long numbers that are no IDs.
+	decoded, refused, noted int
+	hasLines                bool
+	// onlyIDs is set where the input can hold nothing else, so that all else is an error.
+	onlyIDs bool
 }
 
 func decodeCommand() *cobra.Command {
@@ -58,7 +60,7 @@ func (d *decoder) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&d.json, "json", false, "print one JSON object on each line")
 	flags.BoolVar(&d.short, "short", false, "the IDs are in the 13-character short form")
 	flags.BoolVar(&d.finder.All, "all", false, "decode every whole number, however small")
-	flags.BoolVar(&d.finder.Parser.Exact, "exact", false, "also accept IDs that end in many zeros, which look as if a spreadsheet had rounded them")
+	flags.BoolVar(&d.finder.Exact, "exact", false, "also accept IDs that end in many zeros, which look as if a spreadsheet had rounded them")
 }
 
 func layoutHelp() string {
@@ -66,14 +68,18 @@ func layoutHelp() string {
 }
 
 func (d *decoder) run(command *cobra.Command, args []string) error {
-	d.out, d.complaints = bufio.NewWriter(command.OutOrStdout()), command.ErrOrStderr()
+	d.out, d.complaints = bufio.NewWriterSize(command.OutOrStdout(), 64<<10), command.ErrOrStderr()
 	input := command.InOrStdin()
 	if d.hasLines = len(args) == 0 || len(args) == 1 && args[0] == "-"; d.hasLines {
 		input = textfile.NewReader(flushBeforeRead{input, d.out})
 	} else {
 		input = strings.NewReader(strings.Join(args, "\n"))
 	}
+	d.onlyIDs = d.short || !d.hasLines && strings.Trim(strings.Join(args, ""), "0123456789") == ""
 	readErr := d.read(args, input)
+	if d.noted > pasted.MaxRemarks {
+		d.warn(fmt.Sprintf("%d more long numbers are not IDs", d.noted-pasted.MaxRemarks))
+	}
 	if doubt := d.finder.Doubt(); doubt != "" {
 		d.warn(doubt + "; --all decodes them")
 	}
@@ -81,8 +87,10 @@ func (d *decoder) run(command *cobra.Command, args []string) error {
 	case err != nil:
 		return err
 	case d.refused > 0:
-		return fmt.Errorf("%d of %d could not be decoded", d.refused, d.seen)
-	case d.seen == 0:
+		return fmt.Errorf("%d of %d could not be decoded", d.refused, d.refused+d.decoded)
+	case d.decoded == 0 && d.noted > 0:
+		return errors.New("no ID found")
+	case d.decoded == 0:
 		return pasted.ErrNoID
 	}
 	return nil
@@ -94,7 +102,7 @@ func (d *decoder) read(args []string, input io.Reader) error {
 	if d.short {
 		return pasted.ScanShort(input, func(line int, word string) {
 			id, err := snowflake.ParseShort(word)
-			d.decode(line, uint64(id), err)
+			d.decode(pasted.Finding{Line: line, ID: uint64(id), Err: err})
 		})
 	}
 	d.finder.Found = d.decode
@@ -105,22 +113,21 @@ func (d *decoder) read(args []string, input io.Reader) error {
 }
 
 // decode goes on past a bad ID, so that one typo loses no other answer.
-func (d *decoder) decode(line int, id uint64, err error) {
-	d.seen++
-	var decoded pasted.Decoded
-	if err == nil {
-		decoded, err = pasted.Decode(d.finder.Layout, id)
+func (d *decoder) decode(finding pasted.Finding) {
+	decoded, err := pasted.Decode(d.finder.Layout, finding.ID)
+	count := &d.refused
+	switch err = cmp.Or(finding.Err, err); {
+	case err == nil:
+		if err = d.show(decoded); err == nil {
+			d.decoded++
+			return
+		}
+	case !d.onlyIDs && !errors.Is(err, pasted.ErrRounded):
+		count = &d.noted
 	}
-	if err == nil {
-		err = d.show(decoded)
-	}
-	if err == nil {
-		return
-	}
-	if d.hasLines {
-		err = fmt.Errorf("line %d: %w", line, err)
-	}
-	if d.refused++; d.refused <= maxComplaints {
+	if *count++; *count <= pasted.MaxRemarks && d.hasLines {
+		d.warn(fmt.Sprintf("line %d: %v", finding.Line, err))
+	} else if *count <= pasted.MaxRemarks {
 		d.warn(err.Error())
 	}
 }
@@ -136,11 +143,11 @@ func (d *decoder) print(decoded pasted.Decoded) error {
 	if d.json {
 		return json.NewEncoder(d.out).Encode(decoded)
 	}
-	worker := fmt.Sprint(decoded.Worker)
+	split := ""
 	if decoded.Datacenter != nil {
-		worker += fmt.Sprintf(" (datacenter %d, machine %d)", *decoded.Datacenter, *decoded.Machine)
+		split = " (datacenter " + strconv.Itoa(*decoded.Datacenter) + ", machine " + strconv.Itoa(*decoded.Machine) + ")"
 	}
-	_, err := fmt.Fprintf(d.out, "%s  %s  worker %s  sequence %d\n", decoded.ID, decoded.Time, worker, decoded.Sequence)
+	_, err := d.out.WriteString(decoded.ID + "  " + decoded.Time + "  worker " + strconv.Itoa(decoded.Worker) + split + "  sequence " + strconv.Itoa(decoded.Sequence) + "\n")
 	return err
 }
 

@@ -116,12 +116,27 @@ func TestDecodeNamesEachBadLineAndGoesOn(t *testing.T) {
 	require.Zero(t, newShell(t).decode("1050118621198920000", "--exact").ExitCode)
 }
 
+func TestALongNumberThatIsNoIDIsOnlyNoted(t *testing.T) {
+	t.Parallel()
+	for input, note := range map[string]string{
+		"支付失败 订单号2136448261429395457 transaction_id=4200001234202612301234567890":                                 `line 1: "4200001234202612301234567890" is not an ID`,
+		"\nINSERT INTO photo VALUES (2136448261429395457, 0x89504E470D0A1A0A0000000D49484452000000010000000108);": `line 2: "0x89504E47`,
+		"2136448261429395457,18446744073709551615":                                                                "wider than the 63 bits",
+	} {
+		result := newShell(t).decode(input)
+		require.Zero(t, result.ExitCode, result.Stderr)
+		require.Regexp(t, `^2136448261429395457 .*\n$`, result.Stdout)
+		require.Contains(t, result.Stderr, note)
+	}
+	require.Equal(t, 1, fixture.Run(t, newShell(t).command("decode", "2136448261429395457", "18446744073709551615")).ExitCode)
+}
+
 func TestDecodeDoesNotFloodTheTerminal(t *testing.T) {
 	t.Parallel()
 	result := newShell(t).decode(strings.Repeat("1.05012E+18\n", 1000))
 	require.Contains(t, result.Stderr, "1000 of 1000")
 	require.Equal(t, 21, strings.Count(result.Stderr, "\n"))
-	require.Regexp(t, `\Asfnode: line 1: "1{40}" is not an ID.*\nsfnode: 1 of 1 `, newShell(t).decode(strings.Repeat("1", 1<<20)).Stderr)
+	require.Regexp(t, `\Asfnode: line 1: "1{40}" is not an ID.*\nsfnode: no ID found`, newShell(t).decode(strings.Repeat("1", 1<<20)).Stderr)
 }
 
 type lineCounter int

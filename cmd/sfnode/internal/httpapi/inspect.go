@@ -77,7 +77,7 @@ func (a api) decodeText(text, layoutText string) (decodedText, error) {
 
 // decodeID takes one bare ID, as Leaf does. It believes an ID that ends in zeros, since programs send real ones that do.
 func (a api) decodeID(text, layoutText string) (pasted.Decoded, error) {
-	id, err := (&pasted.Parser{Exact: true}).Parse(text)
+	id, err := pasted.Parse(text)
 	if err != nil {
 		return pasted.Decoded{}, service.BadRequest(err)
 	}

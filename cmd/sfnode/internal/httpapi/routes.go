@@ -50,7 +50,7 @@ func (a api) routes() []route {
 		{pattern: "/readyz", handler: a.ready, methods: read, open: true},
 		{pattern: "/metrics", handler: metrics.ServeHTTP, methods: read},
 		{pattern: "/openapi.yaml", handler: describe, methods: read},
-		{pattern: "/{$}", handler: statuspage.Handler(a.service), methods: read},
+		{pattern: "/{$}", handler: statuspage.Handler(a.service), methods: append(read, http.MethodPost)},
 		{pattern: "/api/snowflake/get/{key}", handler: a.leafID(service.ModeSnowflake)},
 		{pattern: "/api/segment/get/{key}", handler: a.leafID(service.ModeSegment)},
 		{pattern: "/decodeSnowflakeId", handler: a.leafDecode},

@@ -14,7 +14,7 @@ const (
 	blank   kind = iota // a border, an escape, or a heading such as "id"
 	prose               // any other word that holds no ID
 	number              // a whole number
-	damaged             // an ID that has been rounded, cut or mistyped
+	damaged             // a rounded, cut or mistyped ID, or another long number
 )
 
 // longDigits is the fewest digits that mark a word as an ID, or as a damaged one.
@@ -24,14 +24,13 @@ const longDigits = 15
 const fullDigits = 19
 
 var (
-	isBlank = regexp.MustCompile(`^(?:` + escape + `|(?i:ids?|integer)?|[_.*…−-]+)$`).MatchString
+	blankWord = regexp.MustCompile(`^(?:` + escape + `|(?i:ids?|integer)?|[_.*…−-]+)$`)
 	// literal is a number as source code writes it, or as it ends a sentence.
 	literal = regexp.MustCompile(`^[*_]*(\d(?:[\d_]*\d)?)(?:[uU]?(?:[lL]|ll|LL)|n|_?[iu]64)?[*_]*\.?$`)
 	// embedded is a long number in a word such as order-123, ORD123 or 123.jpg.
 	embedded = regexp.MustCompile(`^(?:[A-Za-z]{2,})?(\d{15,})$`)
-	piece    = regexp.MustCompile(`[[:alnum:]*]+`)
-	// isHash has the length of a span ID, an ObjectId or a digest.
-	isHash = regexp.MustCompile(`^(?:[[:xdigit:]]{16}|[[:xdigit:]]{24,})$`).MatchString
+	// mayBeIBAN has the countries whose account numbers are only digits, and could fit in 64 bits.
+	mayBeIBAN = regexp.MustCompile(`^(?:AT|BA|CH|CR|DE|DK|EE|FI|HR|LI|LT|LU|ME|MK|RS|SI)\d{16,20}$`).MatchString
 	// hasLongRun and isInterrupted know an ID with letters at its ends, or in place of some digits.
 	hasLongRun    = regexp.MustCompile(`\d{15}`).MatchString
 	isInterrupted = regexp.MustCompile(`^\d+[A-Za-z]+\d+$`).MatchString
@@ -53,6 +52,8 @@ func classify(word string, found func(kind, string)) {
 		found(blank, word)
 	case strings.HasPrefix(word, "%"):
 		classifyAfterPercent(word, found)
+	case !mayBeOneNumber(word):
+		classifyPieces(word, found)
 	case formatted.MatchString(bare):
 		found(number, bare)
 	case literal.MatchString(word) && (!strings.Contains(word, "_") || isGroupedLiteral(word)):
@@ -66,6 +67,24 @@ func classify(word string, found func(kind, string)) {
 	default:
 		classifyPieces(word, found)
 	}
+}
+
+func isBlank(word string) bool {
+	return len(word) == 0 || !isDigit(rune(word[0])) && blankWord.MatchString(word)
+}
+
+// mayBeOneNumber spares names, dates and hashes the patterns for numbers.
+func mayBeOneNumber(word string) bool {
+	return count(word, isLetter) <= 3 && strings.Count(strings.TrimPrefix(word, "-"), "-") <= 1
+}
+
+func count(text string, counts func(rune) bool) (total int) {
+	for _, char := range text {
+		if counts(char) {
+			total++
+		}
+	}
+	return total
 }
 
 var startsWithDelimiter = regexp.MustCompile(`^` + urlDelimiter).MatchString
@@ -88,12 +107,14 @@ var isGroupedLiteral = regexp.MustCompile(`^\d{1,4}(?:_\d{3,4})+\D*(?:64)?$`).Ma
 
 func classifyPieces(word string, found func(kind, string)) {
 	hasID := false
-	for _, text := range piece.FindAllString(word, -1) {
+	for text := range strings.FieldsFuncSeq(word, func(char rune) bool { return !isDigit(char) && !isLetter(char) && char != '*' }) {
 		text = strings.Trim(text, "*")
-		digits := len(nonDigits.ReplaceAllString(text, ""))
+		digits := count(text, isDigit)
 		switch others := len(text) - digits; {
-		case others > 0 && isHash(text):
+		case len(text) < longDigits, others > 0 && isHash(text):
 			continue
+		case others == 2 && isIBAN(text):
+			found(damaged, text)
 		case embedded.MatchString(text):
 			found(number, embedded.FindStringSubmatch(text)[1])
 		case digits >= longDigits && literal.MatchString(text):
@@ -111,10 +132,28 @@ func classifyPieces(word string, found func(kind, string)) {
 	}
 }
 
+// isHash has the length of a span ID, an ObjectId or a digest.
+func isHash(text string) bool {
+	return (len(text) == 16 || len(text) >= 24) && strings.Trim(text, "0123456789abcdefABCDEF") == ""
+}
+
+// isIBAN checks the check digits: with its first four characters last, and A as 10, an IBAN is 1 modulo 97.
+func isIBAN(text string) bool {
+	remainder := 0
+	for _, char := range text[4:] + text[:4] {
+		if isDigit(char) {
+			remainder = (remainder*10 + int(char-'0')) % 97
+		} else {
+			remainder = (remainder*100 + int(char-'A') + 10) % 97
+		}
+	}
+	return remainder == 1 && mayBeIBAN(text)
+}
+
 // plain drops invisible characters, and narrows the digits of a Chinese keyboard.
 func plain(char rune) rune {
 	switch {
-	case unicode.Is(unicode.Cf, char):
+	case char > unicode.MaxASCII && unicode.Is(unicode.Cf, char):
 		return -1
 	case '０' <= char && char <= '９':
 		return char - '０' + '0'
@@ -123,7 +162,12 @@ func plain(char rune) rune {
 }
 
 func allDigits(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(char rune) bool { return char < '0' || char > '9' })
+	for i := range len(text) {
+		if !isDigit(rune(text[i])) {
+			return false
+		}
+	}
+	return text != ""
 }
 
 // isRoundedID tells 1.05E+18 from a measurement such as 2.5E+3.

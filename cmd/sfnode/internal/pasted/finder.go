@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/sfnode/sfnode/snowflake"
 )
@@ -24,12 +25,14 @@ const (
 // A number that is small, or that looks like a time, is an ID only if the text holds nothing but such numbers.
 type Finder struct {
 	Layout snowflake.Layout
-	Parser Parser
+	// Exact believes an ID that ends in zeros.
+	Exact bool
 	// All takes every whole number for an ID.
 	All bool
-	// Found gets each ID in order, or else the error of a damaged one.
-	Found func(line int, id uint64, err error)
+	// Found gets each finding in order.
+	Found func(Finding)
 
+	rounding rounding
 	// held are small numbers that may yet turn out to be alone.
 	held []placed
 	// mixed is set by the first word that is not a small number.
@@ -45,7 +48,7 @@ type placed struct {
 	word string
 }
 
-// Read finds the IDs of input, in constant memory. It is an error if there is not even a damaged one.
+// Read finds the IDs of input, in constant memory. It is an error if there is no finding at all.
 func (f *Finder) Read(input io.Reader) error { return f.finish(f.scan(input)) }
 
 // ReadArguments is [Finder.Read] for a command line, where an argument that is only digits is always an ID.
@@ -63,12 +66,24 @@ func (f *Finder) ReadArguments(arguments []string) error {
 
 func (f *Finder) scan(input io.Reader) error {
 	return Scan(input, func(line int, word string) {
+		if f.mixed && !f.All && isTooShort(word) {
+			return
+		}
 		classify(word, func(kind kind, text string) { f.take(kind, placed{line, text}) })
 	})
 }
 
+// isTooShort spares most words of a text their classifying. Only a rounded ID, such as 1E+18, has so few digits.
+func isTooShort(word string) bool {
+	if allDigits(word) {
+		return false
+	}
+	return count(word, unicode.IsDigit) < 3 || len(word) < doubtfulDigits && (!isDigit(rune(word[0])) || !strings.ContainsAny(word, "eE"))
+}
+
 func (f *Finder) finish(err error) error {
 	f.release()
+	f.rounding.judge(f.Found)
 	switch {
 	case err != nil || f.found > 0:
 		return err
@@ -127,8 +142,12 @@ func (f *Finder) release() {
 
 func (f *Finder) report(at placed) {
 	f.found++
-	id, err := f.Parser.Parse(at.word)
-	f.Found(at.line, id, err)
+	finding := Finding{Line: at.line}
+	if finding.ID, finding.Err = Parse(at.word); f.Exact {
+		f.Found(finding)
+	} else {
+		f.rounding.add(finding, f.Found)
+	}
 }
 
 func (f *Finder) passOver(word string) {
@@ -146,7 +165,7 @@ func (f *Finder) looksLikeID(word string) bool {
 	}
 	bits := f.Layout.TimeBits + f.Layout.WorkerBits + f.Layout.SequenceBits
 	smallest := uint64(smallestID) >> max(63-bits, 0)
-	if strings.ContainsAny(word, ", ") { // 100,200,300,400,500 is more likely five columns
+	if !allDigits(word) && strings.ContainsAny(word, ", ") { // 100,200,300,400,500 is more likely five columns
 		smallest *= 100
 	}
 	return value >= smallest && !isTime(value)
@@ -165,23 +184,6 @@ func isTime(value uint64) bool {
 	}
 	_, err := time.Parse("20060102150405", strconv.FormatUint(value, 10))
 	return err == nil
-}
-
-// Find returns the IDs of a short text, or the error of the first that is damaged. It believes an ID that ends in zeros.
-func Find(layout snowflake.Layout, text string) (ids []uint64, doubt string, err error) {
-	finder := Finder{Layout: layout, Parser: Parser{Exact: true}}
-	finder.Found = func(_ int, id uint64, bad error) {
-		if ids = append(ids, id); err == nil {
-			err = bad
-		}
-	}
-	if finder.Read(strings.NewReader(text)) != nil {
-		err = fmt.Errorf("%.40q is not an ID, and holds none", text)
-	}
-	if err != nil {
-		return nil, "", err
-	}
-	return ids, finder.Doubt(), nil
 }
 
 // ScanShort passes on the words of a list of short IDs, which look like any other word.

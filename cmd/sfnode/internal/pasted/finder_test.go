@@ -56,19 +56,20 @@ func surroundings() map[string]string {
 
 func TestIDsAreFoundAmongOtherThings(t *testing.T) {
 	for name, text := range surroundings() {
-		ids, err := parseAll(pasted.Parser{}, withIDs(text))
+		ids, err := parseAll(withIDs(text))
 		assert.NoError(t, err, name)
 		assert.Equal(t, []uint64{first, second}, ids, name)
 	}
 }
 
-func TestADamagedIDIsAnErrorAmongOtherThings(t *testing.T) {
+func TestWhatIsNoIDIsReportedAndHidesNoOther(t *testing.T) {
 	for _, damaged := range []string{
-		"1.05012E+18", "1.0501186211989217E18.", "1050118621198920000", "-@1", "@1.5", "@1@2", "@1x",
+		"1.05012E+18", "1.0501186211989217E18.", "1E+18", "-@1", "@1.5", "@1@2", "@1x",
 		"l050118621198921728", "1050118621I98921728", "10501186211989…", "105011862119...1728", "1050118621*****1728",
 		"@1abc", "@1wxyzw", "1974829747abc777538", "1974829747abcdef538", "order@1draft", "%204812345670000123",
+		"AT611904300234573201", "DE02120300000000202051", "4200001234202612301234567890", "0x89504E470D0A1A0A0000000D49484452000000010000000108",
 	} {
-		ids, err := parseAll(pasted.Parser{}, withIDs("id;n\n"+damaged+";4\n@2;5\n"))
+		ids, err := parseAll(withIDs("id;n\n" + damaged + ";4\n@2;5\n"))
 		assert.Error(t, err, damaged)
 		assert.Equal(t, []uint64{second}, ids, damaged)
 	}
@@ -82,11 +83,11 @@ func TestSmallNumbersAreIDsOnlyWhenAlone(t *testing.T) {
 		"1) \"5\"": {5}, "1) 42\n2) 43\n": {42, 43}, "1) (integer) 42": {42}, " 1) 1) 42": {42}, "1. 42\n2. 43": {42, 43}, "(41,\n42)\n": {41, 42},
 		"1) 42 2) 43": nil, "2025/10/05": nil, "5/10/2025": nil, "2025.10.05": nil,
 	} {
-		ids, err := parseAll(pasted.Parser{}, withIDs(text))
+		ids, err := parseAll(withIDs(text))
 		assert.Equal(t, want, ids, text)
 		assert.Equal(t, want == nil, err != nil, "%q: %v", text, err)
 	}
-	ids, err := parseAll(pasted.Parser{}, strings.Repeat("7\n", 25_001))
+	ids, err := parseAll(strings.Repeat("7\n", 25_001))
 	require.NoError(t, err)
 	require.Len(t, ids, 25_001)
 }
@@ -94,7 +95,7 @@ func TestSmallNumbersAreIDsOnlyWhenAlone(t *testing.T) {
 func TestAPercentSignCutsNoID(t *testing.T) {
 	for start := uint64(10); start < 92; start++ {
 		id := start*1e17 + 74829747187777538
-		ids, err := parseAll(pasted.Parser{}, "LIKE '%"+strconv.FormatUint(id, 10)+"%'")
+		ids, err := parseAll("LIKE '%" + strconv.FormatUint(id, 10) + "%'")
 		require.NoError(t, err)
 		require.Equal(t, []uint64{id}, ids)
 	}
@@ -102,9 +103,9 @@ func TestAPercentSignCutsNoID(t *testing.T) {
 
 func TestAnArgumentOfDigitsIsAlwaysAnID(t *testing.T) {
 	var ids []uint64
-	finder := pasted.Finder{Layout: snowflake.Twitter(), Found: func(_ int, id uint64, err error) {
-		require.NoError(t, err)
-		ids = append(ids, id)
+	finder := pasted.Finder{Layout: snowflake.Twitter(), Found: func(finding pasted.Finding) {
+		require.NoError(t, finding.Err)
+		ids = append(ids, finding.ID)
 	}}
 	require.NoError(t, finder.ReadArguments([]string{"7", withIDs("@1"), "42", withIDs("3 of @2"), "1539202764211"}))
 	require.Equal(t, []uint64{7, first, 42, second, 1539202764211}, ids)
@@ -114,12 +115,13 @@ func TestANarrowLayoutHasSmallerIDs(t *testing.T) {
 	const text = "id,at,n\n8493465600001,1738281600000,42"
 	js53, err := snowflake.ParseLayout("js53")
 	require.NoError(t, err)
-	ids, doubt, err := pasted.Find(js53, text)
+	ids, warnings, err := pasted.DecodeText(js53, "", text)
 	require.NoError(t, err)
-	require.Equal(t, []uint64{8493465600001}, ids)
-	require.Contains(t, doubt, "1, such as 1738281600000")
+	require.Len(t, ids, 1)
+	require.Equal(t, "8493465600001", ids[0].ID)
+	require.Contains(t, warnings[0], "1, such as 1738281600000")
 
-	_, _, err = pasted.Find(snowflake.Twitter(), text)
+	_, _, err = pasted.DecodeText(snowflake.Twitter(), "", text)
 	require.ErrorContains(t, err, "holds none")
 }
 
@@ -130,7 +132,7 @@ func TestEveryIDIsFoundInEverySurrounding(t *testing.T) {
 		fill := strings.NewReplacer("@1", strconv.FormatUint(a, 10), "@2", strconv.FormatUint(b, 10))
 		for name, text := range surroundings() {
 			if strings.Contains(text, "@1") {
-				ids, _, err := pasted.Find(snowflake.Twitter(), fill.Replace(text))
+				ids, err := parseAll(fill.Replace(text))
 				require.NoError(t, err, name)
 				require.Equal(t, []uint64{a, b}, ids, name)
 			}
@@ -156,7 +158,7 @@ func FuzzFind(f *testing.F) {
 			}
 			return char
 		}, text)
-		ids, _, _ := pasted.Find(snowflake.Twitter(), text)
+		ids, _ := find(pasted.Finder{Exact: true}, text)
 		for _, id := range ids {
 			var found bool
 			_, digits, found = strings.Cut(digits, strconv.FormatUint(id, 10))

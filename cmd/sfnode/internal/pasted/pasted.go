@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
-	"strings"
 )
 
 var (
@@ -16,17 +15,9 @@ var (
 	ErrNoID = errors.New("no ID given, as an argument or on standard input")
 )
 
-const (
-	scientific = `\d+(?:[.,]\d+)?[eE]\+?\d+`
-
-	spreadsheetDigits = 15
-	// exactPerSuspect is how many exact IDs show that a list has not been through a spreadsheet.
-	exactPerSuspect = 100
-)
-
 var (
 	formatted    = regexp.MustCompile(`^(?:(` + grouped + `)(?:` + noCents + `)?|(\d+)[.,]0+)$`)
-	isScientific = regexp.MustCompile(`^` + scientific + `$`).MatchString
+	isScientific = regexp.MustCompile(`^\d+(?:[.,]\d+)?[eE]\+?\d+$`).MatchString
 	nonDigits    = regexp.MustCompile(`\D`)
 )
 
@@ -41,54 +32,18 @@ func digitsOf(word string) string {
 	return word
 }
 
-// Parser reads the words of one list.
-//
-// A spreadsheet keeps 15 digits and pads with zeros, but one real ID in 10,000
-// ends that way too. Such an ID is believed where its list vouches for it.
-type Parser struct {
-	// Exact believes every whole number.
-	Exact bool
-
-	previous        uint64
-	exact, suspects int
-}
-
 // Parse reads one word. IDs of the unsigned layouts may use all 64 bits.
-func (p *Parser) Parse(word string) (uint64, error) {
-	if isScientific(word) {
-		return 0, fmt.Errorf("%.40q was %w, and its last digits are gone; copy it again from the source, into a column formatted as text", word, ErrRounded)
-	}
-	if startsWithDelimiter(word) {
-		return 0, fmt.Errorf("%.40q is not an ID for certain: its first two digits may be a URL's escape; give the ID alone", word)
-	}
+func Parse(word string) (uint64, error) {
 	id, err := strconv.ParseUint(digitsOf(word), 10, 64)
-	if errors.Is(err, strconv.ErrRange) {
+	switch {
+	case err == nil:
+		return id, nil
+	case isScientific(word):
+		return 0, fmt.Errorf("%.40q was %w, and its last digits are gone; copy it again from the source, into a column formatted as text", word, ErrRounded)
+	case startsWithDelimiter(word):
+		return 0, fmt.Errorf("%.40q is not an ID for certain: its first two digits may be a URL's escape; give the ID alone", word)
+	case errors.Is(err, strconv.ErrRange):
 		return 0, fmt.Errorf("%.40q is not an ID: it needs more than 64 bits", word)
 	}
-	if err != nil {
-		return 0, fmt.Errorf("%.40q is not an ID: want decimal digits", word)
-	}
-	if !p.believes(id) {
-		return 0, fmt.Errorf("%q looks %w, which keeps %d digits and pads with zeros; copy it again from the source, or say that it is exact (--exact)",
-			word, ErrRounded, spreadsheetDigits)
-	}
-	p.previous = id
-	return id, nil
-}
-
-func (p *Parser) believes(id uint64) bool {
-	digits := strconv.FormatUint(id, 10)
-	// Fewer than three padding zeros are too common in real IDs to mean anything.
-	if p.Exact || len(digits) < spreadsheetDigits+3 {
-		return true
-	}
-	if len(strings.TrimRight(digits, "0")) > spreadsheetDigits {
-		p.exact++
-		return true
-	}
-	if id == p.previous+1 {
-		return true
-	}
-	p.suspects++
-	return p.exact >= exactPerSuspect*p.suspects
+	return 0, fmt.Errorf("%.40q is not an ID: want decimal digits", word)
 }

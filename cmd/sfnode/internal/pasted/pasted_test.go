@@ -15,12 +15,14 @@ import (
 
 const first, second uint64 = 1050118621198921728, 910499571847892992
 
-func parseAll(parser pasted.Parser, text string) (ids []uint64, err error) {
-	finder := pasted.Finder{Layout: snowflake.Twitter(), Parser: parser, Found: func(_ int, id uint64, bad error) {
-		if err = errors.Join(err, bad); bad == nil {
-			ids = append(ids, id)
+func parseAll(text string) (ids []uint64, err error) { return find(pasted.Finder{}, text) }
+
+func find(finder pasted.Finder, text string) (ids []uint64, err error) {
+	finder.Layout, finder.Found = snowflake.Twitter(), func(finding pasted.Finding) {
+		if err = errors.Join(err, finding.Err); finding.Err == nil {
+			ids = append(ids, finding.ID)
 		}
-	}}
+	}
 	readErr := finder.Read(strings.NewReader(text))
 	return ids, errors.Join(err, readErr)
 }
@@ -48,18 +50,18 @@ func waysToPasteTwoIDs() []string {
 
 func TestIDsAsPeoplePasteThem(t *testing.T) {
 	for _, text := range waysToPasteTwoIDs() {
-		if ids, err := parseAll(pasted.Parser{}, text); err != nil || !slices.Equal(ids, []uint64{first, second}) {
+		if ids, err := parseAll(text); err != nil || !slices.Equal(ids, []uint64{first, second}) {
 			t.Errorf("%q: got %d, %v", text, ids, err)
 		}
 	}
-	if ids, err := parseAll(pasted.Parser{}, "18446744073709551615"); err != nil || !slices.Equal(ids, []uint64{math.MaxUint64}) {
+	if ids, err := parseAll("18446744073709551615"); err != nil || !slices.Equal(ids, []uint64{math.MaxUint64}) {
 		t.Errorf("the largest unsigned ID: got %d, %v", ids, err)
 	}
 }
 
 func TestWhatIsNoIDIsRefusedWhole(t *testing.T) {
 	for _, text := range []string{"-1050118621198921728", "1050118621198921728.5", "10501186x1198921728", "0x1F", "18446744073709551616", "NULL"} {
-		if ids, err := parseAll(pasted.Parser{}, text); len(ids) != 0 || err == nil || !strings.Contains(err.Error(), "not an ID") {
+		if ids, err := parseAll(text); len(ids) != 0 || err == nil || !strings.Contains(err.Error(), "not an ID") {
 			t.Errorf("%q: got %d, %v", text, ids, err)
 		}
 	}
@@ -70,7 +72,7 @@ func TestRoundedIDsAreRefused(t *testing.T) {
 		"1.05012E+18", "1,05012E+18", "910,5E+15", "1.0501186211989217e18", "1E+18",
 		"1050118621198920000", "910499571847892000", "1,050,118,621,198,920,000.00", "1050118621198920000,00",
 	} {
-		if ids, err := parseAll(pasted.Parser{}, text); len(ids) != 0 || !errors.Is(err, pasted.ErrRounded) {
+		if ids, err := parseAll(text); len(ids) != 0 || !errors.Is(err, pasted.ErrRounded) {
 			t.Errorf("%q: got %d, %v", text, ids, err)
 		}
 	}
@@ -82,7 +84,7 @@ func TestEveryIDOfARoundedListIsRefused(t *testing.T) {
 	for range 1000 {
 		list.WriteString(strconv.FormatUint((first+random.Uint64N(first))/10_000*10_000, 10) + "\n")
 	}
-	if ids, err := parseAll(pasted.Parser{}, list.String()); len(ids) != 0 || !errors.Is(err, pasted.ErrRounded) {
+	if ids, err := parseAll(list.String()); len(ids) != 0 || !errors.Is(err, pasted.ErrRounded) {
 		t.Errorf("believed %d", ids)
 	}
 }
@@ -90,19 +92,30 @@ func TestEveryIDOfARoundedListIsRefused(t *testing.T) {
 func TestARealIDThatEndsInZerosIsBelievedWhenVouchedFor(t *testing.T) {
 	const round = "1050118621198920000"
 	for _, test := range []struct {
-		parser   pasted.Parser
+		exact    bool
 		text     string
 		believed bool
 	}{
-		{pasted.Parser{Exact: true}, round, true},
-		{pasted.Parser{Exact: true}, "1.05012E+18", false},
-		{pasted.Parser{}, "1050118621198919999 " + round, true},
-		{pasted.Parser{}, strings.Repeat("1050118621198921728 ", 100) + round, true},
-		{pasted.Parser{}, strings.Repeat("1050118621198921728 ", 99) + round, false},
-		{pasted.Parser{}, "204812345670000", true},
+		{true, round, true},
+		{true, "1.05012E+18", false},
+		{false, round, false},
+		{false, "1050118621198919999 " + round + " 910499571847891999 910499571847892000", true},
+		{false, `"a","2138182727185200000"` + "\n" + `"b","2138178158772322512"`, true},
+		{false, strings.Repeat("1050118621198921728 ", 101) + round + " " + round, true},
+		{false, strings.Repeat("1050118621198921728 ", 99) + round + " " + round, false},
+		{false, "204812345670000", true},
 	} {
-		if _, err := parseAll(test.parser, test.text); (err == nil) != test.believed {
-			t.Errorf("%+v, %d bytes: got %v", test.parser, len(test.text), err)
+		if _, err := find(pasted.Finder{Exact: test.exact}, test.text); (err == nil) != test.believed {
+			t.Errorf("%.60q: got %v", test.text, err)
+		}
+	}
+}
+
+func TestARoundedColumnIsRefusedBesideAnExactOne(t *testing.T) {
+	for _, rows := range []int{2, 3000} {
+		ids, err := parseAll(strings.Repeat("1050118621198920000,910499571847892992\n", rows))
+		if !slices.Equal(ids, slices.Repeat([]uint64{second}, rows)) || !errors.Is(err, pasted.ErrRounded) {
+			t.Errorf("%d rows: got %d IDs", rows, len(ids))
 		}
 	}
 }

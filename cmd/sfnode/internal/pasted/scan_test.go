@@ -2,12 +2,16 @@ package pasted
 
 import (
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
+
+// word is what words finds faster.
+var word = regexp.MustCompile(compound + `|` + wordChar + `+|\pL+`)
 
 func scanned(t *testing.T, text string) (words []string) {
 	t.Helper()
@@ -32,5 +36,21 @@ func TestAWordLongerThanAWindowIsFoundOnce(t *testing.T) {
 		words := scanned(t, "1 "+strings.Repeat("9", length)+" 2\n3")
 		require.Len(t, words, 4, length)
 		require.Equal(t, []string{"2", "3"}, words[2:])
+	}
+}
+
+func TestTheShortcutsChangeNoWord(t *testing.T) {
+	pieces := strings.Split("1|12|050|728|2018|1050118621198921728|0|00|,|,|.|.| |\u00a0|'|’|_|:|/|)|(|\"|e|E+|+|%|%20|\\n|\x1b[1m|id|发|１|\u200b|…|-|*|\xff|,050,118,621|.050.118.621| 050 118 621|’050'118_621", "|")
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 20_000 {
+		var text string
+		for range 1 + random.IntN(8) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		var found []string
+		for start, end := range words([]byte(text)) {
+			found = append(found, text[start:end])
+		}
+		require.Equal(t, word.FindAllString(text, -1), found, "%q", text)
 	}
 }

@@ -22,6 +22,8 @@ var errNotReadYet = fmt.Errorf("%w: the store has not answered yet", failure.Una
 type Reading[T any] struct {
 	Value T
 	Err   error
+	// At is when Value was read, or zero.
+	At time.Time
 	// Off marks a mode that is turned off.
 	Off bool
 }
@@ -89,12 +91,13 @@ func (b *background[T]) refresh(ctx context.Context) (rest time.Duration) {
 	defer cancel()
 	began, last := time.Now(), b.last.Load()
 	value, err := b.read(ctx)
+	at := began
 	if took := time.Since(began); err == nil {
 		rest = max(minRest, min(restFactor*took, maxRest), b.rest(value))
 	} else {
-		value, rest = last.Value, max(minRest, took)
+		value, at, rest = last.Value, last.At, max(minRest, took)
 	}
-	b.last.Store(&datedReading[T]{Reading: Reading[T]{Value: value, Err: err}, freshUntil: time.Now().Add(rest), replaced: make(chan struct{})})
+	b.last.Store(&datedReading[T]{Reading: Reading[T]{Value: value, Err: err, At: at}, freshUntil: time.Now().Add(rest), replaced: make(chan struct{})})
 	close(last.replaced)
 	return rest
 }

@@ -1,9 +1,10 @@
 package statuspage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
+	"net/http"
 	"strconv"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/pasted"
@@ -12,11 +13,20 @@ import (
 	"github.com/sfnode/sfnode/snowflake"
 )
 
-// decoder is the box that splits the IDs of a pasted text into their bit fields.
+const (
+	// maxFormBytes bounds a posted form, in which a character takes up to 9 bytes.
+	maxFormBytes = 1 << 20
+	// maxSplit is the most IDs that are drawn bit by bit. More are a table.
+	maxSplit = 3
+)
+
+var errTooLong = errors.New("the text is too long: the form takes 1 MiB. Give the file to `sfnode decode`")
+
+// decoder is the box that decodes the IDs of a pasted text.
 type decoder struct {
 	Input, Layout string
 	Presets       []string
-	IDs           []splitID
+	IDs           table[splitID]
 	Warnings      []string
 	Err           error
 	// ours says that the IDs were read with the layout of this daemon's cluster.
@@ -25,9 +35,8 @@ type decoder struct {
 
 type splitID struct {
 	pasted.Decoded
+	// Fields is empty in a table.
 	Fields []bitField
-	// Rounded marks an ID that ends as a spreadsheet would leave it.
-	Rounded bool
 	// Origin is zero if the ID was not looked up.
 	Origin   cluster.Origin
 	TraceErr error
@@ -35,31 +44,46 @@ type splitID struct {
 
 type bitField struct{ Name, Bits, Value, Detail string }
 
-func decode(issuer *service.Service, query url.Values) decoder {
-	d := decoder{Input: query.Get("id"), Layout: query.Get("layout"), Presets: append(snowflake.Presets(), snowflake.DecodeOnlyPresets()...)}
-	if d.Input == "" {
+// decode reads the posted form, or the query of a link. stored is the cluster's layout as last read, if at all.
+func decode(issuer *service.Service, r *http.Request, stored string) decoder {
+	d := decoder{Presets: append(snowflake.Presets(), snowflake.DecodeOnlyPresets()...)}
+	r.Body = http.MaxBytesReader(nil, r.Body, maxFormBytes)
+	if _, tooLong := errors.AsType[*http.MaxBytesError](r.ParseForm()); tooLong {
+		d.Err = errTooLong
+	}
+	if d.Input, d.Layout = r.Form.Get("id"), r.Form.Get("layout"); d.Input == "" {
 		return d
 	}
 	layout, layoutErr := issuer.Layout(d.Layout)
+	if layoutErr != nil && d.Layout == "" {
+		if layout, layoutErr = snowflake.ParseLayout(cmp.Or(stored, "twitter")); stored == "" {
+			d.Warnings = []string{"This node has not read its cluster's layout yet, so these IDs are read as twitter. Choose another layout if yours differs."}
+		}
+	}
 	if layoutErr != nil {
 		layout = snowflake.Twitter() // so that a fault of the text is shown too
 	}
 	all, warnings, err := pasted.DecodeText(layout, d.Layout, d.Input)
-	if d.Err = errors.Join(err, layoutErr); d.Err != nil {
+	if d.Err = errors.Join(err, layoutErr); layoutErr != nil {
 		return d
 	}
-	d.Warnings, d.ours = warnings, issuer.Issues(layout)
-	for _, decoded := range all {
-		id, _ := (&pasted.Parser{Exact: true}).Parse(decoded.ID)
-		_, doubt := new(pasted.Parser).Parse(decoded.ID)
-		d.IDs = append(d.IDs, splitID{Decoded: decoded, Fields: bitFields(layout, id, decoded), Rounded: doubt != nil})
+	d.Warnings, d.ours = append(d.Warnings, warnings...), issuer.Issues(layout)
+	shown := firstRows(all)
+	d.IDs.Omitted = shown.Omitted
+	for _, decoded := range shown.Rows {
+		split := splitID{Decoded: decoded}
+		if len(all) <= maxSplit {
+			split.Fields = bitFields(layout, decoded)
+		}
+		d.IDs.Rows = append(d.IDs.Rows, split)
 	}
 	return d
 }
 
 // bitFields covers all 64 bits, from the highest.
-func bitFields(layout snowflake.Layout, id uint64, decoded pasted.Decoded) []bitField {
+func bitFields(layout snowflake.Layout, decoded pasted.Decoded) []bitField {
 	var fields []bitField
+	id, _ := pasted.Parse(decoded.ID) // it has been decoded
 	bits := fmt.Sprintf("%064b", id)
 	take := func(name string, width int, value, detail string) {
 		if width > 0 {

@@ -1,5 +1,5 @@
-// Package statuspage draws the daemon's status page. It has no script and no
-// outside asset, and html/template keeps users' text as text.
+// Package statuspage draws the daemon's status page. It has no outside
+// asset, and html/template keeps users' text as text.
 package statuspage
 
 import (
@@ -9,6 +9,7 @@ import (
 	"encoding/base64"
 	"html/template"
 	"net/http"
+	"slices"
 	"time"
 
 	"golang.org/x/text/language"
@@ -26,14 +27,47 @@ var (
 	pageText string
 	//go:embed page.css
 	style string
+	//go:embed page.js
+	script string
 )
 
 type view struct {
-	Style template.CSS
+	Style  template.CSS
+	Script template.JS
 	service.Status
 	Survey  service.Survey
-	Map     workerMap
+	Workers workers
 	Decoder decoder
+}
+
+// Failing counts the counters and sequences that issue nothing.
+func (v view) Failing() (count int) {
+	for _, counter := range slices.Concat(v.Survey.Segments.Value, v.Survey.Sequences.Value) {
+		if stopped(counter) {
+			count++
+		}
+	}
+	return count
+}
+
+func stopped(counter service.Counter) bool { return counter.Err != nil && counter.Buffered == 0 }
+
+// StoreIsAway reports a store that does not answer, though IDs may still come.
+func (v view) StoreIsAway() bool {
+	return v.NodeStatus != nil && v.StoreError != "" || v.Survey.Segments.Err != nil || v.Survey.Sequences.Err != nil
+}
+
+// counterRows puts those that fail first.
+func counterRows(counters []service.Counter) table[service.Counter] {
+	var failing, others []service.Counter
+	for _, counter := range counters {
+		if counter.Err != nil {
+			failing = append(failing, counter)
+		} else {
+			others = append(others, counter)
+		}
+	}
+	return firstRows(append(failing, others...))
 }
 
 // Handler draws the page from issuer's status and survey.
@@ -42,19 +76,20 @@ func Handler(issuer *service.Service) http.HandlerFunc {
 		"span":     span,
 		"number":   func(n int64) string { return message.NewPrinter(language.English).Sprint(n) },
 		"members":  firstRows[cluster.Worker],
-		"counters": firstRows[service.Counter],
+		"counters": counterRows,
+		"stopped":  stopped,
+		"age":      func(at time.Time) time.Duration { return time.Since(at).Round(time.Second) },
 	}).Parse(pageText))
-	styleHash := sha256.Sum256([]byte(style))
 	policy := "default-src 'none'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'; " +
-		"style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleHash[:]) + "'"
+		"connect-src 'self'; style-src " + hashOf(style) + "; script-src " + hashOf(script)
 	origins := newTracer(issuer.History)
 	return func(w http.ResponseWriter, r *http.Request) {
-		shown := view{Style: template.CSS(style), Survey: issuer.Survey(r.Context()), Decoder: decode(issuer, r.URL.Query())}
-		if shown.Decoder.ours {
-			origins.trace(r.Context(), shown.Decoder.IDs)
+		shown := view{Style: template.CSS(style), Script: template.JS(script), Survey: issuer.Survey(r.Context())}
+		if shown.Decoder = decode(issuer, r, shown.Survey.Cluster.Value.Layout); shown.Decoder.ours {
+			origins.trace(r.Context(), shown.Decoder.IDs.Rows)
 		}
 		shown.Status = issuer.Status()
-		shown.Map = mapWorkers(shown.Survey.Cluster.Value, shown.NodeStatus)
+		shown.Workers = presentWorkers(shown.Survey.Cluster, shown.Status)
 		var text bytes.Buffer
 		if err := page.Execute(&text, shown); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
@@ -65,6 +100,11 @@ func Handler(issuer *service.Service) http.HandlerFunc {
 		w.Header().Set("Content-Security-Policy", policy)
 		_, _ = text.WriteTo(w)
 	}
+}
+
+func hashOf(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
 func span(milliseconds int64) time.Duration {

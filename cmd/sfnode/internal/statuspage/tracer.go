@@ -45,7 +45,7 @@ func (t tracer) trace(ctx context.Context, ids []splitID) {
 	readings := map[int]reading{}
 	for i := range ids {
 		id := &ids[i]
-		if id.Rounded { // its worker ID may be wrong
+		if id.Suspect { // its worker ID may be wrong
 			continue
 		}
 		found, known := readings[id.Worker]

@@ -33,13 +33,13 @@ func TestAViewReadsAtMostEightRecords(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var reads atomic.Int64
 		ids := idsOfWorkers(20)
-		ids[39] = splitID{Rounded: true}
+		ids[39] = splitID{Decoded: pasted.Decoded{Suspect: true}}
 		countingTracer(&reads).trace(t.Context(), ids)
 		require.EqualValues(t, 8, reads.Load())
 		require.Equal(t, cluster.InNoSpan, ids[27].Origin.Unknown)
 		require.ErrorIs(t, ids[28].TraceErr, errTooManyWorkers)
 		require.Zero(t, ids[28].Origin)
-		require.Equal(t, splitID{Rounded: true}, ids[39])
+		require.Equal(t, splitID{Decoded: pasted.Decoded{Suspect: true}}, ids[39])
 	})
 }
 

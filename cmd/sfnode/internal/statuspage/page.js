@@ -1,0 +1,28 @@
+// Keeps the page current. It leaves the decoder alone, and any part in which text is selected.
+const pause = 2000, patience = 5000;
+let answeredAt = Date.now();
+
+async function refresh() {
+  if (document.hidden) return;
+  try {
+    // Not a relative address, which would inherit a password and be refused.
+    const reply = await fetch(location.origin + location.pathname, {signal: AbortSignal.timeout(patience)});
+    if (!reply.ok) throw new Error(reply.statusText);
+    const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
+    const selection = getSelection();
+    for (const part of document.querySelectorAll("[data-live]")) {
+      if (selection.isCollapsed || !part.contains(selection.anchorNode)) part.replaceWith(fresh.getElementById(part.id) ?? part);
+    }
+    document.title = fresh.title;
+    answeredAt = Date.now();
+    document.body.className = "";
+  } catch {
+    const health = document.getElementById("health");
+    health.className = "badge bad";
+    health.textContent = `No answer from the daemon. This page is ${Math.round((Date.now() - answeredAt) / 1000)}s old`;
+    document.body.className = "old";
+  }
+}
+
+(function repeat() { setTimeout(() => refresh().finally(repeat), pause); })();
+document.addEventListener("visibilitychange", refresh);
