@@ -27,17 +27,15 @@ func TestJavaRedisClients(t *testing.T) {
 func TestJavaScriptClients(t *testing.T) {
 	t.Parallel()
 	o := call(t, javaScript(t))
-	for _, client := range []string{"node-redis", "node-redis 4", "ioredis"} {
+	for _, client := range []string{"node-redis", "node-redis 4", "ioredis", "unnamed ioredis", "iovalkey"} {
 		o.exact(client+" pop", client+" batch", client+" incr")
 		assert.Equal(t, []string{"string", "number"}, o.results[client+" types"], client)
 	}
-	for _, client := range []string{"unnamed node-redis", "unnamed ioredis", "iovalkey"} {
-		o.exact(client+" pop", client+" batch")
-	}
+	o.exact("unnamed node-redis pop", "unnamed node-redis batch")
 	// These have asked their library for strings.
 	o.exact("node-redis strings", "ioredis strings", "iovalkey strings", "unnamed ioredis strings")
-	o.exact("axios ids", "axios text", "fetch ids", "fetch text")
-	o.rounded("unnamed node-redis incr", "unnamed ioredis incr", "iovalkey incr", "axios id", "axios leaf", "fetch json")
+	o.exact("axios ids", "axios id", "axios leaf", "fetch ids", "fetch text")
+	o.rounded("unnamed node-redis incr", "fetch json")
 }
 
 func TestRedisPy(t *testing.T) {

@@ -49,13 +49,17 @@ func untilClosed(t *testing.T, conn net.Conn) string {
 	return string(text)
 }
 
-func TestConnectionsPastTheLimitAreToldSo(t *testing.T) {
+func TestConnectionsPastTheLimitAreToldSoButProbesAreAnswered(t *testing.T) {
 	t.Parallel()
 	d := newShell(t).start(withRedis, "--max-connections", "2")
 	answered(t, send(t, d.httpAddr(), httpPing))
 	held := answered(t, send(t, d.redisAddr(), redisPing))
 
-	require.Regexp(t, `(?s)^HTTP/1.1 503 .*Retry-After: 1.*"code":"overloaded"`, untilClosed(t, send(t, d.httpAddr(), httpPing)))
+	require.Regexp(t, `(?s)^HTTP/1.1 503 .*Retry-After: 1.*"code":"overloaded"`, untilClosed(t, send(t, d.httpAddr(), "GET /v1/id HTTP/1.1\r\nHost: sfnode\r\n\r\n")))
+	for range 100 { // silent ones must not use up the room for probes
+		send(t, d.httpAddr(), "")
+	}
+	require.Contains(t, untilClosed(t, send(t, d.httpAddr(), httpPing)), "200 OK")
 	require.Equal(t, "-ERR max number of clients reached\r\n", untilClosed(t, send(t, d.redisAddr(), redisPing)))
 	require.NoError(t, held.Close())
 	fixture.Eventually(t, func() error {
@@ -64,6 +68,13 @@ func TestConnectionsPastTheLimitAreToldSo(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestTheLimitOnConnectionsFitsThatOnMemory(t *testing.T) {
+	t.Parallel()
+	d := newShell(t).with("GOMEMLIMIT=32MiB").start()
+	require.EqualValues(t, 512, d.metric("sfnode_connections_limit"))
+	d.awaitLog("on memory allows fewer connections")
 }
 
 func TestWhatIsTooLongIsRefusedBeforeItEnds(t *testing.T) {
@@ -107,7 +118,7 @@ func TestTenThousandIdleConnectionsStarveNobody(t *testing.T) {
 	if d.metric("sfnode_connections_limit") < idle+100 {
 		fixture.Must(t, &testbed.MissingError{What: "room for 11,000 open files", Setup: "ulimit -n 11000"})
 	}
-	d.withstands(idle*48<<10, func(overHTTP, overRedis string) {
+	d.withstands(idle*32<<10, func(overHTTP, overRedis string) {
 		for range idle / 100 { // few enough at a time for any listen backlog
 			var batch []net.Conn
 			for range 50 {

@@ -5,9 +5,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"os"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/hashicorp/go-hclog"
 	"golang.org/x/sync/errgroup"
 
@@ -17,6 +19,9 @@ import (
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 	"github.com/sfnode/sfnode/internal/credentials"
 )
+
+// connectionBytes is the memory to allow for a connection: a busy one, with its share of the rest of the daemon.
+const connectionBytes = 64 << 10
 
 // listeners are the open ports, with what guards them.
 type listeners struct {
@@ -75,28 +80,43 @@ func bind(flag, address string, loopbackOnly bool) (*net.TCPListener, error) {
 
 // serve starts the servers as tasks, which drain and end once ctx does.
 func (l *listeners) serve(ctx context.Context, tasks *errgroup.Group, issuer *service.Service, version string, log hclog.Logger) {
-	most := gate.Affordable(l.config.MaxConnections)
+	most := min(gate.Affordable(l.config.MaxConnections), l.affordableInMemory(log))
 	if most < l.config.MaxConnections {
-		log.Warn("the limit on open files allows fewer connections than --max-connections", "allowed", most)
+		log.Warn("the limit on open files or on memory allows fewer connections than --max-connections", "allowed", most)
 	}
-	limit := gate.NewLimit(most, issuer.Metrics())
-	open := func(listener *net.TCPListener, scheme, refusal string) net.Listener {
+	limit := gate.NewLimit(most, issuer.Metrics(), log)
+	open := func(listener *net.TCPListener, scheme string) net.Listener {
 		if l.tls == nil {
 			log.Info("listening", "url", scheme+"://"+listener.Addr().String())
-			return limit.Guard(listener, refusal)
+			return limit.Guard(listener)
 		}
 		log.Info("listening", "url", scheme+"s://"+listener.Addr().String())
-		return tls.NewListener(limit.Guard(listener, ""), l.tls) // a handshake costs too much to spend on a refusal
+		return tls.NewListener(limit.Guard(listener), l.tls)
 	}
-	httpListener := open(l.http, "http", httpapi.Refusal)
-	tasks.Go(func() error {
-		return httpapi.Serve(ctx, httpListener, httpapi.NewHandler(issuer, l.token), l.config.IdleTimeout, log)
-	})
+	httpListener := open(l.http, "http")
+	httpServer := &httpapi.Server{
+		Service: issuer, Token: l.token, IdleTimeout: l.config.IdleTimeout, Log: log,
+		PlainLoopback: l.tls == nil && l.http.Addr().(*net.TCPAddr).IP.IsLoopback(),
+	}
+	tasks.Go(func() error { return httpServer.Serve(ctx, httpListener) })
 	if l.redis != nil {
-		redisListener := open(l.redis, "redis", redisapi.Refusal)
-		server := &redisapi.Server{Service: issuer, Token: l.token, IdleTimeout: l.config.IdleTimeout, Version: version, Log: log}
+		redisListener := open(l.redis, "redis")
+		server := &redisapi.Server{Service: issuer, Token: l.token, IdleTimeout: l.config.IdleTimeout, Version: version}
 		tasks.Go(func() error { return server.Serve(ctx, redisListener) })
 	}
+}
+
+// affordableInMemory also has the garbage collector keep to the limit of the container, or to GOMEMLIMIT.
+func (l *listeners) affordableInMemory(log hclog.Logger) int {
+	limit, err := memlimit.Set()
+	if err != nil {
+		log.Debug("no memory limit is known", "error", err)
+	}
+	each := int64(connectionBytes)
+	if l.tls != nil {
+		each *= 2
+	}
+	return int(min(max(limit/each, 1), math.MaxInt32))
 }
 
 // advertised puts the host name in place of a wildcard address.

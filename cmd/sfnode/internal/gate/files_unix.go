@@ -4,8 +4,8 @@ package gate
 
 import "syscall"
 
-// spareFiles are kept for the stores and for refusals, so that clients cannot starve the heartbeat.
-const spareFiles = 192
+// spareFiles are kept for the stores and for spare connections, so that clients cannot starve the heartbeat.
+const spareFiles = 128 + 2*maxSpares
 
 // Affordable lowers wanted to the connections that the limit on open files leaves room for.
 func Affordable(wanted int) int {

@@ -3,34 +3,41 @@
 package gate
 
 import (
+	"crypto/tls"
+	"errors"
 	"io"
 	"net"
-	"sync"
+	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/prometheus/client_golang/prometheus"
 )
 
 const (
-	// linger lets a refused client read why, before closing resets the connection.
-	linger       = 200 * time.Millisecond
-	maxLingering = 64
+	// Each listener holds maxSpares connections past the limit. The oldest makes
+	// room for a new one, once it has had spareTime to send its request.
+	maxSpares = 48
+	spareTime = 100 * time.Millisecond
+	// acceptPause keeps a lack of file descriptors from spinning a core.
+	acceptPause = 50 * time.Millisecond
 	// socketBytes caps each direction's buffer in the kernel, which would grow to megabytes for a slow reader.
 	socketBytes = 64 << 10
 )
 
 // Limit is a number of connections that several listeners share.
 type Limit struct {
-	most            int64
-	open, lingering atomic.Int64
-	refused         prometheus.Counter
+	most    int64
+	open    atomic.Int64
+	refused prometheus.Counter
+	log     hclog.Logger
 }
 
 // NewLimit allows most connections, and registers its metrics.
-func NewLimit(most int, metrics prometheus.Registerer) *Limit {
-	l := &Limit{most: int64(most), refused: prometheus.NewCounter(prometheus.CounterOpts{
-		Name: "sfnode_connections_refused_total", Help: "Connections refused at the limit.",
+func NewLimit(most int, metrics prometheus.Registerer, log hclog.Logger) *Limit {
+	l := &Limit{most: int64(most), log: log, refused: prometheus.NewCounter(prometheus.CounterOpts{
+		Name: "sfnode_connections_refused_total", Help: "Connections that came at the limit. Only a probe is answered on those.",
 	})}
 	metrics.MustRegister(l.refused,
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "sfnode_connections", Help: "Open client connections."},
@@ -40,54 +47,76 @@ func NewLimit(most int, metrics prometheus.Registerer) *Limit {
 	return l
 }
 
-// Guard returns a listener that answers connections past the limit with refusal.
-func (l *Limit) Guard(inner *net.TCPListener, refusal string) net.Listener {
-	return &listener{TCPListener: inner, limit: l, refusal: refusal}
+// Guard returns a listener that fails only once it is closed. See [IsSpare] for what it does at the limit.
+func (l *Limit) Guard(inner *net.TCPListener) net.Listener {
+	return &listener{TCPListener: inner, limit: l}
 }
 
 type listener struct {
 	*net.TCPListener
-	limit   *Limit
-	refusal string
+	limit *Limit
+	// spares has the oldest first.
+	spares []*countedConn
 }
 
 func (l *listener) Accept() (net.Conn, error) {
-	for {
-		conn, err := l.AcceptTCP()
-		if err != nil {
+	socket, err := l.AcceptTCP()
+	for ; err != nil; socket, err = l.AcceptTCP() {
+		if errors.Is(err, net.ErrClosed) {
 			return nil, err
 		}
-		if l.limit.open.Add(1) <= l.limit.most {
-			_, _ = conn.SetWriteBuffer(socketBytes), conn.SetReadBuffer(socketBytes)
-			return &countedConn{TCPConn: conn, release: sync.OnceFunc(func() { l.limit.open.Add(-1) })}, nil
-		}
-		l.limit.open.Add(-1)
-		l.refuse(conn)
+		l.limit.log.Warn("cannot accept a connection", "error", err)
+		time.Sleep(acceptPause)
 	}
+	_, _ = socket.SetWriteBuffer(socketBytes), socket.SetReadBuffer(socketBytes)
+	conn := &countedConn{TCPConn: socket, limit: l.limit}
+	if l.limit.open.Add(1) > l.limit.most {
+		l.limit.open.Add(-1)
+		l.limit.refused.Inc()
+		l.addSpare(conn)
+	}
+	return conn, nil
 }
 
-// refuse does not block: a new connection's send buffer has room for the refusal.
-func (l *listener) refuse(conn *net.TCPConn) {
-	l.limit.refused.Inc()
-	_, _ = io.WriteString(conn, l.refusal)
-	_ = conn.CloseWrite()
-	finish := func() {
-		_ = conn.Close()
-		l.limit.lingering.Add(-1)
+func (l *listener) addSpare(conn *countedConn) {
+	l.spares = slices.DeleteFunc(l.spares, func(spare *countedConn) bool { return spare.closed.Load() })
+	if len(l.spares) == maxSpares {
+		time.Sleep(spareTime - time.Since(l.spares[0].spareSince))
+		_ = l.spares[0].Close()
+		l.spares = l.spares[1:]
 	}
-	if l.limit.lingering.Add(1) > maxLingering {
-		finish()
-		return
-	}
-	time.AfterFunc(linger, finish)
+	conn.spareSince = time.Now()
+	l.spares = append(l.spares, conn)
 }
 
 type countedConn struct {
 	*net.TCPConn
-	release func()
+	limit *Limit
+	// spareSince is zero for a connection within the limit.
+	spareSince time.Time
+	closed     atomic.Bool
 }
 
 func (c *countedConn) Close() error {
-	c.release()
+	if !c.closed.Swap(true) && c.spareSince.IsZero() {
+		c.limit.open.Add(-1)
+	}
 	return c.TCPConn.Close()
+}
+
+// IsSpare reports whether conn came past the limit. It may then get one answer, to a probe or as a refusal.
+func IsSpare(conn net.Conn) bool {
+	if secured, isTLS := conn.(*tls.Conn); isTLS {
+		conn = secured.NetConn()
+	}
+	counted, isCounted := conn.(*countedConn)
+	return isCounted && !counted.spareSince.IsZero()
+}
+
+// Linger lets a client read its last reply, for up to patience. Closing with its bytes unread would reset the connection.
+func Linger(conn net.Conn, patience time.Duration) {
+	if half, ok := conn.(interface{ CloseWrite() error }); ok && half.CloseWrite() == nil {
+		_ = conn.SetReadDeadline(time.Now().Add(patience))
+		_, _ = io.Copy(io.Discard, conn)
+	}
 }

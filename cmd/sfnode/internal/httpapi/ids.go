@@ -1,133 +1,146 @@
 package httpapi
 
 import (
+	"bytes"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 
 	"github.com/google/uuid"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 )
 
-func (a api) oneSnowflake(w http.ResponseWriter, r *http.Request) {
-	count, err := countOf(r)
+func (s *Server) oneSnowflake(c *call) {
+	count, err := c.count()
 	if err == nil && count != 0 {
 		err = fmt.Errorf("%w: /v1/id takes no count; use /v1/ids?count=N", service.ErrBadRequest)
 	}
-	a.answer(w, r, a.request(r, service.ModeSnowflake), 0, err)
+	s.answer(c, s.request(c, service.ModeSnowflake), 0, err)
 }
 
-func (a api) manySnowflakes(w http.ResponseWriter, r *http.Request) {
-	count, err := countOf(r)
+func (s *Server) manySnowflakes(c *call) {
+	count, err := c.count()
 	if err == nil && count == 0 {
 		err = fmt.Errorf("%w: count is missing; want ?count=N, with N from 1 to %d", service.ErrBadRequest, service.MaxCount)
 	}
-	a.answer(w, r, a.request(r, service.ModeSnowflake), count, err)
+	s.answer(c, s.request(c, service.ModeSnowflake), count, err)
 }
 
-func (a api) dense(mode service.Mode) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		request := a.request(r, mode)
-		request.Name = r.PathValue("name")
-		count, err := countOf(r)
-		a.answer(w, r, request, count, err)
+func (s *Server) dense(mode service.Mode) func(*call) {
+	return func(c *call) {
+		request := s.request(c, mode)
+		request.Name = c.value
+		count, err := c.count()
+		s.answer(c, request, count, err)
 	}
 }
 
 // answer sends the IDs, unless the query was at fault.
-func (a api) answer(w http.ResponseWriter, r *http.Request, request service.Request, count int, queryErr error) {
+func (s *Server) answer(c *call, request service.Request, count int, queryErr error) {
 	if queryErr != nil {
-		writeError(w, a.service.Failed(request.Mode, queryErr))
-	} else if err := a.send(w, r, request, count); err != nil {
-		writeError(w, err)
+		c.fail(s.Service.Failed(request.Mode, queryErr))
+	} else if err := s.send(c, request, count); err != nil {
+		c.fail(err)
 	}
 }
 
 // send answers a count of 0 with one ID as plain text, and any other with a list.
-func (a api) send(w http.ResponseWriter, r *http.Request, request service.Request, count int) error {
+func (s *Server) send(c *call, request service.Request, count int) error {
 	if count == 0 {
-		id, err := a.service.One(r.Context(), request)
+		id, err := s.Service.One(c, request)
 		if err == nil {
-			writeID(w, id)
+			c.sendID(id, plainText)
 		}
 		return err
 	}
-	batch, err := a.service.Many(r.Context(), request, count)
+	batch, err := s.Service.Many(c, request, count)
 	if err != nil {
 		return err
 	}
-	list := newIDList(w)
-	defer list.close()
-	for id := range batch.All() {
-		if !list.begin() {
-			break
+	c.sendList(count, digitsIn(batch), func(list *idList) error {
+		for id := range batch.All() {
+			if !list.begin() {
+				break
+			}
+			list.text = strconv.AppendInt(list.text, id, 10)
+			list.end()
 		}
-		list.text = strconv.AppendInt(list.text, id, 10)
-		list.end()
-	}
+		return nil
+	})
 	return nil
 }
 
-func (a api) uuids(w http.ResponseWriter, r *http.Request) {
-	count, err := countOf(r)
-	var generate func() (uuid.UUID, error)
-	if err == nil {
-		generate, err = uuidVersionOf(r)
+func digitsIn(batch service.Batch) (total int) {
+	// Every ID from least to beyond has width digits.
+	var width int
+	var least, beyond uint64
+	for id := range batch.All() {
+		if uint64(id) < least || uint64(id) >= beyond {
+			for width, least, beyond = 1, 0, 10; uint64(id) >= beyond; width++ {
+				least, beyond = beyond, beyond*10
+			}
+		}
+		total += width
 	}
-	if err != nil {
-		writeError(w, a.service.Failed(service.ModeUUID, err))
-	} else if err := a.sendUUIDs(w, a.request(r, service.ModeUUID), count, generate); err != nil {
-		writeError(w, err)
-	}
+	return total
 }
 
-// sendUUIDs streams a list, so an error part of the way cuts the reply short.
-func (a api) sendUUIDs(w http.ResponseWriter, request service.Request, count int, generate func() (uuid.UUID, error)) error {
-	if count == 0 {
-		return a.service.UUIDs(request, 1, generate, func(id uuid.UUID) bool {
-			beginReply(w, plainText)
-			_, _ = w.Write([]byte(id.String()))
+func (s *Server) uuids(c *call) {
+	count, err := c.count()
+	var generate func() (uuid.UUID, error)
+	if err == nil {
+		generate, err = c.uuidVersion()
+	}
+	request := s.request(c, service.ModeUUID)
+	switch {
+	case err != nil:
+		err = s.Service.Failed(service.ModeUUID, err)
+	case count == 0:
+		err = s.Service.UUIDs(request, 1, generate, func(id uuid.UUID) bool {
+			c.begin(plainText)
+			c.http.SetBodyString(id.String())
 			return true
 		})
+	default:
+		c.sendList(count, count*len(uuid.Nil.String()), func(list *idList) error {
+			return s.Service.UUIDs(request, count, generate, func(id uuid.UUID) bool {
+				wanted := list.begin()
+				list.text = append(list.text, id.String()...)
+				list.end()
+				return wanted
+			})
+		})
 	}
-	list := newIDList(w)
-	err := a.service.UUIDs(request, count, generate, func(id uuid.UUID) bool {
-		wanted := list.begin()
-		list.text = append(list.text, id.String()...)
-		list.end()
-		return wanted
-	})
-	if err == nil {
-		list.close()
+	if err != nil {
+		c.fail(err)
 	}
-	return err
 }
 
 // request names the caller by X-Sfnode-Client, or else by the product in its User-Agent.
-func (a api) request(r *http.Request, mode service.Mode) service.Request {
-	var name string
-	if named := r.Header["X-Sfnode-Client"]; len(named) > 0 {
-		name = named[0]
-	} else if agent := r.Header["User-Agent"]; len(agent) > 0 {
-		name, _, _ = strings.Cut(agent[0], "/")
+func (s *Server) request(c *call, mode service.Mode) service.Request {
+	name, from := c.http.Request.Header.Peek("X-Sfnode-Client"), c.conn
+	if name == nil {
+		name, _, _ = bytes.Cut(c.http.UserAgent(), []byte("/"))
 	}
-	return service.Request{Mode: mode, Client: a.service.Client(name), Remote: r.RemoteAddr}
+	if from.client == nil || from.clientName != string(name) {
+		from.clientName = string(name[:min(len(name), usualRequestBytes)])
+		from.client = s.Service.Client(from.clientName)
+	}
+	return service.Request{Mode: mode, Client: from.client, Remote: from.remote}
 }
 
-// countOf returns 0 for a request with no count.
-func countOf(r *http.Request) (int, error) {
-	text, given, err := parameter(r, "count")
+// count returns 0 for a request with no count.
+func (c *call) count() (int, error) {
+	text, given, err := c.parameter("count")
 	if err != nil || !given {
 		return 0, err
 	}
 	return service.ParseCount(text)
 }
 
-func uuidVersionOf(r *http.Request) (generate func() (uuid.UUID, error), err error) {
-	switch version, given, err := parameter(r, "version"); {
+func (c *call) uuidVersion() (generate func() (uuid.UUID, error), err error) {
+	switch version, given, err := c.parameter("version"); {
 	case err != nil:
 		return nil, err
 	case !given || version == "7" || version == "v7":
@@ -140,11 +153,12 @@ func uuidVersionOf(r *http.Request) (generate func() (uuid.UUID, error), err err
 }
 
 // parameter refuses a query that is malformed, or that gives name twice.
-func parameter(r *http.Request, name string) (value string, given bool, err error) {
-	if r.URL.RawQuery == "" {
+func (c *call) parameter(name string) (value string, given bool, err error) {
+	text := c.http.URI().QueryString()
+	if len(text) == 0 {
 		return "", false, nil
 	}
-	query, err := url.ParseQuery(r.URL.RawQuery)
+	query, err := url.ParseQuery(string(text))
 	if err != nil {
 		return "", false, service.BadRequest(err)
 	}

@@ -2,34 +2,33 @@ package httpapi
 
 import (
 	"errors"
-	"io"
 	"net/http"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/pasted"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 )
 
-func live(w http.ResponseWriter, _ *http.Request) {
-	beginReply(w, plainText)
-	_, _ = io.WriteString(w, "ok\n")
+func live(c *call) {
+	c.begin(plainText)
+	c.http.SetBodyString("ok\n")
 }
 
-func (a api) ready(w http.ResponseWriter, r *http.Request) {
-	wanted, given, err := parameter(r, "for")
+func (s *Server) ready(c *call) {
+	wanted, given, err := c.parameter("for")
 	if err == nil && given {
-		err = a.service.ReadyFor(wanted)
+		err = s.Service.ReadyFor(wanted)
 	} else if err == nil {
-		err = a.service.Ready()
+		err = s.Service.Ready()
 	}
 	switch {
 	case err == nil:
-		live(w, r)
+		live(c)
 	case errors.Is(err, service.ErrBadRequest):
-		writeError(w, err)
-	case a.admits(r):
-		writeErrorAs(w, http.StatusServiceUnavailable, err)
+		c.fail(err)
+	case s.admits(&c.http.Request.Header):
+		c.failAs(http.StatusServiceUnavailable, err)
 	default:
-		writeErrorAs(w, http.StatusServiceUnavailable, withheld{err})
+		c.failAs(http.StatusServiceUnavailable, withheld{err})
 	}
 }
 
@@ -39,8 +38,8 @@ type withheld struct{ cause error }
 func (w withheld) Unwrap() error { return w.cause }
 func (withheld) Error() string   { return "not ready; send the token, or read the log, to see why" }
 
-func (a api) status(w http.ResponseWriter, _ *http.Request) {
-	writeJSON(w, http.StatusOK, a.service.Status())
+func (s *Server) status(c *call) {
+	sendJSON(c, s.Service.Status())
 }
 
 // decodedText is the first ID of a text, and what else there is to tell.
@@ -50,21 +49,21 @@ type decodedText struct {
 	Warnings []string         `json:"warnings,omitempty"`
 }
 
-func (a api) decode(w http.ResponseWriter, r *http.Request) {
-	layout, _, err := parameter(r, "layout")
+func (s *Server) decode(c *call) {
+	layout, _, err := c.parameter("layout")
 	var decoded decodedText
 	if err == nil {
-		decoded, err = a.decodeText(r.PathValue("id"), layout)
+		decoded, err = s.decodeText(c.value, layout)
 	}
 	if err != nil {
-		writeError(w, err)
+		c.fail(err)
 		return
 	}
-	writeJSON(w, http.StatusOK, decoded)
+	sendJSON(c, decoded)
 }
 
-func (a api) decodeText(text, layoutText string) (decodedText, error) {
-	layout, err := a.service.Layout(layoutText)
+func (s *Server) decodeText(text, layoutText string) (decodedText, error) {
+	layout, err := s.Service.Layout(layoutText)
 	if err != nil {
 		return decodedText{}, err
 	}
@@ -76,12 +75,12 @@ func (a api) decodeText(text, layoutText string) (decodedText, error) {
 }
 
 // decodeID takes one bare ID, as Leaf does. It believes an ID that ends in zeros, since programs send real ones that do.
-func (a api) decodeID(text, layoutText string) (pasted.Decoded, error) {
+func (s *Server) decodeID(text, layoutText string) (pasted.Decoded, error) {
 	id, err := pasted.Parse(text)
 	if err != nil {
 		return pasted.Decoded{}, service.BadRequest(err)
 	}
-	layout, err := a.service.Layout(layoutText)
+	layout, err := s.Service.Layout(layoutText)
 	if err != nil {
 		return pasted.Decoded{}, err
 	}

@@ -1,8 +1,8 @@
 package httpapi
 
 import (
+	"bytes"
 	"fmt"
-	"io"
 	"mime"
 	"net/http"
 	"net/url"
@@ -14,46 +14,57 @@ import (
 )
 
 // leafID answers as Meituan Leaf does: a bare number, or a 500 whatever the cause.
-func (a api) leafID(mode service.Mode) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		request := a.request(r, mode)
+func (s *Server) leafID(mode service.Mode) func(*call) {
+	return func(c *call) {
+		request := s.request(c, mode)
 		var id int64
 		var err error
 		if mode == service.ModeSegment {
-			request.Name, err = a.service.CounterOfLeafKey(r.Context(), leafKeyOf(r))
+			request.Name, err = s.Service.CounterOfLeafKey(c, c.leafKey())
 		}
 		if err == nil {
-			id, err = a.service.One(r.Context(), request)
+			id, err = s.Service.One(c, request)
 		}
 		if err != nil {
-			writeErrorAs(w, http.StatusInternalServerError, err)
+			c.failAs(http.StatusInternalServerError, err)
 			return
 		}
-		beginReply(w, typeFor(r.Header["Accept"]))
-		_, _ = io.WriteString(w, strconv.FormatInt(id, 10))
+		c.sendID(id, c.leafType())
 	}
 }
 
-// leafKeyOf reads the key in a path. Leaf's Spring MVC drops the parameters
+// leafKey reads the key in a path. Leaf's Spring MVC drops the parameters
 // after a semicolon, and then either a trailing slash or the last dotted suffix.
-func leafKeyOf(r *http.Request) service.LeafKey {
-	path, slashed := strings.CutSuffix(r.URL.EscapedPath(), "/")
+func (c *call) leafKey() service.LeafKey {
+	path, slashed := strings.CutSuffix(string(c.path), "/")
 	escaped, _, _ := strings.Cut(path[strings.LastIndex(path, "/")+1:], ";")
-	bare, _ := url.PathUnescape(escaped) // EscapedPath is well formed
-	key := service.LeafKey{Sent: r.PathValue("key"), Bare: bare, Tag: bare}
+	bare, _ := url.PathUnescape(escaped) // the router has checked it
+	key := service.LeafKey{Sent: c.value, Bare: bare, Tag: bare}
 	if dot := strings.LastIndex(bare, "."); dot > 0 && !slashed {
 		key.Tag = bare[:dot]
 	}
 	return key
 }
 
+// leafType parses Accept only if it differs from that of the connection's last request.
+func (c *call) leafType() string {
+	accept := c.http.Request.Header.PeekAll("Accept")
+	if len(accept) != 1 || len(accept[0]) > usualRequestBytes {
+		return typeFor(accept)
+	}
+	if c.conn.leafType == "" || c.conn.accept != string(accept[0]) {
+		c.conn.accept, c.conn.leafType = string(accept[0]), typeFor(accept)
+	}
+	return c.conn.leafType
+}
+
 // typeFor returns JSON for a caller who prefers it to plain text. The digits are the
 // same, but Spring's clients convert them to a Long only from JSON.
-func typeFor(accept []string) string {
-	entries := strings.ToLower(strings.Join(accept, ","))
-	if !strings.Contains(entries, "application/") { // spares most callers the parsing, which allocates
+func typeFor(accept [][]byte) string {
+	if len(accept) == 0 {
 		return plainText
 	}
+	entries := strings.ToLower(string(bytes.Join(accept, []byte(","))))
 	chosen, best := plainText, 0.0
 	for entry := range strings.SplitSeq(entries, ",") {
 		name, parameters, _ := mime.ParseMediaType(entry)
@@ -85,25 +96,20 @@ type leafDecoded struct {
 }
 
 // leafDecode keeps Leaf's habits: local time, and a 200 for bad input.
-func (a api) leafDecode(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, maxHeaderBytes)
-	text := r.URL.Query().Get("snowflakeId")
-	if text == "" && r.ParseForm() == nil {
-		text = r.PostForm.Get("snowflakeId")
-	}
-	decoded, err := a.decodeID(text, "")
+func (s *Server) leafDecode(c *call) {
+	decoded, err := s.decodeID(string(c.http.FormValue("snowflakeId")), "")
 	if err != nil {
-		writeJSON(w, http.StatusOK, leafDecoded{Error: err.Error()})
+		sendJSON(c, leafDecoded{Error: err.Error()})
 		return
 	}
-	writeJSON(w, http.StatusOK, leafDecoded{
+	sendJSON(c, leafDecoded{
 		Timestamp:  fmt.Sprintf("%d(%s)", decoded.UnixMilli, time.UnixMilli(decoded.UnixMilli).Format("2006-01-02 15:04:05.000")),
 		SequenceID: strconv.Itoa(decoded.Sequence), WorkerID: strconv.Itoa(decoded.Worker),
 	})
 }
 
 // toStatusPage redirects by a relative path, which holds behind a proxy's prefix.
-func toStatusPage(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Location", "./#segments")
-	w.WriteHeader(http.StatusFound)
+func toStatusPage(c *call) {
+	c.http.Response.Header.Set("Location", "./#segments")
+	c.http.SetStatusCode(http.StatusFound)
 }

@@ -19,9 +19,9 @@ func TestKeysMatchAsInLeaf(t *testing.T) {
 	for name, start := range map[string]int64{"pay": 2000, "pay.refund": 3000, "crm.lead": 4000, "a;b": 5000, "订单": 6000} {
 		require.NoError(t, rig.Segments.Create(t.Context(), name, start, 100))
 	}
-	alone := NewHandler(servicetest.Watched(t, service.Config{Segments: rig.Counters, LeafKeys: true}), gate.Token{})
-	plain := NewHandler(rig.Service, gate.Token{})
-	beside := NewHandler(servicetest.Watched(t, service.Config{Segments: rig.Counters, BesideLeaf: true, LeafKeys: true}), gate.Token{})
+	alone := served(t, servicetest.Watched(t, service.Config{Segments: rig.Counters, LeafKeys: true}), gate.Token{})
+	plain := served(t, rig.Service, gate.Token{})
+	beside := served(t, servicetest.Watched(t, service.Config{Segments: rig.Counters, BesideLeaf: true, LeafKeys: true}), gate.Token{})
 	for key, want := range map[string]string{
 		"pay": "^2", "pay/": "^2", "pay;jsessionid=A.1": "^2", "pay.json": "^2", "pay.": "^2", "pay%2Eid;v=1": "^2",
 		"pay.refund/": "^3", "pay.refund;v=1/": "^3", "pay.refund.id": "^3",
@@ -55,7 +55,7 @@ func TestNoCounterStandsInForADeletedOne(t *testing.T) {
 	require.NoError(t, rig.Segments.Delete(t.Context(), "pay.item"))
 	require.NoError(t, rig.Segments.Delete(t.Context(), "pay;old"))
 	for _, beside := range []bool{false, true} {
-		handler := NewHandler(servicetest.Watched(t, service.Config{Segments: rig.Counters, BesideLeaf: beside, LeafKeys: true}), gate.Token{})
+		handler := served(t, servicetest.Watched(t, service.Config{Segments: rig.Counters, BesideLeaf: beside, LeafKeys: true}), gate.Token{})
 		for _, key := range []string{"pay.item", "pay.item;a=1", "pay;old"} {
 			refusal := ask(handler, http.MethodGet, "/api/segment/get/"+key)
 			require.Equal(t, http.StatusInternalServerError, refusal.Code, key)
@@ -67,7 +67,7 @@ func TestNoCounterStandsInForADeletedOne(t *testing.T) {
 
 func TestLeafsRoutesFollowAccept(t *testing.T) {
 	t.Parallel()
-	handler := NewHandler(servicetest.New(t, nil).Service, gate.Token{})
+	handler := served(t, servicetest.New(t, nil).Service, gate.Token{})
 	for accept, want := range map[string]string{
 		"": plainText, "*/*": plainText, "nonsense;;": plainText, "application/json;q=0": plainText,
 		"text/plain, application/json, application/*+json, */*": plainText,

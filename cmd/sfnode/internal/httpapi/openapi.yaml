@@ -4,6 +4,7 @@ info:
   version: "1"
   description: >-
     Unique IDs. IDs in JSON are strings, since JavaScript rounds 64-bit numbers.
+    For the same reason, axios gets a single ID above 2^53 as a JSON string.
     No reply that holds an ID may be cached, and no route changes the cluster.
   license: {name: Apache-2.0}
 security:
@@ -19,6 +20,7 @@ paths:
         "200": {$ref: "#/components/responses/OneId"}
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /v1/ids:
@@ -35,6 +37,7 @@ paths:
             application/json: {schema: {$ref: "#/components/schemas/IdList"}}
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /v1/segment/{name}:
@@ -49,6 +52,7 @@ paths:
         "200": {$ref: "#/components/responses/OneOrManyIds"}
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /v1/sequence/{name}:
@@ -63,6 +67,7 @@ paths:
         "200": {$ref: "#/components/responses/OneOrManyIds"}
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /v1/uuid:
@@ -87,6 +92,7 @@ paths:
                   ids: {type: array, items: {$ref: "#/components/schemas/Uuid"}}
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
   /v1/decode/{id}:
     get:
       operationId: decodeId
@@ -166,7 +172,7 @@ paths:
       summary: The status page
       responses:
         "200":
-          description: A page with no scripts and no outside assets.
+          description: A page with no outside assets.
           content:
             text/html: {}
         "401": {$ref: "#/components/responses/Unauthorized"}
@@ -179,6 +185,7 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/LeafId"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "500": {$ref: "#/components/responses/Unavailable"}
   /api/segment/get/{key}:
     get:
@@ -189,6 +196,7 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/LeafId"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "500": {$ref: "#/components/responses/Unavailable"}
   /decodeSnowflakeId:
     get:
@@ -267,6 +275,10 @@ components:
         application/json: {schema: {$ref: "#/components/schemas/Problem"}}
     Unauthorized:
       description: The token is missing or wrong. The connection is closed.
+      content:
+        application/json: {schema: {$ref: "#/components/schemas/Problem"}}
+    Forbidden:
+      description: A browser asked for a page of another site.
       content:
         application/json: {schema: {$ref: "#/components/schemas/Problem"}}
     NotFound:

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
@@ -31,8 +30,8 @@ func description(t *testing.T) *openapi3.T {
 
 func TestTheDescriptionListsExactlyTheRoutes(t *testing.T) {
 	var routed []string
-	for _, route := range (api{service: service.New(service.Config{})}).routes() {
-		routed = append(routed, strings.TrimSuffix(route.pattern, "{$}"))
+	for _, route := range (&Server{Service: service.New(service.Config{})}).routes() {
+		routed = append(routed, route.pattern)
 	}
 	require.ElementsMatch(t, routed, slices.Collect(maps.Keys(description(t).Paths.Map())))
 }
@@ -45,21 +44,24 @@ func TestRepliesAndDescriptionAgree(t *testing.T) {
 	require.NoError(t, closed.Segments.Close())
 	// The protocol treats both families of counters alike, so segments stand in for ZooKeeper's sequences.
 	from := func(source *service.Snowflake, counters service.Counters) http.Handler {
-		return NewHandler(servicetest.Watched(t, service.Config{Snowflake: source, Segments: counters, Sequences: counters}), gate.Token{})
+		return served(t, servicetest.Watched(t, service.Config{Snowflake: source, Segments: counters, Sequences: counters}), gate.Token{})
 	}
 	states := []http.Handler{
 		from(rig.Snowflake, rig.Counters),
 		from(servicetest.Unjoined(t, t.TempDir(), "late"), closed.Counters),
 		from(nil, nil),
-		NewHandler(rig.Service, gate.NewToken("secret")),
+		served(t, rig.Service, gate.NewToken("secret")),
 	}
 	variable := regexp.MustCompile(`\{\w+\}`)
 	for path, item := range document.Paths.Map() {
 		seen := map[string]bool{}
 		for _, value := range []string{"orders", "1050118621198921728"} {
-			for _, query := range []string{"", "?count=3", "?count=0", "?version=4", "?for=all", "?for=typo", "?snowflakeId=1050118621198921728"} {
+			for _, query := range []string{"", "?count=3", "?count=0", "?version=4", "?for=all", "?for=typo", "?snowflakeId=1050118621198921728", "?cross-site"} {
 				for _, handler := range states {
 					request := httptest.NewRequest(http.MethodGet, variable.ReplaceAllString(path, value)+query, nil)
+					if query == "?cross-site" {
+						request.Header.Set("Sec-Fetch-Site", "cross-site")
+					}
 					reply := httptest.NewRecorder()
 					handler.ServeHTTP(reply, request)
 					seen[strconv.Itoa(reply.Code)] = true

@@ -1,7 +1,10 @@
 package httpapi
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
 	"net/http"
 	"strconv"
 	"sync"
@@ -20,14 +23,15 @@ type problem struct {
 	Error string `json:"error"`
 }
 
-// beginReply forbids caching: a cached ID is a duplicate.
-func beginReply(w http.ResponseWriter, contentType string) {
-	header := w.Header()
-	header["Content-Type"] = []string{contentType}
-	header["Cache-Control"] = []string{"no-store"}
+var cacheControl, noStore = []byte("Cache-Control"), []byte("no-store")
+
+// begin forbids caching: a cached ID is a duplicate.
+func (c *call) begin(contentType string) {
+	c.http.SetContentType(contentType)
+	c.http.Response.Header.SetCanonical(cacheControl, noStore)
 }
 
-func writeError(w http.ResponseWriter, err error) {
+func (c *call) fail(err error) {
 	status := http.StatusServiceUnavailable
 	switch service.Cause(err) {
 	case service.CauseBadRequest:
@@ -35,26 +39,42 @@ func writeError(w http.ResponseWriter, err error) {
 	case service.CauseNotFound:
 		status = http.StatusNotFound
 	}
-	writeErrorAs(w, status, err)
+	c.failAs(status, err)
 }
 
-func writeErrorAs(w http.ResponseWriter, status int, err error) {
+func (c *call) failAs(status int, err error) {
 	if service.Retryable(err) {
-		w.Header().Set("Retry-After", "1")
+		c.http.Response.Header.Set("Retry-After", "1")
 	}
-	writeJSON(w, status, problem{Code: service.Cause(err), Error: err.Error()})
+	c.problem(status, service.Cause(err), err.Error())
 }
 
-func writeJSON[Reply any](w http.ResponseWriter, status int, reply Reply) {
-	beginReply(w, jsonText)
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(reply)
+func (c *call) problem(status int, code, text string) {
+	c.http.SetStatusCode(status)
+	sendJSON(c, problem{Code: code, Error: text})
 }
 
-// writeID ends with no newline, so that Long.parseLong takes the body as it is.
-func writeID(w http.ResponseWriter, id int64) {
-	beginReply(w, plainText)
-	_, _ = w.Write(strconv.AppendInt(make([]byte, 0, len("9223372036854775807")), id, 10))
+func sendJSON[Reply any](c *call, reply Reply) {
+	c.begin(jsonText)
+	_ = json.NewEncoder(c.http).Encode(reply)
+}
+
+// sendID ends with no newline, so that Long.parseLong takes the body as it is. A caller who would round it gets a JSON string.
+func (c *call) sendID(id int64, contentType string) {
+	text := make([]byte, 0, len(`"9223372036854775807"`))
+	if id > service.MaxExactDouble && c.isAxios() {
+		contentType, text = jsonText, append(strconv.AppendInt(append(text, '"'), id, 10), '"')
+	} else {
+		text = strconv.AppendInt(text, id, 10)
+	}
+	c.begin(contentType)
+	c.http.SetBody(text)
+}
+
+// isAxios knows the client that parses any body as JSON. In a browser only its Accept tells, which Angular shares, with the habit.
+func (c *call) isAxios() bool {
+	header := &c.http.Request.Header
+	return bytes.HasPrefix(header.UserAgent(), []byte("axios/")) || string(header.Peek("Accept")) == "application/json, text/plain, */*"
 }
 
 // listChunk bounds the text that a long reply holds at once.
@@ -62,34 +82,58 @@ const listChunk = 24 << 10
 
 var listBuffers = sync.Pool{New: func() any { return new([listChunk + 64]byte) }}
 
-// idList writes {"ids":["…"]} a chunk at a time.
-type idList struct {
-	w      http.ResponseWriter
-	buffer *[listChunk + 64]byte
-	// text is the unsent part. Callers append an ID to it between begin and end.
-	text []byte
+// sendList sends {"ids":["…"]}, with count IDs of idBytes in all. A long list is filled
+// while it is sent, after the handler has returned, and an error then cuts it short.
+func (c *call) sendList(count, idBytes int, fill listBody) {
+	size := len("{\"ids\":[]}\n") + idBytes + count*len(`"",`) - len(",")
+	if size > listChunk {
+		c.http.SetBodyStream(fill, size)
+	} else if _, err := fill.WriteTo(c.http); err != nil {
+		c.fail(err)
+		return
+	}
+	c.begin(jsonText)
 }
 
-func newIDList(w http.ResponseWriter) idList {
-	beginReply(w, jsonText)
+// listBody is a fasthttp.BodyWriterTo, which needs neither a pipe nor a goroutine.
+type listBody func(*idList) error
+
+func (listBody) SupportsBodyWriteTo() bool { return true }
+func (listBody) Read([]byte) (int, error)  { return 0, errors.ErrUnsupported }
+
+func (fill listBody) WriteTo(w io.Writer) (int64, error) {
 	buffer := listBuffers.Get().(*[listChunk + 64]byte)
-	return idList{w: w, buffer: buffer, text: append(buffer[:0], `{"ids":[`...)}
+	defer listBuffers.Put(buffer)
+	list := idList{w: w, text: append(buffer[:0], `{"ids":[`...)}
+	if err := errors.Join(fill(&list), list.err); err != nil {
+		return list.sent, err
+	}
+	list.text = append(list.text[:len(list.text)-1], "]}\n"...)
+	list.flush()
+	return list.sent, list.err
+}
+
+// idList writes a list a chunk at a time.
+type idList struct {
+	w io.Writer
+	// text is the unsent part. Callers append an ID to it between begin and end.
+	text []byte
+	sent int64
+	err  error
 }
 
 // begin reports false once the client has gone.
 func (l *idList) begin() bool {
-	var err error
 	if len(l.text) >= listChunk {
-		_, err = l.w.Write(l.text)
-		l.text = l.text[:0]
+		l.flush()
 	}
 	l.text = append(l.text, '"')
-	return err == nil
+	return l.err == nil
 }
 
 func (l *idList) end() { l.text = append(l.text, '"', ',') }
 
-func (l *idList) close() {
-	_, _ = l.w.Write(append(l.text[:len(l.text)-1], "]}\n"...))
-	listBuffers.Put(l.buffer)
+func (l *idList) flush() {
+	n, err := l.w.Write(l.text)
+	l.text, l.sent, l.err = l.text[:0], l.sent+int64(n), err
 }

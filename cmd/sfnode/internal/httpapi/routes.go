@@ -2,15 +2,17 @@
 package httpapi
 
 import (
+	"bytes"
+	"context"
 	_ "embed"
-	"io"
 	"net/http"
-	"slices"
+	"net/url"
+	"path"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/valyala/fasthttp/fasthttpadaptor"
 
-	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/statuspage"
 )
@@ -18,97 +20,98 @@ import (
 //go:embed openapi.yaml
 var openAPI string
 
-type api struct {
-	service *service.Service
-	token   gate.Token
-}
-
 type route struct {
+	// pattern may have a variable as its last part.
 	pattern string
-	handler http.HandlerFunc
-	// methods is nil for Leaf's routes, which take any.
+	handler func(*call)
+	// methods is nil for Leaf's routes, which take any, and a slash at the end.
 	methods []string
-	// open routes need no token, as probes have none.
-	open bool
+	// A probe needs no token, and is answered at the limit on connections too.
+	probe bool
+	// issues marks a route that uses up IDs.
+	issues bool
 }
 
-func (a api) routes() []route {
+func (s *Server) routes() []route {
 	read := []string{http.MethodGet, http.MethodHead}
 	// A link checker's HEAD must not leave a gap in invoice numbers.
 	getOnly := read[:1]
 	// A compressor would tie up most of a megabyte for each client that stalls.
-	metrics := promhttp.HandlerFor(a.service.Metrics(), promhttp.HandlerOpts{DisableCompression: true})
+	metrics := promhttp.HandlerFor(s.Service.Metrics(), promhttp.HandlerOpts{DisableCompression: true})
 	return []route{
-		{pattern: "/v1/id", handler: a.oneSnowflake, methods: read},
-		{pattern: "/v1/ids", handler: a.manySnowflakes, methods: read},
-		{pattern: "/v1/segment/{name}", handler: a.dense(service.ModeSegment), methods: getOnly},
-		{pattern: "/v1/sequence/{name}", handler: a.dense(service.ModeSequence), methods: getOnly},
-		{pattern: "/v1/uuid", handler: a.uuids, methods: read},
-		{pattern: "/v1/decode/{id}", handler: a.decode, methods: read},
-		{pattern: "/v1/status", handler: a.status, methods: read},
-		{pattern: "/healthz", handler: live, methods: read, open: true},
-		{pattern: "/readyz", handler: a.ready, methods: read, open: true},
-		{pattern: "/metrics", handler: metrics.ServeHTTP, methods: read},
+		{pattern: "/v1/id", handler: s.oneSnowflake, methods: read, issues: true},
+		{pattern: "/v1/ids", handler: s.manySnowflakes, methods: read, issues: true},
+		{pattern: "/v1/segment/{name}", handler: s.dense(service.ModeSegment), methods: getOnly, issues: true},
+		{pattern: "/v1/sequence/{name}", handler: s.dense(service.ModeSequence), methods: getOnly, issues: true},
+		{pattern: "/v1/uuid", handler: s.uuids, methods: read, issues: true},
+		{pattern: "/v1/decode/{id}", handler: s.decode, methods: read},
+		{pattern: "/v1/status", handler: s.status, methods: read},
+		{pattern: "/healthz", handler: live, methods: read, probe: true},
+		{pattern: "/readyz", handler: s.ready, methods: read, probe: true},
+		{pattern: "/metrics", handler: adapted(metrics), methods: read},
 		{pattern: "/openapi.yaml", handler: describe, methods: read},
-		{pattern: "/{$}", handler: statuspage.Handler(a.service), methods: append(read, http.MethodPost)},
-		{pattern: "/api/snowflake/get/{key}", handler: a.leafID(service.ModeSnowflake)},
-		{pattern: "/api/segment/get/{key}", handler: a.leafID(service.ModeSegment)},
-		{pattern: "/decodeSnowflakeId", handler: a.leafDecode},
+		{pattern: "/", handler: adapted(statuspage.Handler(s.Service)), methods: append(read, http.MethodPost)},
+		{pattern: "/api/snowflake/get/{key}", handler: s.leafID(service.ModeSnowflake), issues: true},
+		{pattern: "/api/segment/get/{key}", handler: s.leafID(service.ModeSegment), issues: true},
+		{pattern: "/decodeSnowflakeId", handler: s.leafDecode},
 		{pattern: "/cache", handler: toStatusPage},
 		{pattern: "/db", handler: toStatusPage},
 	}
 }
 
-// NewHandler returns the daemon's routes.
-func NewHandler(issuer *service.Service, token gate.Token) http.Handler {
-	a := api{service: issuer, token: token}
-	mux := http.NewServeMux()
-	for _, route := range append(a.routes(), route{pattern: "/", handler: noSuchRoute}) {
-		mux.HandleFunc(route.pattern, a.guard(route))
-		if strings.HasSuffix(route.pattern, "{key}") || route.pattern == "/decodeSnowflakeId" { // as Leaf's Spring MVC does
-			mux.HandleFunc(route.pattern+"/{$}", a.guard(route))
+// adapted hides fasthttp's context, which is used again for another request while a handler's goroutines may still hold it.
+func adapted(handler http.Handler) func(*call) {
+	serve := fasthttpadaptor.NewFastHTTPHandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		handler.ServeHTTP(w, r.WithContext(context.Background()))
+	})
+	return func(c *call) { serve(c.http) }
+}
+
+// router holds the routes by their path, or by what comes before their variable.
+type router struct{ fixed, variable map[string]*route }
+
+func newRouter(routes []route) router {
+	r := router{fixed: map[string]*route{}, variable: map[string]*route{}}
+	for _, route := range routes {
+		if prefix, _, varies := strings.Cut(route.pattern, "{"); varies {
+			r.variable[prefix] = &route
+		} else {
+			r.fixed[prefix] = &route
 		}
 	}
-	return mux
+	return r
 }
 
-func (a api) guard(route route) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		admitted := a.admits(r)
-		if !admitted { // or else callers with no token could hold every connection
-			w.Header().Set("Connection", "close")
-		}
-		switch {
-		case !route.open && !admitted:
-			a.service.Unauthorized()
-			w.Header()["Www-Authenticate"] = []string{`Bearer realm="sfnode"`, `Basic realm="sfnode"`}
-			writeJSON(w, http.StatusUnauthorized, problem{Code: "unauthorized", Error: "the token is missing or wrong; send Authorization: Bearer TOKEN"})
-		case route.methods != nil && !slices.Contains(route.methods, r.Method):
-			w.Header().Set("Allow", strings.Join(route.methods, ", "))
-			writeJSON(w, http.StatusMethodNotAllowed, problem{Code: "method_not_allowed", Error: "use GET"})
-		default:
-			route.handler(w, r)
-		}
+var noSuchRoute = &route{handler: func(c *call) {
+	c.problem(http.StatusNotFound, service.CauseNotFound, "no such route; try /v1/id, or see /openapi.yaml")
+}}
+
+// find sets the call's path and value. It splits before it unescapes, since a name may hold a slash.
+func (r router) find(c *call) *route {
+	c.path = c.http.URI().PathOriginal()
+	if found := r.fixed[string(c.path)]; found != nil {
+		return found
 	}
-}
-
-// admits also takes the token as a Basic password, which is all that a browser can send.
-func (a api) admits(r *http.Request) bool {
-	if !a.token.Required() {
-		return true
+	whole, slashed := bytes.CutSuffix(c.path, []byte("/"))
+	if bytes.Contains(c.path, []byte("//")) || bytes.Contains(c.path, []byte("/.")) { // as from a base URL that ends in a slash
+		whole = []byte(path.Clean(string(c.path)))
 	}
-	if _, password, isBasic := r.BasicAuth(); isBasic {
-		return a.token.Admits(password)
+	last := bytes.LastIndexByte(whole, '/') + 1
+	found := r.variable[string(whole[:last])]
+	if found == nil {
+		found = r.fixed[string(whole)]
 	}
-	scheme, shown, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return strings.EqualFold(scheme, "Bearer") && a.token.Admits(strings.TrimSpace(shown))
+	if found == nil || slashed && found.methods != nil && found.pattern != "/" {
+		return noSuchRoute
+	}
+	var err error
+	if c.value, err = url.PathUnescape(string(whole[last:])); err != nil {
+		return &route{handler: func(c *call) { c.fail(service.BadRequest(err)) }}
+	}
+	return found
 }
 
-func noSuchRoute(w http.ResponseWriter, _ *http.Request) {
-	writeJSON(w, http.StatusNotFound, problem{Code: service.CauseNotFound, Error: "no such route; try /v1/id, or see /openapi.yaml"})
-}
-
-func describe(w http.ResponseWriter, _ *http.Request) {
-	beginReply(w, "application/yaml")
-	_, _ = io.WriteString(w, openAPI)
+func describe(c *call) {
+	c.begin("application/yaml")
+	c.http.SetBodyString(openAPI)
 }

@@ -3,8 +3,10 @@ package httpapi
 import (
 	"encoding/json"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
 	"slices"
 	"strings"
@@ -12,7 +14,9 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
@@ -20,6 +24,25 @@ import (
 	"github.com/sfnode/sfnode/node"
 	"github.com/sfnode/sfnode/snowflake"
 )
+
+// served returns a handler that passes each request on to a real server, and its reply back.
+func served(t testing.TB, issuer *service.Service, token gate.Token) http.Handler {
+	address, transport := listening(t, &Server{Service: issuer, Token: token}), &http.Transport{}
+	t.Cleanup(transport.CloseIdleConnections)
+	return &httputil.ReverseProxy{Transport: transport, Rewrite: func(r *httputil.ProxyRequest) {
+		r.Out.URL.Scheme, r.Out.URL.Host, r.Out.URL.RawQuery = "http", address, r.In.URL.RawQuery
+	}}
+}
+
+func listening(t testing.TB, server *Server) (address string) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	server.Log = hclog.NewNullLogger()
+	ctx, stopped := t.Context(), make(chan error)
+	go func() { stopped <- server.Serve(ctx, listener) }()
+	t.Cleanup(func() { require.NoError(t, <-stopped) })
+	return listener.Addr().String()
+}
 
 // ask takes headers as name, value, name, value.
 func ask(handler http.Handler, method, target string, headers ...string) *httptest.ResponseRecorder {
@@ -48,7 +71,7 @@ func list[ID any](t *testing.T, handler http.Handler, target string) []ID {
 
 func TestListsOfEveryLengthAreWhole(t *testing.T) {
 	t.Parallel()
-	handler := NewHandler(servicetest.New(t, nil).Service, gate.Token{})
+	handler := served(t, servicetest.New(t, nil).Service, gate.Token{})
 	// 1,117 IDs of 19 digits fill one chunk.
 	for _, count := range []int{1, 2, 1024, 1025, 1116, 1117, 1118, 1119, service.MaxCount} {
 		ids := list[snowflake.ID](t, handler, fmt.Sprint("/v1/ids?count=", count))
@@ -60,10 +83,13 @@ func TestListsOfEveryLengthAreWhole(t *testing.T) {
 func TestSegmentsAreDenseAndNeverCreatedByARequest(t *testing.T) {
 	t.Parallel()
 	rig := servicetest.New(t, nil)
-	handler := NewHandler(rig.Service, gate.Token{})
+	handler := served(t, rig.Service, gate.Token{})
 	require.Equal(t, "1", body(t, handler, "/v1/segment/orders"))
 	require.Equal(t, http.StatusMethodNotAllowed, ask(handler, http.MethodHead, "/v1/segment/orders").Code)
 	require.Equal(t, []string{"2", "3", "4"}, list[string](t, handler, "/v1/segment/orders?count=3"))
+
+	require.Len(t, list[string](t, handler, "/v1/segment/orders?count=10000"), 10_000, "of one to five digits")
+	require.Equal(t, "10005", body(t, handler, "//v1/segment/orders"))
 
 	const odd = "发票/2026 <a>?%"
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodGet} {
@@ -78,7 +104,7 @@ func TestSegmentsAreDenseAndNeverCreatedByARequest(t *testing.T) {
 
 func TestUUIDs(t *testing.T) {
 	t.Parallel()
-	handler := NewHandler(service.New(service.Config{}), gate.Token{})
+	handler := served(t, service.New(service.Config{}), gate.Token{})
 	require.EqualValues(t, 7, uuid.MustParse(body(t, handler, "/v1/uuid")).Version())
 	require.EqualValues(t, 4, uuid.MustParse(body(t, handler, "/v1/uuid?version=4")).Version())
 	ids := list[string](t, handler, "/v1/uuid?count=5000")
@@ -91,7 +117,7 @@ func TestUUIDs(t *testing.T) {
 
 func TestStatusAndDecode(t *testing.T) {
 	t.Parallel()
-	handler := NewHandler(servicetest.New(t, nil, node.WithWorkerID(569)).Service, gate.Token{})
+	handler := served(t, servicetest.New(t, nil, node.WithWorkerID(569)).Service, gate.Token{})
 	require.Contains(t, body(t, handler, "/v1/status"), `"name":"api-1","worker":569,"datacenter":17,"machine":25,`)
 	require.Contains(t, body(t, handler, "/v1/decode/"+body(t, handler, "/v1/id")), `"worker":569,`)
 	require.JSONEq(t, `{"id":"175928847299117063","time":"2016-04-30T11:18:25.796Z","unix_ms":1462015105796,"worker":32,"datacenter":1,"machine":0,"sequence":7}`,
@@ -102,7 +128,7 @@ func TestStatusAndDecode(t *testing.T) {
 
 func TestLeafsRoutes(t *testing.T) {
 	t.Parallel()
-	handler := NewHandler(servicetest.New(t, nil).Service, gate.Token{})
+	handler := served(t, servicetest.New(t, nil).Service, gate.Token{})
 	require.Regexp(t, `\A\d{19}\z`, ask(handler, http.MethodPost, "/api/snowflake/get/anything").Body.String())
 	require.Equal(t, "1", ask(handler, http.MethodDelete, "/api/segment/get/orders").Body.String())
 	require.Equal(t, http.StatusInternalServerError, ask(handler, http.MethodGet, "/api/segment/get/typo").Code)
@@ -126,7 +152,7 @@ func TestLeafsRoutes(t *testing.T) {
 
 func TestADisabledModeNeverAnswersZero(t *testing.T) {
 	t.Parallel()
-	handler := NewHandler(service.New(service.Config{}), gate.Token{})
+	handler := served(t, service.New(service.Config{}), gate.Token{})
 	for _, target := range []string{"/api/snowflake/get/k", "/api/segment/get/k"} {
 		reply := ask(handler, http.MethodGet, target)
 		require.Equal(t, http.StatusInternalServerError, reply.Code)
@@ -136,7 +162,7 @@ func TestADisabledModeNeverAnswersZero(t *testing.T) {
 
 func TestTheToken(t *testing.T) {
 	t.Parallel()
-	handler := NewHandler(servicetest.New(t, nil).Service, gate.NewToken("s3cret"))
+	handler := served(t, servicetest.New(t, nil).Service, gate.NewToken("s3cret"))
 	for authorization, admitted := range map[string]bool{
 		"Bearer s3cret": true, "bearer  s3cret": true, "Basic dTpzM2NyZXQ=": true,
 		"": false, "Bearer": false, "Bearer s3cre": false, "Bearer s3cret2": false, "s3cret": false, "Basic czNjcmV0Og==": false,
@@ -147,7 +173,7 @@ func TestTheToken(t *testing.T) {
 
 func TestCallersAreCountedByName(t *testing.T) {
 	t.Parallel()
-	handler := NewHandler(servicetest.New(t, nil).Service, gate.Token{})
+	handler := served(t, servicetest.New(t, nil).Service, gate.Token{})
 	ask(handler, http.MethodGet, "/v1/ids?count=7", "X-Sfnode-Client", "billing", "User-Agent", "okhttp/4.12")
 	ask(handler, http.MethodGet, "/v1/id", "User-Agent", "okhttp/4.12")
 	metrics := body(t, handler, "/metrics")
@@ -162,10 +188,10 @@ func FuzzRequests(f *testing.F) {
 	} {
 		f.Add(seed, "agent/1")
 	}
-	handler := NewHandler(servicetest.New(f, nil).Service, gate.Token{})
+	handler := served(f, servicetest.New(f, nil).Service, gate.Token{})
 	f.Fuzz(func(t *testing.T, target, agent string) {
 		parsed, err := url.ParseRequestURI(target)
-		if err != nil {
+		if err != nil || target[0] != '/' || strings.Contains(target, " ") || len(target)+len(agent) > 4096 || !httpguts.ValidHeaderFieldValue(agent) {
 			return
 		}
 		reply := httptest.NewRecorder()

@@ -14,6 +14,9 @@ const usage = "INCR KEY gives one ID and LPOP KEY COUNT many; KEY is snowflake, 
 
 // answer takes the command's name, in any case, and its arguments.
 func (s *session) answer(ctx context.Context, words [][]byte) {
+	if !s.greeted {
+		s.recognize(words)
+	}
 	for i, letter := range words[0] {
 		if 'a' <= letter && letter <= 'z' {
 			words[0][i] -= 'a' - 'A'

@@ -156,7 +156,7 @@ func (s *session) clientCommand(subcommand string, args []string) {
 	case subcommand == "ID":
 		s.number(s.id)
 	case subcommand == "SETINFO" && len(args) == 2 && strings.EqualFold(args[0], "LIB-NAME"):
-		s.javaScript = isJavaScript(args[1])
+		s.javaScript, s.greeted = isJavaScript(args[1]), true
 		s.ok()
 	case subcommand == "SETINFO" || subcommand == "NO-EVICT" || subcommand == "NO-TOUCH":
 		s.ok()

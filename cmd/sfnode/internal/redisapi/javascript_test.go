@@ -15,12 +15,19 @@ func TestOnlyJavaScriptLibrariesGetAString(t *testing.T) {
 	for greeting, want := range map[string]string{
 		"PING":                               integer,
 		"CLIENT SETINFO LIB-NAME node-redis": text,
-		"client setinfo lib-name ioredis(bullmq_v5)":   text,
-		"CLIENT SETINFO LIB-NAME ioredis\r\nHELLO 3":   text,
-		"CLIENT SETINFO LIB-NAME jedis":                integer,
-		"CLIENT SETINFO LIB-NAME go-redis(node-redis)": integer,
-		"CLIENT SETINFO LIB-VER ioredis":               integer,
-		"CLIENT SETNAME node-redis":                    integer,
+		"client setinfo lib-name ioredis(bullmq_v5)":       text,
+		"CLIENT SETINFO LIB-NAME ioredis\r\nHELLO 3":       text,
+		"CLIENT SETINFO LIB-NAME jedis":                    integer,
+		"CLIENT SETINFO LIB-NAME go-redis(node-redis)":     integer,
+		"CLIENT SETINFO LIB-VER ioredis":                   integer,
+		"info":                                             text,
+		"auth x\r\nselect 0\r\nclient setname api\r\ninfo": text,
+		"INFO":            integer,
+		"info server":     integer,
+		"hello 3\r\ninfo": integer,
+		"ping\r\ninfo":    integer,
+		"client setinfo lib-name go-redis\r\ninfo": integer,
+		"CLIENT SETNAME node-redis":                integer,
 	} {
 		require.Regexp(t, want, play(server, greeting+"\r\nINCR snowflake\r\n", 1024), greeting)
 		require.Regexp(t, want, play(server, greeting+"\r\nINCRBY snowflake 1\r\n", 1024), greeting)

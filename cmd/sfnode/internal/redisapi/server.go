@@ -6,23 +6,14 @@ package redisapi
 
 import (
 	"context"
-	"errors"
 	"net"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
-
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 )
-
-// Refusal is the reply to a connection past the limit.
-const Refusal = "-ERR max number of clients reached\r\n"
-
-// acceptPause keeps a lack of file descriptors from spinning a core.
-const acceptPause = 50 * time.Millisecond
 
 // Server holds what all connections share.
 type Server struct {
@@ -30,7 +21,6 @@ type Server struct {
 	Token       gate.Token
 	IdleTimeout time.Duration
 	Version     string
-	Log         hclog.Logger
 
 	pipelinedBytes atomic.Int64
 }
@@ -46,13 +36,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	var sessions sync.WaitGroup
 	for id := int64(1); ; id++ {
 		conn, err := listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
+		if err != nil { // the gate outlasts every error but its closing
 			break
-		}
-		if err != nil {
-			s.Log.Warn("cannot accept a Redis connection", "error", err)
-			time.Sleep(acceptPause)
-			continue
 		}
 		sessions.Go(func() { newSession(s, conn, id).run(cutOff, stopReading) })
 	}

@@ -12,7 +12,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/redcon"
@@ -23,7 +22,7 @@ import (
 )
 
 func newServer(issuer *service.Service, token string) *Server {
-	return &Server{Service: issuer, Token: gate.NewToken(token), IdleTimeout: time.Minute, Log: hclog.NewNullLogger()}
+	return &Server{Service: issuer, Token: gate.NewToken(token), IdleTimeout: time.Minute}
 }
 
 func listen(t *testing.T, server *Server) string {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"time"
 
@@ -19,7 +18,6 @@ const (
 	maxCommandBytes = 4 << 10
 	// flushBytes bounds the replies held for a client that pipelines without reading.
 	flushBytes = 16 << 10
-	// lingerTime lets a client read its last replies, before closing resets the connection.
 	lingerTime = 200 * time.Millisecond
 )
 
@@ -37,8 +35,10 @@ type session struct {
 	resp3         bool
 	inTransaction bool
 	javaScript    bool
-	name          string
-	client        *service.Client
+	// greeted is set by the first command that ioredis would not send before its INFO.
+	greeted bool
+	name    string
+	client  *service.Client
 	// key and request remember the last key asked for, which spares a busy client its parsing.
 	key     string
 	request service.Request
@@ -60,10 +60,14 @@ func (s *session) run(ctx, stopReading context.Context) {
 	defer s.close()
 	defer context.AfterFunc(ctx, func() { _ = s.conn.Close() })()
 	defer context.AfterFunc(stopReading, func() { _ = s.conn.Conn.SetReadDeadline(time.Now()) })()
-	buffer := make([]byte, maxCommandBytes)
-	held := 0
 	// Like a command, the TLS handshake has ReadTimeout, and it comes with the first read.
 	_ = s.conn.SetWriteDeadline(time.Now().Add(gate.ReadTimeout))
+	if gate.IsSpare(s.conn.Conn) {
+		s.fail("ERR max number of clients reached")
+		s.flush()
+		return
+	}
+	buffer, held := make([]byte, maxCommandBytes), 0
 	for patience := s.patience(0); !s.closing; {
 		if patience != 0 {
 			_ = s.conn.SetReadDeadline(time.Now().Add(patience))
@@ -163,10 +167,7 @@ func (s *session) flush() {
 
 func (s *session) close() {
 	s.conn.forget()
-	if half, ok := s.conn.Conn.(interface{ CloseWrite() error }); ok && half.CloseWrite() == nil {
-		_ = s.conn.SetReadDeadline(time.Now().Add(lingerTime))
-		_, _ = io.Copy(io.Discard, s.conn)
-	}
+	gate.Linger(s.conn.Conn, lingerTime)
 	_ = s.conn.Close()
 }
 

@@ -20,6 +20,9 @@ import (
 // MaxCount is the most IDs that one request may ask for.
 const MaxCount = 100_000
 
+// MaxExactDouble is the end of the whole numbers that JavaScript holds exactly.
+const MaxExactDouble = 1 << 53
+
 // Mode is a kind of ID.
 type Mode uint8
 

@@ -46,7 +46,6 @@ async function tryIoredis(name, Redis) {
 async function tryHttp() {
   const axios = require('axios').create({ baseURL: url, headers, proxy: false });
   await draw('axios ids', async () => (await axios.get('/v1/ids?count=1')).data.ids[0]);
-  await draw('axios text', async () => (await axios.get('/v1/id', { responseType: 'text' })).data);
   await draw('axios id', async () => (await axios.get('/v1/id')).data);
   await draw('axios leaf', async () => (await axios.get('/api/snowflake/get/key')).data);
 
