@@ -10,7 +10,7 @@ import java.util.function.LongSupplier;
 final class IdClock {
   static final long NANOS_PER_MILLI = 1_000_000;
 
-  private final LongSupplier wall;
+  final LongSupplier wall;
   private volatile long anchorNanos;
 
   IdClock(LongSupplier wall) {

@@ -96,14 +96,14 @@ final class Json {
 
   List<long[]> pairs(String name) {
     List<long[]> pairs = new ArrayList<>();
-    new JsonScanner(fields.getOrDefault(name, "[]"))
-        .array(
-            element -> {
-              List<Long> pair = new ArrayList<>();
-              new JsonScanner(element).array(number -> pair.add(Long.valueOf(number)));
-              Options.require(pair.size() == 2, "its " + quote(name) + " are not pairs");
-              pairs.add(new long[] {pair.get(0), pair.get(1)});
-            });
+    JsonScanner scanner = new JsonScanner(fields.getOrDefault(name, "[]"));
+    scanner.array(
+        () -> {
+          List<Long> pair = new ArrayList<>();
+          scanner.array(() -> pair.add(Long.valueOf(scanner.value())));
+          Options.require(pair.size() == 2, "its " + quote(name) + " are not pairs");
+          pairs.add(new long[] {pair.get(0), pair.get(1)});
+        });
     return pairs;
   }
 

@@ -7,6 +7,7 @@ import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.time.Duration;
+import javax.sql.DataSource;
 
 /** What a builder has collected, checked against each other. The builder may change afterwards. */
 final class Options {
@@ -26,6 +27,11 @@ final class Options {
   final Range workers;
   final Integer pinned;
 
+  /** Is null if the counters are in ZooKeeper. */
+  final DataSource counterPool;
+
+  final String counterTable;
+
   Options(SfnodeNode.Builder given) {
     ensemble = new Ensemble(given.zookeeper, (int) given.sessionTimeout, given.digest);
     cluster = given.cluster;
@@ -40,6 +46,8 @@ final class Options {
     layout = given.layout;
     workers = given.workers;
     pinned = given.pinned;
+    counterPool = given.counterPool;
+    counterTable = given.counterTable;
     rules.minReservation = given.minReservation;
     rules.outageBudget = given.outageBudget;
     rules.maxSkew = given.maxSkew;

@@ -5,9 +5,11 @@ import io.github.sfnode.sfnode.SfnodeException;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.LongSupplier;
+import javax.sql.DataSource;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -39,6 +41,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
   private final Driver driver;
   private final Performer performer;
   private final Thread heartbeat;
+  private final Counters counters;
   private final Object closing = new Object();
   private volatile boolean closed;
 
@@ -49,6 +52,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     driver = new Driver(options, clock, log);
     performer = driver.performer;
     heartbeat = Threads.named("heartbeat").newThread(driver::beat);
+    counters = new Counters(options, driver.connection, clock, log);
   }
 
   /**
@@ -134,6 +138,39 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
   }
 
   /**
+   * Returns a segment counter that exists or is declared. It does not wait for the store.
+   *
+   * @throws IllegalArgumentException if the name is invalid
+   */
+  public Counter counter(String name) {
+    return counters.counter(name);
+  }
+
+  /**
+   * Declares a segment counter, which is created on its first use. It does not wait for the store.
+   *
+   * @throws IllegalArgumentException if the name is invalid, or in use with other settings
+   */
+  public Counter counter(String name, CounterSettings settings) {
+    return counters.counter(name, Objects.requireNonNull(settings, "settings"));
+  }
+
+  /**
+   * Declares a format such as {@code ORD{yyyyMMdd}-{n:6}}. It does not wait for the store.
+   *
+   * @param zone the zone of the date; may be null if the format has none
+   * @throws IllegalArgumentException if it is no format, or could give one text twice
+   */
+  public Numbers numbers(String format, ZoneId zone) {
+    return counters.numbers(format, zone);
+  }
+
+  /** Is {@link #numbers(String, ZoneId)} for a format with no date. */
+  public Numbers numbers(String format) {
+    return numbers(format, null);
+  }
+
+  /**
    * Tells the worker ID. It changes if a resize takes it out of the cluster's range, or if another
    * node takes it over after this one's reservation has ended.
    *
@@ -209,6 +246,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
   /** Sets an interrupt aside, since applications often close on a thread that was interrupted. */
   private void shutDown(long timeout) {
     boolean interrupted = Thread.interrupted();
+    counters.close();
     heartbeat.interrupt();
     while (heartbeat.isAlive()) {
       try {
@@ -257,6 +295,8 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     long sessionTimeout = 10_000;
     String digest;
     String acl;
+    DataSource counterPool;
+    String counterTable;
     Path stateDir;
     boolean journal = true;
     boolean allowOverlap;
@@ -418,6 +458,21 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     public Builder acl(String acl) {
       Ensemble.parseAcl(acl);
       this.acl = acl;
+      return this;
+    }
+
+    /**
+     * Keeps counters in Leaf's table {@code leaf_alloc}, in MySQL, MariaDB or PostgreSQL, and not in
+     * ZooKeeper, which becomes their witness. No fetch joins a caller's transaction.
+     */
+    public Builder counterStore(DataSource dataSource) {
+      return counterStore(dataSource, "leaf_alloc");
+    }
+
+    /** Is {@link #counterStore(DataSource)} with another name for the table. */
+    public Builder counterStore(DataSource dataSource, String table) {
+      counterPool = Objects.requireNonNull(dataSource, "dataSource");
+      counterTable = Transactions.checkTable(table);
       return this;
     }
 

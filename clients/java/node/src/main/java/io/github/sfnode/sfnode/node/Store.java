@@ -166,7 +166,7 @@ final class Store {
   }
 
   /** Creates a lasting znode within a cluster. */
-  private String create(ZooKeeper zk, String path, byte[] data)
+  String create(ZooKeeper zk, String path, byte[] data)
       throws KeeperException, InterruptedException {
     List<ACL> acl = acls.below(zk, parent(path));
     zk.create(path, data, acl, CreateMode.PERSISTENT);
@@ -184,7 +184,7 @@ final class Store {
   }
 
   /** Never creates the cluster's own znode, which must not exist without its data. */
-  private <T> T inDirectory(ZooKeeper zk, String directory, Connection.Requests<T> write)
+  <T> T inDirectory(ZooKeeper zk, String directory, Connection.Requests<T> write)
       throws KeeperException, InterruptedException {
     try {
       return write.send(zk);
