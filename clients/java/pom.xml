@@ -45,6 +45,7 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <!-- JUnit 6 does not run on Java 8. -->
     <junit.version>5.13.4</junit.version>
+    <zookeeper.version>3.9.5</zookeeper.version>
   </properties>
 
   <dependencyManagement>

@@ -23,7 +23,7 @@ const (
 
 func TestNodeBesideGoNodes(t *testing.T) {
 	t.Parallel()
-	classPath := nodeClassPath(t, newestClient)
+	classPath := nodeClassPath(t)
 	server := fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
 
 	t.Run("HandOver", func(t *testing.T) {
@@ -143,7 +143,7 @@ func resize(c *mixedCluster, classPath []string, server string) {
 // TestNodeFencesAWipedServer is not parallel: a survivor has only 1 s to set the fence.
 // Each survivor holds its cluster's only worker ID, so a newcomer that joined would share it.
 func TestNodeFencesAWipedServer(t *testing.T) {
-	newest := systemJava(t).standIn(nodeClassPath(t, newestClient))
+	newest := systemJava(t).standIn(nodeClassPath(t))
 	server := fixture.ZooKeeper(t, testbed.ZKConfig{})
 	type pair struct {
 		*mixedCluster

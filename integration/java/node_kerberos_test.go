@@ -17,7 +17,7 @@ import (
 
 func TestGoAndJavaNodesOfSeveralHostsShareAClusterUnderKerberos(t *testing.T) {
 	t.Parallel()
-	classPath := nodeClassPath(t, newestClient)
+	classPath := nodeClassPath(t)
 	kdc, server := fixture.KDC(t, testbed.NoTLS, "sfnode/h1", "sfnode/h2", "sfnode/h3")
 	c := newMixedCluster(t, server.Addr(), 3)
 	asGo := func(host string) []string {

@@ -25,13 +25,15 @@ func TestNodeLogsInThroughJAAS(t *testing.T) {
 	})
 	const acl = "--zk-acl=sasl:ids:cdrwa,world:anyone:r"
 	for name, client := range map[string]struct {
-		version string
-		java    func(*testing.T) jdk
-	}{"Oldest": {oldestClient, java8}, "Middle": {middleClient, systemJava}, "Newest": {newestClient, systemJava}} {
+		classPath []string
+		java      func(*testing.T) jdk
+	}{
+		"Alone":                       {nodeClassPath(t), java8},
+		"BesideTheApplicationsClient": {built(t).testClassPath(t, nodeArtifact), systemJava},
+	} {
 		t.Run(name, func(t *testing.T) {
 			login := func(password string) []string {
-				// Recent clients leave DIGEST-MD5 out in FIPS mode, which is their default.
-				return client.java(t).standIn(nodeClassPath(t, client.version), "-Dzookeeper.fips-mode=false", "-D"+jaas(t, "Client", `username="ids" password="`+password+`"`))
+				return client.java(t).standIn(client.classPath, "-D"+jaas(t, "Client", `username="ids" password="`+password+`"`))
 			}
 			c := newMixedCluster(t, server.Addr(), 2)
 			member := c.start("member", login("secret"), acl, shortBudget)
@@ -61,7 +63,7 @@ func jaas(t *testing.T, section, options string) string {
 
 func TestNodeSpeaksMutualTLS(t *testing.T) {
 	t.Parallel()
-	classPath := nodeClassPath(t, newestClient)
+	classPath := nodeClassPath(t)
 	server := fixture.ZooKeeper(t, testbed.ZKConfig{TLS: testbed.MutualTLS})
 	certs := server.Certs()
 	keyStore := filepath.Join(t.TempDir(), "client.pem")

@@ -22,7 +22,7 @@ import (
 func TestNodeSoak(t *testing.T) {
 	t.Parallel()
 	fixture.NeedZooKeeper(t)
-	javaNode := systemJava(t).standIn(nodeClassPath(t, newestClient), "-Dsfnode.clockSteps=true")
+	javaNode := systemJava(t).standIn(nodeClassPath(t), "-Dsfnode.clockSteps=true")
 	dir := t.TempDir()
 	soak, mixed := filepath.Join(dir, "soak"), filepath.Join(dir, "sfnode")
 	output(t, testbed.GoBuild(t.Context(), "-o", soak, root+"/integration/faults/soak"))

@@ -1,11 +1,9 @@
 package java
 
 import (
-	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
-	"sync"
 	"testing"
 
 	"github.com/sfnode/sfnode/integration/testbed"
@@ -15,56 +13,29 @@ import (
 const (
 	nodeArtifact = "sfnode-node"
 	nodePackage  = "io.github.sfnode.sfnode.node"
-
-	// The newest ZooKeeper client is the one in the node's pom.
-	oldestClient = "3.4.6"
-	middleClient = "3.6.4"
-	newestClient = ""
 )
 
-// TestNodeUnitTests pairs the oldest Java with the oldest client, and the newest with the newest.
+// The tests pass ZooKeeper's types to the node's classes, so they run on those, and not on the jar that renames them.
 func TestNodeUnitTests(t *testing.T) {
 	t.Parallel()
-	built(t)
+	r := built(t)
 	server := "-Dsfnode.zookeeper=" + fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
-	t.Run("Java8", func(t *testing.T) {
-		t.Parallel()
-		// The last class path on a command line counts.
-		java8(t).junit(t, "node", nodeArtifact, server, "-cp", joinPath(nodeClassPath(t, oldestClient)))
-	})
-	t.Run("SystemJava", func(t *testing.T) {
-		t.Parallel()
-		systemJava(t).junit(t, "node", nodeArtifact, server)
+	classPath := r.testClassPath(t, nodeArtifact)
+	classPath[0] = filepath.Join(r.build, nodeArtifact, "classes")
+	onEachJava(t, func(t *testing.T, java jdk) {
+		java.junit(t, "node", nodeArtifact, server, "-cp", joinPath(classPath)) // the last class path counts
 	})
 }
 
-// nodeClassPath returns the node and its tests, with a version of the ZooKeeper client.
-func nodeClassPath(t *testing.T, client string) []string {
+// nodeClassPath returns the node's jar and its tests, without the libraries that the jar bundles.
+func nodeClassPath(t *testing.T) []string {
 	t.Helper()
-	classPath := built(t).testClassPath(t, nodeArtifact)
-	if client == newestClient {
-		return classPath
-	}
-	jars, err := otherClients()
-	fixture.Must(t, err)
-	classPath = slices.DeleteFunc(classPath, func(jar string) bool { return strings.HasPrefix(filepath.Base(jar), "zookeeper-") })
-	for _, jar := range jars {
-		if strings.HasSuffix(jar, "-"+client+".jar") || strings.HasPrefix(filepath.Base(jar), "log4j") {
-			classPath = append(classPath, jar)
-		}
-	}
-	return classPath
+	return slices.DeleteFunc(built(t).testClassPath(t, nodeArtifact), func(jar string) bool {
+		return bundledJar.MatchString(filepath.Base(jar))
+	})
 }
 
-var otherClients = sync.OnceValues(func() ([]string, error) {
-	dir := filepath.Join(scratch, "zookeeper-clients")
-	err := runMaven(exec.Command("mvn", "--batch-mode", "-f", "testdata/zookeeper-clients.xml", "dependency:copy",
-		"-DoutputDirectory="+dir, "-Doldest="+oldestClient, "-Dmiddle="+middleClient))
-	if err != nil {
-		return nil, err
-	}
-	return filepath.Glob(filepath.Join(dir, "*.jar"))
-})
+var bundledJar = regexp.MustCompile(`^(zookeeper|netty|slf4j|commons-io)-`)
 
 // standIn returns a program that takes the place of sfnode in a fleet. The options go to the JVM.
 func (j jdk) standIn(classPath []string, options ...string) []string {

@@ -16,7 +16,7 @@ import (
 // Each language lists the other's owners, and carries the other's history on.
 func TestWhoisTracesJavaAndGoNodes(t *testing.T) {
 	t.Parallel()
-	javaNode := systemJava(t).standIn(nodeClassPath(t, newestClient))
+	javaNode := systemJava(t).standIn(nodeClassPath(t))
 	server := fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
 	c := newMixedCluster(t, server, 1)
 	var ids []snowflake.ID

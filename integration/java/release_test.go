@@ -4,12 +4,14 @@ import (
 	"archive/zip"
 	"context"
 	"crypto/sha1" //nolint:gosec // Maven repositories hold SHA-1 sums
+	"encoding/xml"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,6 +45,33 @@ func TestRepositoryIsReadyToUpload(t *testing.T) {
 		assert.Contains(t, entry(t, r.jar(artifact), "META-INF/MANIFEST.MF"), "Automatic-Module-Name: "+module+"\r\n")
 		assert.Contains(t, entry(t, r.jar(artifact), "META-INF/LICENSE"), "Apache License")
 		assert.NotEmpty(t, entry(t, r.file(artifact, "-javadoc.jar"), "index.html"))
+	}
+}
+
+// A library that came with sfnode could take the place of the application's own version.
+func TestArtifactsBringNoOtherLibrary(t *testing.T) {
+	t.Parallel()
+	r := built(t)
+	for _, artifact := range []string{clientArtifact, nodeArtifact, starterArtifact} {
+		var pom struct {
+			Dependencies []struct {
+				Artifact string `xml:"artifactId"`
+				Scope    string `xml:"scope"`
+				Optional bool   `xml:"optional"`
+			} `xml:"dependencies>dependency"`
+		}
+		require.NoError(t, xml.Unmarshal([]byte(read(t, r.file(artifact, ".pom"))), &pom))
+		for _, d := range pom.Dependencies {
+			assert.True(t, d.Optional || d.Scope == "provided" || strings.HasPrefix(d.Artifact, "sfnode-"), "%s brings %s", artifact, d.Artifact)
+		}
+		archive, err := zip.OpenReader(r.jar(artifact))
+		require.NoError(t, err)
+		for _, file := range archive.File {
+			if strings.HasSuffix(file.Name, ".class") {
+				require.Contains(t, file.Name, "io/github/sfnode/sfnode/")
+			}
+		}
+		require.NoError(t, archive.Close())
 	}
 }
 

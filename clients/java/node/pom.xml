@@ -17,6 +17,7 @@
 
   <properties>
     <module.name>io.github.sfnode.sfnode.node</module.name>
+    <bundled>io.github.sfnode.sfnode.bundled</bundled>
   </properties>
 
   <dependencies>
@@ -25,16 +26,21 @@
       <artifactId>sfnode-client</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <!-- The code calls only what 3.4 has, so an application may bring any client from 3.4 on. -->
+    <!-- These two go into the jar under other names. Being optional, they never reach an application,
+         where they could replace its own ZooKeeper client, Netty or SLF4J. -->
     <dependency>
       <groupId>org.apache.zookeeper</groupId>
       <artifactId>zookeeper</artifactId>
-      <version>3.9.5</version>
+      <version>${zookeeper.version}</version>
+      <optional>true</optional>
       <exclusions>
-        <!-- The application chooses its logger. -->
         <exclusion>
           <groupId>ch.qos.logback</groupId>
           <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.netty</groupId>
+          <artifactId>netty-tcnative-boringssl-static</artifactId>
         </exclusion>
       </exclusions>
     </dependency>
@@ -42,6 +48,7 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
       <version>2.0.17</version>
+      <optional>true</optional>
     </dependency>
     <!-- The tests read and block the log through java.util.logging. -->
     <dependency>
@@ -51,4 +58,75 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <version>3.6.0</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
+              <artifactSet>
+                <includes>
+                  <include>org.apache.zookeeper:*</include>
+                  <include>io.netty:*</include>
+                  <include>org.slf4j:slf4j-api</include>
+                </includes>
+              </artifactSet>
+              <filters>
+                <filter>
+                  <artifact>org.apache.zookeeper:*</artifact>
+                  <includes>
+                    <include>org/apache/**</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>io.netty:*</artifact>
+                  <includes>
+                    <include>io/netty/**</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>org.slf4j:*</artifact>
+                  <includes>
+                    <include>org/slf4j/**</include>
+                    <include>META-INF/LICENSE.txt</include>
+                  </includes>
+                </filter>
+              </filters>
+              <relocations>
+                <relocation>
+                  <pattern>org.apache.zookeeper</pattern>
+                  <shadedPattern>${bundled}.org.apache.zookeeper</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.jute</pattern>
+                  <shadedPattern>${bundled}.org.apache.jute</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>io.netty</pattern>
+                  <shadedPattern>${bundled}.io.netty</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.slf4j</pattern>
+                  <shadedPattern>${bundled}.org.slf4j</shadedPattern>
+                </relocation>
+                <!-- The system property names a provider for the application's SLF4J. -->
+                <relocation>
+                  <pattern>^slf4j\.provider$</pattern>
+                  <shadedPattern>${bundled}.slf4j.provider</shadedPattern>
+                  <rawString>true</rawString>
+                </relocation>
+              </relocations>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

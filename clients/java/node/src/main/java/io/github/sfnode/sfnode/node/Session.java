@@ -80,7 +80,7 @@ final class Session {
     ZooKeeper client = null;
     try {
       knock();
-      client = new ZooKeeper(server, ensemble.sessionTimeout, this::onEvent);
+      client = BundledClient.open(server, ensemble.sessionTimeout, this::onEvent);
       if (ensemble.digest != null) {
         client.addAuthInfo("digest", ensemble.digest.getBytes(UTF_8));
       }
