@@ -45,6 +45,7 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <!-- JUnit 6 does not run on Java 8. -->
     <junit.version>5.13.4</junit.version>
+    <maven.build.timestamp.format>yyyyMMdd-HHmmssSSS</maven.build.timestamp.format>
     <zookeeper.version>3.9.5</zookeeper.version>
   </properties>
 
@@ -104,6 +105,12 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.3</version>
+          <configuration>
+            <!-- Keeps the journals of test nodes out of the home directory, and of later runs. -->
+            <environmentVariables>
+              <XDG_STATE_HOME>${project.build.directory}/state-${maven.build.timestamp}</XDG_STATE_HOME>
+            </environmentVariables>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
