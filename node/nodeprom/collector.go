@@ -11,11 +11,14 @@ package nodeprom
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/sfnode/sfnode/node"
+	"github.com/sfnode/sfnode/snowflake"
 )
 
 var (
@@ -75,9 +78,15 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	gauge(clockOffset, status.ClockOffset.Seconds())
 	gauge(layoutLeft, float64(status.Layout.End().Unix()-status.Time.Unix()))
 	if left > 0 { // or else the worker ID may be another's by right
-		status.Layout.DatacenterBits = 0 // only a way of reading the worker ID
-		gauge(workerInfo, 1, strconv.Itoa(status.WorkerID), status.Layout.String(), c.process)
+		gauge(workerInfo, 1, strconv.Itoa(status.WorkerID), label(status.Layout), c.process)
 	}
+}
+
+// label spells out a layout as the Java starter does, so that one alert compares both kinds of node.
+func label(layout snowflake.Layout) string {
+	layout.DatacenterBits = 0 // only a way of reading the worker ID
+	text, _ := layout.MarshalText()
+	return strings.Replace(string(text), "unit="+layout.Unit.String(), fmt.Sprintf("unit=%dms", layout.Unit.Milliseconds()), 1)
 }
 
 func oneIfNil(err error) float64 {
