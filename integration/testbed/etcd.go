@@ -19,16 +19,21 @@ import (
 // StartEtcd starts a cluster of one member, or of three if etcd is [Chosen]. Its
 // URL is etcd://host:port. A password turns authentication on, for the user "root".
 func StartEtcd(ctx context.Context, config ServerConfig) (*Server, error) {
-	return startServer(ctx, config, prepareEtcd)
+	return StartEtcdCluster(ctx, config, nil)
 }
 
-func prepareEtcd(_ context.Context, s *Server) (recipe, error) {
+// StartEtcdCluster starts three members. They reach each one at the URL that via returns for its own.
+func StartEtcdCluster(ctx context.Context, config ServerConfig, via func(peerURL string) string) (*Server, error) {
+	return startServer(ctx, config, func(_ context.Context, s *Server) (recipe, error) { return prepareEtcd(s, via) })
+}
+
+func prepareEtcd(s *Server, via func(peerURL string) string) (recipe, error) {
 	daemon, err := findProgram("etcd", "etcd-server")
 	if err != nil {
 		return recipe{}, err
 	}
 	size, scheme, common := ensembleSize, "http://", []string{"bcrypt-cost=4"}
-	if Chosen("etcd") == "" {
+	if Chosen("etcd") == "" && via == nil {
 		size, common = 1, append(common, "heartbeat-interval=20", "election-timeout=200") // a quick start, and leases as short as 1 s
 	}
 	if s.certs != nil {
@@ -49,12 +54,16 @@ func prepareEtcd(_ context.Context, s *Server) (recipe, error) {
 			return recipe{}, err
 		}
 		name, clientURL, peerURL := fmt.Sprint("member", i), scheme+client.addr(), "http://"+peer.addr()
-		cluster[i] = name + "=" + peerURL
+		advertised := peerURL
+		if via != nil {
+			advertised = via(peerURL)
+		}
+		cluster[i] = name + "=" + advertised
 		members[i] = member{port: client, command: func() *exec.Cmd {
 			cmd := exec.Command(daemon, s.flags(slices.Concat(common, []string{
 				"name=" + name, "data-dir=" + s.path("data/"+name), "initial-cluster=" + strings.Join(cluster, ","),
 				"listen-client-urls=" + clientURL, "advertise-client-urls=" + clientURL,
-				"listen-peer-urls=" + peerURL, "initial-advertise-peer-urls=" + peerURL,
+				"listen-peer-urls=" + peerURL, "initial-advertise-peer-urls=" + advertised,
 			}))...)
 			cmd.Env = []string{"ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH} // and none of the user's ETCD_ variables
 			return cmd

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 )
@@ -19,38 +20,38 @@ func StartPostgres(ctx context.Context, config ServerConfig) (*Server, error) {
 }
 
 func preparePostgres(ctx context.Context, s *Server) (recipe, error) {
-	const debianDirs = "/usr/lib/postgresql/*/bin"
-	daemon, err := findProgram("postgres", "postgresql", debianDirs)
-	if err != nil {
-		return recipe{}, err
-	}
-	initdb, err := findProgram("initdb", "postgresql", debianDirs)
-	if err != nil {
-		return recipe{}, err
-	}
+	return postgresRecipe(s, func(daemon string) error {
+		initArgs := []string{"--pgdata=" + s.path("data"), "--username=" + account, "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"}
+		if s.config.Password != "" {
+			initArgs = append(initArgs, "--pwfile="+s.path("password"))
+		}
+		if err := s.runStep(ctx, asNobody(exec.Command(filepath.Join(filepath.Dir(daemon), "initdb"), initArgs...))); err != nil {
+			return err
+		}
+		create := exec.Command(daemon, "--single", "-F", "-D", s.path("data"), "postgres")
+		create.Stdin = strings.NewReader("CREATE DATABASE " + account + "\n")
+		return s.runStep(ctx, asNobody(create))
+	})
+}
 
-	data := "--pgdata=" + s.path("data")
-	initArgs := []string{data, "--username=" + account, "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"}
-	if s.config.Password != "" {
-		initArgs = append(initArgs, "--pwfile="+s.path("password"))
+// postgresRecipe has makeData fill the data directory, with the tools that lie beside the daemon.
+func postgresRecipe(s *Server, makeData func(daemon string) error) (recipe, error) {
+	daemon, err := findProgram("postgres", "postgresql", "/usr/lib/postgresql/*/bin")
+	if err == nil {
+		daemon, err = filepath.EvalSymlinks(daemon)
+	}
+	if err != nil {
+		return recipe{}, err
 	}
 	err = errors.Join(
 		os.WriteFile(s.path("password"), []byte(s.config.Password), 0o600),
 		os.WriteFile(s.path("hba.conf"), postgresAccess(s.config), 0o600),
+		giveToNobody(s.dir), // PostgreSQL refuses to run as root
 	)
+	if err == nil {
+		err = makeData(daemon)
+	}
 	if err != nil {
-		return recipe{}, err
-	}
-	// PostgreSQL refuses to run as root.
-	if err := giveToNobody(s.dir); err != nil {
-		return recipe{}, err
-	}
-	if err := s.runStep(ctx, asNobody(exec.Command(initdb, initArgs...))); err != nil {
-		return recipe{}, err
-	}
-	create := exec.Command(daemon, "--single", "-F", "-D", s.path("data"), "postgres")
-	create.Stdin = strings.NewReader("CREATE DATABASE " + account + "\n")
-	if err := s.runStep(ctx, asNobody(create)); err != nil {
 		return recipe{}, err
 	}
 
@@ -73,7 +74,7 @@ func preparePostgres(ctx context.Context, s *Server) (recipe, error) {
 	}
 	return recipe{
 		command:   func() *exec.Cmd { return asNobody(exec.Command(daemon, s.flags(settings)...)) },
-		readyLine: "ready to accept connections",
+		readyLine: "ready to accept ",
 		// SIGKILL would leave the process of each connection running. After
 		// SIGQUIT all of them exit at once, and the next start recovers from a crash.
 		stopSignal: syscall.SIGQUIT,
@@ -93,5 +94,5 @@ func postgresAccess(config ServerConfig) []byte {
 	if config.TLS == MutualTLS {
 		method += " clientcert=verify-ca"
 	}
-	return fmt.Appendf(nil, "%s all all %s/32 %s\n", transport, loopback, method)
+	return fmt.Appendf(nil, "%s all,replication all %s/32 %s\n", transport, loopback, method)
 }

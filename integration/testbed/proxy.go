@@ -10,11 +10,11 @@ import (
 // Proxy is a TCP relay on loopback that stands for a faulty network. It carries
 // any protocol, and recognises plain ZooKeeper connections by their handshake.
 type Proxy struct {
-	target string
 	port   port
 	relays sync.WaitGroup
 
 	mu       sync.Mutex
+	target   string
 	listener net.Listener  // nil while cut
 	passable chan struct{} // closed, except in a black hole
 	links    map[*link]struct{}
@@ -42,6 +42,13 @@ func StartProxy(ctx context.Context, target string) (*Proxy, error) {
 
 // Addr is the host:port that clients use in place of the target's.
 func (p *Proxy) Addr() string { return p.port.addr() }
+
+// Redirect sends new connections to target, as a changed DNS name would.
+func (p *Proxy) Redirect(target string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.target = target
+}
 
 // Cut closes all connections and refuses new ones until Heal.
 func (p *Proxy) Cut() {

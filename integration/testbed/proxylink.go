@@ -54,7 +54,10 @@ func (l *link) run() {
 		return
 	}
 	var dialer net.Dialer
-	server, err := dialer.DialContext(l.ctx, "tcp", l.proxy.target)
+	l.proxy.mu.Lock()
+	target := l.proxy.target
+	l.proxy.mu.Unlock()
+	server, err := dialer.DialContext(l.ctx, "tcp", target)
 	if err != nil {
 		return
 	}

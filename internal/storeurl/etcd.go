@@ -52,7 +52,7 @@ func openEtcd(target address, options Options) (Stores, error) {
 	}
 	leases, leasesErr := etcdstore.NewStore(client, choices...)
 	counters, countersErr := etcdstore.NewCounters(client, choices...)
-	return Stores{leases, counters, client.Close, etcdServer{client, target, leases}}, cmp.Or(leasesErr, countersErr)
+	return Stores{leases, counters, client.Close, etcdServer{leases, client, target}}, cmp.Or(leasesErr, countersErr)
 }
 
 // failFast makes a call say why no server can be reached. The client would wait

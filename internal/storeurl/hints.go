@@ -31,7 +31,7 @@ func (h hinting) hintFor(err error) string {
 	ofPostgres, _ := errors.AsType[*pgconn.PgError](err)
 	untrusted, _ := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
-	case ofMySQL != nil && ofMySQL.Number == 1045, ofPostgres != nil && ofPostgres.Code == "28P01":
+	case ofMySQL != nil && ofMySQL.Number == 1045, ofPostgres != nil && (ofPostgres.Code == "28P01" || strings.HasSuffix(ofPostgres.Message, "authentication failed")):
 		return passwordHint(h.password)
 	case ofMySQL != nil && ofMySQL.Number == 1524:
 		return "the user does not exist, or its account needs a login plugin that the server has turned off"

@@ -42,7 +42,7 @@ func openRedis(target address, options Options) (Stores, error) {
 	}
 	leases, leasesErr := redisstore.NewStore(client, choices...)
 	counters, countersErr := redisstore.NewCounters(client, choices...)
-	return Stores{leases, counters, client.Close, redisServer{client, target}}, cmp.Or(leasesErr, countersErr)
+	return Stores{leases, counters, client.Close, redisServer{leases, client, target}}, cmp.Or(leasesErr, countersErr)
 }
 
 func (d driverLog) Printf(_ context.Context, format string, args ...any) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/redis/go-redis/v9"
 
@@ -23,6 +22,7 @@ end
 return ''`
 
 type redisServer struct {
+	*redisstore.Store
 	client *redis.Client
 	target address
 }
@@ -77,15 +77,4 @@ func (s redisServer) Durability(ctx context.Context, _ Use) ([]string, error) {
 		_, err = strict.Now(ctx, "")
 	}
 	return nil, err
-}
-
-func (s redisServer) Keys(ctx context.Context) (keys []string, err error) {
-	// The prefix may hold wildcards, so it is not part of the pattern.
-	hashes := s.client.Scan(ctx, 0, "*cluster:*", 1000).Iterator()
-	for hash := range hashes.Vals(ctx) {
-		if key, ours := strings.CutPrefix(hash, s.prefix()+"cluster:"); ours {
-			keys = append(keys, key)
-		}
-	}
-	return keys, hashes.Err()
 }

@@ -36,6 +36,12 @@ type Server interface {
 	Keys(ctx context.Context) ([]string, error)
 }
 
+// Growing is a [Server] that keeps old values until it is told to drop them.
+type Growing interface {
+	// Growth says why the server may fill up, or returns the empty string.
+	Growth(ctx context.Context) (risk string, err error)
+}
+
 // tryWrite takes a store through all the checks that come before a write.
 func tryWrite(ctx context.Context, store lease.Store, key string) error {
 	if err := store.Swap(ctx, key, neverReached, []byte("{}")); !errors.Is(err, lease.ErrConflict) {

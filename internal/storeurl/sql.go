@@ -25,7 +25,7 @@ const (
 	waitSeconds    = "10"
 	maxIdleTime    = 5 * time.Second // below waitSeconds
 	maxConnections = 8
-	// maxLifetime moves connections off a server that a failover has made read-only.
+	// maxLifetime moves a connection that only reads off a server that is no longer the primary.
 	maxLifetime = time.Minute
 )
 
@@ -104,13 +104,16 @@ func onDatabase(db *sql.DB, dialect sqlstore.Dialect, target address) (Stores, e
 	db.SetConnMaxIdleTime(maxIdleTime)
 	db.SetConnMaxLifetime(maxLifetime)
 	location := sqlstore.WithLocation(target.location())
+	if target.hasAny("search_path") { // two schemas are two stores
+		location = sqlstore.WithLocation(target.location() + "?search_path=" + url.QueryEscape(target.parameters["search_path"]))
+	}
 	leases, leasesErr := sqlstore.NewStore(db, dialect, location)
 	choices := []sqlstore.Option{location}
 	if target.hasAny("table") {
 		choices = append(choices, sqlstore.WithCounterTable(target.parameters["table"]))
 	}
 	counters, countersErr := sqlstore.NewCounters(db, dialect, choices...)
-	return Stores{leases, counters, db.Close, sqlServer{db, dialect, target, leases, counters}}, cmp.Or(leasesErr, countersErr)
+	return Stores{leases, counters, db.Close, sqlServer{leases, db, dialect, target, counters}}, cmp.Or(leasesErr, countersErr)
 }
 
 // driverLog takes a driver's remarks at debug level: the failures among them

@@ -17,10 +17,10 @@ import (
 )
 
 type sqlServer struct {
+	*sqlstore.Store
 	db       *sql.DB
 	dialect  sqlstore.Dialect
 	target   address
-	leases   lease.Store
 	counters segment.Store
 }
 
@@ -100,7 +100,7 @@ func (s sqlServer) mayCreateRecords(ctx context.Context) (err error) {
 
 func (s sqlServer) Durability(ctx context.Context, use Use) (risks []string, err error) {
 	if use.Records != "" {
-		err = tryWrite(ctx, s.leases, use.Records)
+		err = tryWrite(ctx, s.Store, use.Records)
 	}
 	if err == nil && use.Counters {
 		// No counter has this name or this shape.
@@ -133,25 +133,6 @@ func (s sqlServer) Durability(ctx context.Context, use Use) (risks []string, err
 		risks = append(risks, fmt.Sprintf("sync_binlog is %d, want 1", syncBinlog))
 	}
 	return risks, nil
-}
-
-func (s sqlServer) Keys(ctx context.Context) (keys []string, err error) {
-	rows, err := s.db.QueryContext(ctx, "SELECT name FROM sfnode_records WHERE name NOT LIKE '%/%'")
-	if lacksTable(err) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var key string
-		if err := rows.Scan(&key); err != nil {
-			return nil, err
-		}
-		keys = append(keys, key)
-	}
-	return keys, rows.Err()
 }
 
 // errorCode is empty unless err is a server's answer.

@@ -34,6 +34,9 @@ func NewCounters(client *clientv3.Client, options ...Option) (*Counters, error) 
 // String names the servers and the keys.
 func (c *Counters) String() string { return c.keys.locate(counterKey("")) }
 
+// Address tells this store from others in a journal.
+func (c *Counters) Address() string { return c.keys.address() }
+
 // Create makes the counter's key.
 func (c *Counters) Create(ctx context.Context, name string, start, step int64) error {
 	err := c.write(ctx, segment.Record{Name: name, Next: start, Step: step}, 0)
@@ -94,7 +97,8 @@ func (c *Counters) update(ctx context.Context, name string, apply counter.Change
 		if err == nil {
 			return changed, nil
 		}
-		if !errors.Is(err, lease.ErrConflict) {
+		// An Advance that did happen leaves a gap, as it would if the caller tried again.
+		if !errors.Is(err, lease.ErrConflict) && !errors.Is(err, errUnsure) {
 			return segment.Record{}, err
 		}
 	}

@@ -24,8 +24,6 @@ type Option func(*keyspace)
 func WithPrefix(prefix string) Option { return func(k *keyspace) { k.prefix = prefix } }
 
 // keyspace is the keys under one prefix. A key's version is its mod revision.
-// Calls demand a leader, so that a server which is cut off fails at once and
-// the next call goes to another.
 type keyspace struct {
 	client *clientv3.Client
 	prefix string
@@ -44,12 +42,20 @@ func newKeyspace(client *clientv3.Client, options []Option) (*keyspace, error) {
 	return k, nil
 }
 
-func (k *keyspace) locate(key string) string {
+func (k *keyspace) hosts() []string {
 	hosts := k.client.Endpoints()
 	for i, endpoint := range hosts {
 		hosts[i] = strings.TrimPrefix(strings.TrimPrefix(endpoint, "http://"), "https://")
 	}
-	return "etcd://" + strings.Join(hosts, ",") + " " + k.prefix + key
+	return hosts
+}
+
+func (k *keyspace) locate(key string) string {
+	return "etcd://" + strings.Join(k.hosts(), ",") + " " + k.prefix + key
+}
+
+func (k *keyspace) address() string {
+	return "etcd://" + strings.ToLower(strings.Join(slices.Sorted(slices.Values(k.hosts())), ",")) + " " + k.prefix
 }
 
 func (k *keyspace) get(ctx context.Context, key string) (lease.Entry, error) {
@@ -63,12 +69,12 @@ func (k *keyspace) list(ctx context.Context, directory string) (map[string]lease
 
 // read is linearizable. It returns entries by what follows key in their own.
 func (k *keyspace) read(ctx context.Context, key string, options ...clientv3.OpOption) (map[string]lease.Entry, error) {
-	reply, err := k.client.Get(clientv3.WithRequireLeader(ctx), k.prefix+key, options...)
+	reply, err := k.do(ctx, clientv3.OpGet(k.prefix+key, options...))
 	if err != nil {
-		return nil, explain(err)
+		return nil, err
 	}
-	entries := make(map[string]lease.Entry, len(reply.Kvs))
-	for _, pair := range reply.Kvs {
+	entries := map[string]lease.Entry{}
+	for _, pair := range reply.Get().Kvs {
 		entries[strings.TrimPrefix(string(pair.Key), k.prefix+key)] = lease.Entry{Value: pair.Value, Version: lease.Version(pair.ModRevision)}
 	}
 	return entries, nil
@@ -80,14 +86,18 @@ func (k *keyspace) swap(ctx context.Context, key string, version lease.Version, 
 
 // at makes a change if key is at version. An absent key's mod revision compares as 0.
 func (k *keyspace) at(ctx context.Context, key string, version lease.Version, change clientv3.Op) error {
-	reply, err := k.client.Txn(clientv3.WithRequireLeader(ctx)).
-		If(clientv3.Compare(clientv3.ModRevision(k.prefix+key), "=", int64(version))).
-		Then(change).
-		Commit()
-	if err == nil && !reply.Succeeded {
-		return lease.ErrConflict
-	}
-	return explain(err)
+	_, err := ask(ctx, func(ctx context.Context) (*clientv3.TxnResponse, error) {
+		reply, err := k.client.Txn(ctx).If(clientv3.Compare(clientv3.ModRevision(k.prefix+key), "=", int64(version))).Then(change).Commit()
+		if err == nil && !reply.Succeeded {
+			err = lease.ErrConflict
+		}
+		return reply, err
+	})
+	return err
+}
+
+func (k *keyspace) do(ctx context.Context, op clientv3.Op) (clientv3.OpResponse, error) {
+	return ask(ctx, func(ctx context.Context) (clientv3.OpResponse, error) { return k.client.Do(ctx, op) })
 }
 
 // explain tells a refusal from an outage.

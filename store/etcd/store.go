@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
+	"strings"
 
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -41,6 +44,9 @@ func NewStore(client *clientv3.Client, options ...Option) (*Store, error) {
 // Locate names the servers and the key.
 func (s *Store) Locate(key string) string { return s.keys.locate(key) }
 
+// Address tells this store from others in a journal.
+func (s *Store) Address() string { return s.keys.address() }
+
 // Get reads key.
 func (s *Store) Get(ctx context.Context, key string) (lease.Entry, error) {
 	return s.keys.get(ctx, key)
@@ -64,6 +70,12 @@ func (s *Store) List(ctx context.Context, directory string) (map[string]lease.En
 	return s.keys.list(ctx, directory)
 }
 
+// Keys lists the keys that lie in no directory. The clusters are among them.
+func (s *Store) Keys(ctx context.Context) ([]string, error) {
+	entries, err := s.keys.read(ctx, "", clientv3.WithPrefix(), clientv3.WithKeysOnly())
+	return slices.DeleteFunc(slices.Collect(maps.Keys(entries)), func(key string) bool { return strings.Contains(key, "/") }), err
+}
+
 // Hold keeps the member's lease alive, or puts its key back under a new one. The
 // keep-alive rides on the heartbeat, so a node that has stopped beating drops out.
 func (s *Store) Hold(ctx context.Context, cluster string, member lease.Member, worker int) error {
@@ -71,28 +83,30 @@ func (s *Store) Hold(ctx context.Context, cluster string, member lease.Member, w
 	if err != nil {
 		return err
 	}
-	ctx = clientv3.WithRequireLeader(ctx)
 	client, key := s.keys.client, s.seatKey(cluster, member.Token)
-	held, err := client.Get(ctx, key)
+	reply, err := s.keys.do(ctx, clientv3.OpGet(key))
 	if err != nil {
-		return explain(err)
+		return err
 	}
-	if len(held.Kvs) == 1 && string(held.Kvs[0].Value) == string(value) {
-		if _, err := client.KeepAliveOnce(ctx, clientv3.LeaseID(held.Kvs[0].Lease)); !errors.Is(err, rpctypes.ErrLeaseNotFound) {
-			return explain(err)
+	if held := reply.Get().Kvs; len(held) == 1 && string(held[0].Value) == string(value) {
+		_, err := ask(ctx, func(ctx context.Context) (*clientv3.LeaseKeepAliveResponse, error) {
+			return client.KeepAliveOnce(ctx, clientv3.LeaseID(held[0].Lease))
+		})
+		if !errors.Is(err, rpctypes.ErrLeaseNotFound) {
+			return err
 		}
 	}
-	granted, err := client.Grant(ctx, seatSeconds)
+	granted, err := ask(ctx, func(ctx context.Context) (*clientv3.LeaseGrantResponse, error) { return client.Grant(ctx, seatSeconds) })
 	if err == nil {
-		_, err = client.Put(ctx, key, string(value), clientv3.WithLease(granted.ID))
+		_, err = s.keys.do(ctx, clientv3.OpPut(key, string(value), clientv3.WithLease(granted.ID)))
 	}
-	return explain(err)
+	return err
 }
 
 // Leave deletes the member's key. Its lease runs out by itself.
 func (s *Store) Leave(ctx context.Context, cluster, token string) error {
-	_, err := s.keys.client.Delete(clientv3.WithRequireLeader(ctx), s.seatKey(cluster, token))
-	return explain(err)
+	_, err := s.keys.do(ctx, clientv3.OpDelete(s.seatKey(cluster, token)))
+	return err
 }
 
 // Seats lists the live members. It passes over keys that name no worker ID.

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/redis/go-redis/v9"
 
@@ -15,7 +14,7 @@ import (
 )
 
 // In each script KEYS[1] is the counter, and KEYS[2] the hash of its step and
-// shape. A script returns the three, or one word that says why not.
+// shape. KEYS[3] is the index. A script returns the value, the step and the shape, or one word that says why not.
 const (
 	ifPresent = `
 if redis.call('EXISTS', KEYS[1]) == 0 then return {'absent'} end`
@@ -26,7 +25,7 @@ return {redis.call('GET', KEYS[1]), about[1] or '', about[2] or ''}`
 	createScript = `
 if redis.call('EXISTS', KEYS[1]) == 1 then return {'exists'} end
 redis.call('HSET', KEYS[2], 'step', ARGV[2], 'shape', '')
-redis.call('SET', KEYS[1], ARGV[1])` + report
+redis.call('SET', KEYS[1], ARGV[1])` + addToIndex + report
 
 	// The key is one below Next, so the largest int64 is one too many.
 	advanceScript = ifPresent + `
@@ -38,15 +37,15 @@ end
 if redis.call('GET', KEYS[1]) == '9223372036854775807' then
 	redis.call('INCRBY', KEYS[1], '-' .. ARGV[1])
 	return {'exhausted'}
-end` + report
+end` + addToIndex + report
 
 	stepScript = ifPresent + `
-redis.call('HSET', KEYS[2], 'step', ARGV[1])` + report
+redis.call('HSET', KEYS[2], 'step', ARGV[1])` + addToIndex + report
 
 	reshapeScript = ifPresent + `
 if (redis.call('HGET', KEYS[2], 'shape') or '') == ARGV[1] then
 	redis.call('HSET', KEYS[2], 'shape', ARGV[2])
-end` + report
+end` + addToIndex + report
 )
 
 var errNotInteger = errors.New("its value or its step is not an integer")
@@ -69,6 +68,9 @@ func NewCounters(client *redis.Client, options ...Option) (*Counters, error) {
 
 // String names the server and the keys.
 func (c *Counters) String() string { return fmt.Sprintf("%v %s*", c.server, c.key("")) }
+
+// Address tells this store from others in a journal.
+func (c *Counters) Address() string { return c.server.address() }
 
 // Create makes the counter's keys.
 func (c *Counters) Create(ctx context.Context, name string, start, step int64) error {
@@ -101,16 +103,15 @@ func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
 	return err
 }
 
-// List scans the database's keys, so that it finds counters made by hand.
+// List returns every counter. In a database with over 100,000 keys, one that was
+// made by hand since the first List appears once it has been used.
 func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
-	keys, err := c.server.scan(ctx, c.key(""), "scan")
+	names, err := c.server.names(ctx, c.key(""))
 	if err != nil {
 		return nil, err
 	}
-	slices.Sort(keys)
 	var records []segment.Record
-	for _, key := range slices.Compact(keys) {
-		name := strings.TrimPrefix(key, c.key(""))
+	for _, name := range names {
 		record, err := c.Read(ctx, name)
 		if errors.Is(err, errNotInteger) {
 			record, err = segment.Record{Name: name, Damage: err}, nil
@@ -127,7 +128,7 @@ func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
 func (c *Counters) key(name string) string { return c.server.prefix + "counter:" + name }
 
 func (c *Counters) run(ctx context.Context, script, name string, args ...string) (segment.Record, error) {
-	reply, err := c.server.eval(ctx, script, []string{c.key(name), c.server.prefix + "counter-info:" + name}, args...)
+	reply, err := c.server.eval(ctx, script, []string{c.key(name), c.server.prefix + "counter-info:" + name, c.server.index()}, args...)
 	switch {
 	case err != nil:
 		return segment.Record{}, err

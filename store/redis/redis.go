@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -56,6 +55,14 @@ func (s *server) String() string {
 		scheme = "rediss"
 	}
 	return fmt.Sprintf("%s://%s/%d", scheme, options.Addr, options.DB)
+}
+
+// address is empty behind Sentinel, where go-redis names no server.
+func (s *server) address() string {
+	if options := s.client.Options(); strings.ContainsAny(options.Addr, ":/") {
+		return fmt.Sprintf("redis://%s/%d %s", strings.ToLower(options.Addr), options.DB, s.prefix)
+	}
+	return ""
 }
 
 // sentOnce keeps the client from sending a command again after a lost reply. A
@@ -108,24 +115,6 @@ func (s *server) eval(ctx context.Context, script string, keys []string, args ..
 		return nil, err
 	}
 	return reply.Val(), nil
-}
-
-// scan runs SCAN, or HSCAN and its key, to the end. An item may come more than once.
-func (s *server) scan(ctx context.Context, prefix string, command ...any) ([]string, error) {
-	pattern := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace(prefix) + "*"
-	var found []string
-	for cursor := uint64(0); ; {
-		words := slices.Concat(command, []any{cursor, "match", pattern, "count", 1000})
-		reply, err := do(ctx, s, redis.NewScanCmd(ctx, nil, words...))
-		if err != nil {
-			return nil, err
-		}
-		var page []string
-		page, cursor = reply.Val()
-		if found = append(found, page...); cursor == 0 {
-			return found, nil
-		}
-	}
 }
 
 func isReply(err error) bool {

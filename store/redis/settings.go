@@ -3,7 +3,6 @@ package redis
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -13,10 +12,10 @@ import (
 
 const wayOut = "or accept that IDs may repeat, with --accept-unsafe-redis (in Go, AcceptUnsafe)"
 
-// setting is a question to the server, and the safe answers with the best first.
+// setting is a question to the server, and the safe answer.
 type setting struct {
 	name  string
-	safe  []string
+	safe  string
 	reply *redis.MapStringStringCmd
 }
 
@@ -25,11 +24,10 @@ type settings []setting
 // askSettings asks one at a time, as Redis 6 takes no more.
 func askSettings(ctx context.Context, pipeline redis.Pipeliner) settings {
 	asked := settings{
-		{name: "appendonly", safe: []string{"yes"}},
-		{name: "appendfsync", safe: []string{"always"}},
-		{name: "no-appendfsync-on-rewrite", safe: []string{"no"}},
-		// The volatile policies evict only keys with an expiry, and ours have none.
-		{name: "maxmemory-policy", safe: []string{"noeviction", "volatile-lru", "volatile-lfu", "volatile-random", "volatile-ttl"}},
+		{name: "appendonly", safe: "yes"},
+		{name: "appendfsync", safe: "always"},
+		{name: "no-appendfsync-on-rewrite", safe: "no"},
+		{name: "maxmemory-policy", safe: "noeviction"},
 	}
 	for i := range asked {
 		asked[i].reply = pipeline.ConfigGet(ctx, asked[i].name)
@@ -47,8 +45,9 @@ func (asked settings) check(s *server) error {
 		if err != nil {
 			return fmt.Errorf("%w: cannot check that %v keeps its writes (%w); allow CONFIG GET, %s", lease.ErrRefused, s, err, wayOut)
 		}
-		if value := values[setting.name]; !slices.Contains(setting.safe, value) {
-			flaws = append(flaws, fmt.Sprintf("%s is %q, want %q", setting.name, value, setting.safe[0]))
+		// The volatile policies evict only keys with an expiry, and ours have none.
+		if value := values[setting.name]; value != setting.safe && !strings.HasPrefix(value, "volatile-") {
+			flaws = append(flaws, fmt.Sprintf("%s is %q, want %q", setting.name, value, setting.safe))
 		}
 	}
 	if flaws != nil {

@@ -24,13 +24,16 @@ if ARGV[3] ~= '' then
 	redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
 elseif redis.call('HDEL', KEYS[1], ARGV[1]) == 0 then
 	return {}
-end
+end` + addToIndex + `
 return {'done'}`
 
 // Store keeps each cluster in one hash, so that a cluster is never lost in part
 // by the loss of a key. A field holds a version, a space and the value. Store
 // offers the server's clock and a list of live members, and is safe for concurrent use.
-type Store struct{ server *server }
+type Store struct {
+	roster.Roster
+	server *server
+}
 
 var _ interface {
 	lease.Store
@@ -44,13 +47,18 @@ func NewStore(client *redis.Client, options ...Option) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{server: server}, nil
+	s := &Store{server: server}
+	s.Roster = roster.In(s)
+	return s, nil
 }
 
 // Locate names the server, the hash and the field.
 func (s *Store) Locate(key string) string {
 	return fmt.Sprintf("%v %s[%s]", s.server, s.hash(key), key)
 }
+
+// Address tells this store from others in a journal.
+func (s *Store) Address() string { return s.server.address() }
 
 // Get reads key.
 func (s *Store) Get(ctx context.Context, key string) (lease.Entry, error) {
@@ -72,7 +80,7 @@ func (s *Store) Delete(ctx context.Context, key string, version lease.Version) e
 }
 
 func (s *Store) swap(ctx context.Context, key string, version lease.Version, field string) error {
-	done, err := s.server.eval(ctx, swapScript, []string{s.hash(key)}, key, strconv.FormatInt(int64(version), 10), field)
+	done, err := s.server.eval(ctx, swapScript, []string{s.hash(key), s.server.index()}, key, strconv.FormatInt(int64(version), 10), field)
 	if err == nil && len(done) == 0 {
 		return lease.ErrConflict
 	}
@@ -81,7 +89,7 @@ func (s *Store) swap(ctx context.Context, key string, version lease.Version, fie
 
 // List reads the keys under directory.
 func (s *Store) List(ctx context.Context, directory string) (map[string]lease.Entry, error) {
-	pairs, err := s.server.scan(ctx, directory+"/", "hscan", s.hash(directory))
+	pairs, _, err := s.server.scan(ctx, directory+"/", "hscan", s.hash(directory))
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +102,9 @@ func (s *Store) List(ctx context.Context, directory string) (map[string]lease.En
 	return entries, nil
 }
 
+// Keys lists the keys that lie in no directory. The clusters are among them.
+func (s *Store) Keys(ctx context.Context) ([]string, error) { return s.server.names(ctx, s.hash("")) }
+
 // Now returns the server's time.
 func (s *Store) Now(ctx context.Context, _ string) (time.Time, error) {
 	reply, err := do(ctx, s.server, redis.NewTimeCmd(ctx, "time"))
@@ -101,21 +112,6 @@ func (s *Store) Now(ctx context.Context, _ string) (time.Time, error) {
 		return time.Time{}, err
 	}
 	return reply.Val(), nil
-}
-
-// Hold lists the member as live for the next 10 s.
-func (s *Store) Hold(ctx context.Context, cluster string, member lease.Member, worker int) error {
-	return roster.Hold(ctx, s, cluster, member, worker)
-}
-
-// Leave takes token off the list of live members.
-func (s *Store) Leave(ctx context.Context, cluster, token string) error {
-	return roster.Leave(ctx, s, cluster, token)
-}
-
-// Seats lists the live members.
-func (s *Store) Seats(ctx context.Context, cluster string) ([]lease.Seat, error) {
-	return roster.Seats(ctx, s, cluster)
 }
 
 func (s *Store) hash(key string) string {

@@ -59,6 +59,9 @@ func NewCounters(db *sql.DB, dialect Dialect, options ...Option) (*Counters, err
 // String names the database and the table.
 func (c *Counters) String() string { return c.table.String() }
 
+// Address tells this store from others in a journal. It is empty without [WithLocation].
+func (c *Counters) Address() string { return c.table.address() }
+
 // Create inserts the counter's row.
 func (c *Counters) Create(ctx context.Context, name string, start, step int64) error {
 	_, err := transact(ctx, c.table, creating, func(tx *sql.Tx) (segment.Record, error) {
@@ -120,6 +123,12 @@ func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segmen
 		if record.Shape, _, err = c.readShape(ctx, tx, record.Name); err != nil || record.Shape != old {
 			return record, err
 		}
+		// On Galera a lock holds on one node only. Two transactions conflict if both have changed a row.
+		for _, step := range []int64{1 + record.Step&1, record.Step} {
+			if err := c.writeStep(ctx, tx, name, step); err != nil {
+				return record, err
+			}
+		}
 		record.Shape = shape
 		return record, c.writeShape(ctx, tx, record.Name, shape)
 	})
@@ -130,10 +139,15 @@ func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
 	_, err := c.onCounter(ctx, writing, func(tx *sql.Tx) (segment.Record, error) {
 		record, err := c.readRow(ctx, tx, name, " FOR UPDATE")
 		if err == nil {
-			_, err = c.table.exec(ctx, tx, "UPDATE "+c.table.quoted+" SET step = ? WHERE biz_tag = ?", step, name)
+			err = c.writeStep(ctx, tx, name, step)
 		}
 		return record, err
 	})
+	return err
+}
+
+func (c *Counters) writeStep(ctx context.Context, tx *sql.Tx, name string, step int64) error {
+	_, err := c.table.exec(ctx, tx, "UPDATE "+c.table.quoted+" SET step = ? WHERE biz_tag = ?", step, name)
 	return err
 }
 

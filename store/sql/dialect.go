@@ -18,21 +18,23 @@ const (
 
 // The checks return what is wrong with a table, or the empty string.
 const (
+	// MySQL lets a user with the SUPER right write to a read-only server, where the write would be lost.
 	mysqlCheck = `SELECT CASE
+	WHEN CAST(@@global.read_only AS CHAR) NOT IN ('0', 'OFF') THEN 'read-only'
 	WHEN COALESCE(engine, '') <> 'InnoDB' THEN CONCAT('its engine is ', COALESCE(engine, 'unknown'), '; want InnoDB')
 	WHEN @@innodb_flush_log_at_trx_commit = 0 THEN 'innodb_flush_log_at_trx_commit is 0; want 1'
 	ELSE '' END
 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?`
 
-	// For this transaction alone, it also makes the commit wait for the disk, and
-	// limits how long a frozen client keeps its locks.
+	// For this transaction alone, it also makes the commit wait for the disk and
+	// for a synchronous standby, and limits how long a frozen client keeps its locks.
 	postgresCheck = `SELECT CASE
 	WHEN relkind NOT IN ('r', 'p') THEN 'it is not a plain table'
 	WHEN relpersistence <> 'p' THEN 'it is unlogged or temporary; want a logged table'
 	ELSE '' END
 FROM pg_catalog.pg_class,
 	set_config('idle_in_transaction_session_timeout', '10s', true) AS idle,
-	set_config('synchronous_commit', COALESCE(NULLIF(current_setting('synchronous_commit'), 'off'), 'on'), true) AS sync
+	set_config('synchronous_commit', CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, true) AS sync
 WHERE oid = to_regclass($1) AND idle <> '' AND sync <> ''`
 )
 

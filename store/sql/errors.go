@@ -1,9 +1,12 @@
 package sql
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sfnode/sfnode/lease"
@@ -36,14 +39,26 @@ func mysqlNumber(err error) int {
 	return 0
 }
 
-func isDuplicate(err error) bool { return mysqlNumber(err) == 1062 || sqlState(err) == "23505" }
+var errReadOnly = errors.New("the server is read-only")
 
-func isMissingTable(err error) bool { return mysqlNumber(err) == 1146 || sqlState(err) == "42P01" }
+// hasCode reports whether err has one of MySQL's numbers or PostgreSQL's states.
+func hasCode(err error, codes ...string) bool {
+	return err != nil && slices.Contains(codes, cmp.Or(sqlState(err), strconv.Itoa(mysqlNumber(err))))
+}
 
-func isMissingColumn(err error) bool { return mysqlNumber(err) == 1054 || sqlState(err) == "42703" }
+func isDuplicate(err error) bool     { return hasCode(err, "1062", "23505") }
+func isMissingTable(err error) bool  { return hasCode(err, "1146", "42P01") }
+func isMissingColumn(err error) bool { return hasCode(err, "1054", "42703") }
 
 // isForeignText is MySQL's answer to a comparison with text that the column's character set lacks.
-func isForeignText(err error) bool { return mysqlNumber(err) == 1267 || mysqlNumber(err) == 3988 }
+func isForeignText(err error) bool { return hasCode(err, "1267", "3988") }
+
+// lostRace reports a transaction that the server undid in favour of another, as Galera does to one of two writers.
+func lostRace(err error) bool { return hasCode(err, "1020", "1213", "3101", "40001", "40P01") }
+
+func isReadOnly(err error) bool {
+	return errors.Is(err, errReadOnly) || hasCode(err, "1290", "1792", "1836", "25006")
+}
 
 // needsPerson tells wrong credentials, rights and schemas from an outage. A
 // read-only server is an outage: that is how a failover looks.
@@ -63,6 +78,13 @@ func needsPerson(err error) bool {
 	return slices.Contains(numbers, mysqlNumber(err)) || len(state) == 5 && slices.Contains(classes, state[:2])
 }
 
+// poolerRefuses goes by the text, since PgBouncer has one code for all its errors, outages too.
+func poolerRefuses(err error) bool {
+	return hasCode(err, "08P01") && poolerRefusal.MatchString(err.Error())
+}
+
+var poolerRefusal = regexp.MustCompile(`authentication failed|no such (database|user)|does not exist|login rejected|SSL required|unsupported startup parameter`)
+
 func lacksTLS(err error) bool {
 	text := err.Error()
 	return strings.HasSuffix(text, "server does not support TLS") || strings.HasSuffix(text, "server refused TLS connection")
@@ -72,7 +94,7 @@ func explain(err error) error {
 	switch {
 	case err == nil || errors.Is(err, lease.ErrRefused):
 		return err
-	case needsPerson(err) || lacksTLS(err):
+	case needsPerson(err) || poolerRefuses(err) || lacksTLS(err):
 		return fmt.Errorf("%w: %w", lease.ErrRefused, err)
 	}
 	return remote.ExplainTLS(err)

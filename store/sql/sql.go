@@ -11,9 +11,14 @@ package sql
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"net/url"
+	"strings"
+	"sync/atomic"
 
+	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/store/internal/remote"
 )
@@ -21,8 +26,9 @@ import (
 // Option changes a default of [NewStore] or [NewCounters].
 type Option func(*table)
 
-// WithLocation names the database in errors and reports, since a *sql.DB does
-// not tell where it leads. It must hold no secret.
+// WithLocation names the database in errors, reports and journals, since a *sql.DB
+// does not tell where it leads. It must hold no secret. A journal is kept only
+// for a URL, such as postgres://db:5432/ids.
 func WithLocation(location string) Option { return func(t *table) { t.location = location } }
 
 // table is one of our tables in one database.
@@ -33,6 +39,7 @@ type table struct {
 	quoted     string // the name as a statement spells it
 	definition string
 	location   string
+	galera     atomic.Pointer[bool] // nil until the server has been asked
 }
 
 func newTable(db *sql.DB, dialect Dialect, name, definition string, options []Option) (*table, error) {
@@ -52,6 +59,15 @@ func newTable(db *sql.DB, dialect Dialect, name, definition string, options []Op
 }
 
 func (t *table) String() string { return t.location + " " + t.name }
+
+func (t *table) address() string {
+	location, err := url.Parse(t.location)
+	if err != nil || location.Host == "" {
+		return ""
+	}
+	location.Scheme, location.User, location.Host = string(t.dialect), nil, strings.ToLower(location.Host)
+	return location.String() + " " + t.name
+}
 
 // querier is a database, a connection or a transaction.
 type querier interface {
@@ -74,7 +90,7 @@ const (
 func transact[Result any](ctx context.Context, t *table, mode access, work func(*sql.Tx) (Result, error)) (Result, error) {
 	result, err := remote.Call(ctx, func() (result Result, err error) {
 		attempt := func() error {
-			return t.commit(ctx, mode, func(tx *sql.Tx) (err error) {
+			return t.insist(ctx, mode, func(tx *sql.Tx) (err error) {
 				result, err = work(tx)
 				return err
 			})
@@ -96,12 +112,35 @@ func transact[Result any](ctx context.Context, t *table, mode access, work func(
 	return result, nil
 }
 
-func (t *table) commit(ctx context.Context, mode access, work func(*sql.Tx) error) error {
+// insist repeats a transaction that the server has undone: after a lost race, and
+// on each pooled connection that a switchover has left on a read-only server.
+func (t *table) insist(ctx context.Context, mode access, work func(*sql.Tx) error) error {
+	for races, pooled := 0, t.db.Stats().OpenConnections; ; {
+		switch err := t.commit(ctx, mode, work); {
+		case isReadOnly(err) && pooled > 0:
+			pooled--
+		case lostRace(err) && failure.Sleep(ctx, failure.Pause(min(races, 3))):
+			races++
+		default:
+			return err
+		}
+	}
+}
+
+func (t *table) commit(ctx context.Context, mode access, work func(*sql.Tx) error) (err error) {
 	conn, err := t.db.Conn(ctx)
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
+	defer func() {
+		if isReadOnly(err) { // a new connection may lead to the new primary
+			_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+		}
+		_ = conn.Close()
+	}()
+	if err := t.catchUp(ctx, conn); err != nil {
+		return err
+	}
 	// On MySQL the check comes before the transaction, whose snapshot must not predate its row lock.
 	if mode != reading && t.dialect == MySQL {
 		if err := t.checkDurable(ctx, conn, mysqlCheck); err != nil {
@@ -125,6 +164,24 @@ func (t *table) commit(ctx context.Context, mode access, work func(*sql.Tx) erro
 	return tx.Commit()
 }
 
+// catchUp makes a Galera node apply the writes of the others before a transaction begins.
+func (t *table) catchUp(ctx context.Context, conn *sql.Conn) (err error) {
+	if t.dialect != MySQL {
+		return nil
+	}
+	if t.galera.Load() == nil {
+		var value string
+		if err := conn.QueryRowContext(ctx, "SHOW VARIABLES LIKE 'wsrep_on'").Scan(new(string), &value); err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		t.galera.Store(new(value == "ON"))
+	}
+	if *t.galera.Load() {
+		_, err = conn.ExecContext(ctx, "SET wsrep_sync_wait = @@wsrep_sync_wait | 1")
+	}
+	return err
+}
+
 // checkDurable runs before every write, as a restart or a failover may bring other settings.
 func (t *table) checkDurable(ctx context.Context, on querier, check string) error {
 	var flaw string
@@ -134,6 +191,9 @@ func (t *table) checkDurable(ctx context.Context, on querier, check string) erro
 		if err = on.QueryRowContext(ctx, "SELECT 1 FROM "+t.quoted+" WHERE 1 = 0").Scan(new(int)); errors.Is(err, sql.ErrNoRows) {
 			err = on.QueryRowContext(ctx, check, t.name).Scan(&flaw) // it has just been created
 		}
+	}
+	if flaw == "read-only" {
+		return errReadOnly
 	}
 	if err == nil && flaw != "" {
 		return fmt.Errorf("%w: %v can lose or mix up writes, and so repeat IDs: %s", lease.ErrRefused, t, flaw)

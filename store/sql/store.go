@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +25,10 @@ const (
 
 // Store keeps clusters in the table sfnode_records. It offers the server's clock
 // and a list of live members, and is safe for concurrent use.
-type Store struct{ table *table }
+type Store struct {
+	roster.Roster
+	table *table
+}
 
 var _ interface {
 	lease.Store
@@ -37,11 +42,16 @@ func NewStore(db *sql.DB, dialect Dialect, options ...Option) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{table: records}, nil
+	s := &Store{table: records}
+	s.Roster = roster.In(s)
+	return s, nil
 }
 
 // Locate names the table and the row.
 func (s *Store) Locate(key string) string { return fmt.Sprintf("%v[%s]", s.table, key) }
+
+// Address tells this store from others in a journal. It is empty without [WithLocation].
+func (s *Store) Address() string { return s.table.address() }
 
 // Get reads key.
 func (s *Store) Get(ctx context.Context, key string) (lease.Entry, error) {
@@ -53,6 +63,12 @@ func (s *Store) Get(ctx context.Context, key string) (lease.Entry, error) {
 func (s *Store) List(ctx context.Context, directory string) (map[string]lease.Entry, error) {
 	// "0" follows "/", and a range has no wildcards to escape.
 	return s.read(ctx, directory+"/", "name > ? AND name < ?", directory+"/", directory+"0")
+}
+
+// Keys lists the keys that lie in no directory. The clusters are among them.
+func (s *Store) Keys(ctx context.Context) ([]string, error) {
+	entries, err := s.read(ctx, "", "name NOT LIKE '%/%'")
+	return slices.Collect(maps.Keys(entries)), err
 }
 
 func (s *Store) read(ctx context.Context, prefix, condition string, args ...any) (map[string]lease.Entry, error) {
@@ -75,7 +91,7 @@ func (s *Store) query(ctx context.Context, tx *sql.Tx, prefix, condition string,
 			return err
 		}
 		name, exact := strings.CutPrefix(key, prefix)
-		if !exact || prefix == "" && key != args[0] || entry.Version < 1 {
+		if !exact || len(args) == 1 && key != args[0] || entry.Version < 1 {
 			return fmt.Errorf("%w: %s is damaged, or its table does not compare names byte by byte; want: %s",
 				lease.ErrRefused, s.Locate(key), s.table.definition)
 		}
@@ -122,19 +138,4 @@ func (s *Store) Now(ctx context.Context, _ string) (time.Time, error) {
 		return time.Time{}, explain(err)
 	}
 	return time.UnixMicro(micro), nil
-}
-
-// Hold lists the member as live for the next 10 s.
-func (s *Store) Hold(ctx context.Context, cluster string, member lease.Member, worker int) error {
-	return roster.Hold(ctx, s, cluster, member, worker)
-}
-
-// Leave takes token off the list of live members.
-func (s *Store) Leave(ctx context.Context, cluster, token string) error {
-	return roster.Leave(ctx, s, cluster, token)
-}
-
-// Seats lists the live members.
-func (s *Store) Seats(ctx context.Context, cluster string) ([]lease.Seat, error) {
-	return roster.Seats(ctx, s, cluster)
 }

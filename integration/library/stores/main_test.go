@@ -109,6 +109,12 @@ func (s *system) site(t *testing.T) site {
 func (s *system) private(t *testing.T, config testbed.ServerConfig) site {
 	t.Helper()
 	server, err := s.start(t.Context(), config)
+	return s.owned(t, server, err)
+}
+
+// owned takes a server that has just been started, and closes it with the test.
+func (s *system) owned(t *testing.T, server *testbed.Server, err error) site {
+	t.Helper()
 	fixture.Must(t, err)
 	t.Cleanup(func() { require.NoError(t, server.Close()) })
 	return s.whole(t, server)

@@ -127,6 +127,7 @@ func TestMySQL8(t *testing.T) {
 
 	t.Run("passes the suite", func(t *testing.T) { segmenttest.Run(t, primary.counters) })
 	t.Run("sees new writes with autocommit off", func(t *testing.T) { seesNewWritesWithAutocommitOff(t, primary) })
+	t.Run("switchover", func(t *testing.T) { switchMySQLOver(t, primary, replica) })
 	t.Run("promotes a lagging replica", func(t *testing.T) { promoteLaggingReplica(t, primary, replica) })
 }
 

@@ -20,6 +20,12 @@ type Store interface {
 	lease.Clock
 }
 
+// Roster is a [lease.Roster] for a store to embed.
+type Roster struct{ store Store }
+
+// In keeps the seats in store.
+func In(store Store) Roster { return Roster{store} }
+
 type seat struct {
 	lease.Member
 	Worker int `json:"worker"`
@@ -27,9 +33,9 @@ type seat struct {
 	Expires int64 `json:"expires"`
 }
 
-// Hold implements [lease.Roster]. A new member clears away the dead ones.
-func Hold(ctx context.Context, store Store, cluster string, member lease.Member, worker int) error {
-	now, err := store.Now(ctx, cluster)
+// Hold lists the member as live for the next 10 s. A new member clears away the dead ones.
+func (r Roster) Hold(ctx context.Context, cluster string, member lease.Member, worker int) error {
+	now, err := r.store.Now(ctx, cluster)
 	if err != nil {
 		return err
 	}
@@ -38,33 +44,33 @@ func Hold(ctx context.Context, store Store, cluster string, member lease.Member,
 		return err
 	}
 	key := seatKey(cluster, member.Token)
-	entry, err := store.Get(ctx, key)
+	entry, err := r.store.Get(ctx, key)
 	if err != nil {
 		return err
 	}
-	if err := store.Swap(ctx, key, entry.Version, value); err != nil || entry.Version != 0 {
+	if err := r.store.Swap(ctx, key, entry.Version, value); err != nil || entry.Version != 0 {
 		return err
 	}
-	return sweep(ctx, store, cluster, now)
+	return r.sweep(ctx, cluster, now)
 }
 
-// Leave implements [lease.Roster].
-func Leave(ctx context.Context, store Store, cluster, token string) error {
+// Leave takes token off the list of live members.
+func (r Roster) Leave(ctx context.Context, cluster, token string) error {
 	key := seatKey(cluster, token)
-	entry, err := store.Get(ctx, key)
+	entry, err := r.store.Get(ctx, key)
 	if err != nil || entry.Version == 0 {
 		return err
 	}
-	return store.Delete(ctx, key, entry.Version)
+	return r.store.Delete(ctx, key, entry.Version)
 }
 
-// Seats implements [lease.Roster].
-func Seats(ctx context.Context, store Store, cluster string) ([]lease.Seat, error) {
-	now, err := store.Now(ctx, cluster)
+// Seats lists the live members.
+func (r Roster) Seats(ctx context.Context, cluster string) ([]lease.Seat, error) {
+	now, err := r.store.Now(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := store.List(ctx, directory(cluster))
+	entries, err := r.store.List(ctx, directory(cluster))
 	var seats []lease.Seat
 	for token, entry := range entries {
 		if held, live := parse(entry, now); live {
@@ -74,13 +80,13 @@ func Seats(ctx context.Context, store Store, cluster string) ([]lease.Seat, erro
 	return seats, err
 }
 
-func sweep(ctx context.Context, store Store, cluster string, now time.Time) error {
-	entries, err := store.List(ctx, directory(cluster))
+func (r Roster) sweep(ctx context.Context, cluster string, now time.Time) error {
+	entries, err := r.store.List(ctx, directory(cluster))
 	for token, entry := range entries {
 		if _, live := parse(entry, now); live {
 			continue
 		}
-		if err := store.Delete(ctx, seatKey(cluster, token), entry.Version); err != nil && !errors.Is(err, lease.ErrConflict) {
+		if err := r.store.Delete(ctx, seatKey(cluster, token), entry.Version); err != nil && !errors.Is(err, lease.ErrConflict) {
 			return err
 		}
 	}
