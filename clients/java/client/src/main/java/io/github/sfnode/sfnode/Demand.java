@@ -22,8 +22,8 @@ final class Demand {
     horizonNanos = Math.min(maxAgeNanos / 4, MAX_HORIZON_NANOS);
   }
 
-  void called() {
-    calls++;
+  void called(int times) {
+    calls += times;
   }
 
   void requested(int batch, long now) {

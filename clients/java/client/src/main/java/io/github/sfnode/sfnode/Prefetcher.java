@@ -3,6 +3,7 @@ package io.github.sfnode.sfnode;
 import io.github.sfnode.sfnode.SfnodeException.Reason;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
@@ -10,14 +11,24 @@ import java.util.function.LongSupplier;
 /**
  * A buffer in front of a route. Only calls cause requests, so an idle client takes no IDs. Callers
  * who find the buffer empty are served in turn.
+ *
+ * <p>Most calls take from a slice of the buffer, with no lock. Each still reads the clock, since
+ * nothing else can tell that the process was paused and its IDs have grown old.
  */
 final class Prefetcher implements LongSupplier {
   private static final long NONE = 0;
+  private static final int MAX_SLICE = 1024;
+
+  /** A daemon makes IDs only while it has a request, so full batches overlap. */
+  private static final int MAX_FETCHES = 3;
 
   private final Route route;
   private final Transport transport;
   private final Settings settings;
   private final long maxAgeNanos;
+
+  /** Replaced under the lock. Its IDs no longer count as buffered. */
+  private volatile Slice slice = new Slice(new Batch(new long[0], 0, 0), 0, 0);
 
   private final ReentrantLock lock = new ReentrantLock(); // guards all below
   private final Queue<Batch> batches = new ArrayDeque<>();
@@ -38,10 +49,15 @@ final class Prefetcher implements LongSupplier {
   @Override
   public long getAsLong() {
     long began = System.nanoTime();
+    transport.checkOpen();
+    long id = slice.take(began);
+    return id != NONE ? id : takeWithLock(began);
+  }
+
+  private long takeWithLock(long began) {
     lock.lock();
     try {
-      transport.checkOpen();
-      demand.called();
+      demand.called(1);
       long id = take(began);
       if (id == NONE) {
         return await(began);
@@ -59,18 +75,28 @@ final class Prefetcher implements LongSupplier {
    * Age runs from the request to the start of the call. A reply is thus never too stale for those
    * who were waiting when it was requested, however slow it is.
    */
+  private boolean isFresh(Batch batch, long callBegan) {
+    return batch.rewindCount == route.rewindCount() && callBegan - batch.requestedAt <= maxAgeNanos;
+  }
+
   private long take(long callBegan) {
-    for (Batch batch = batches.peek(); batch != null; batch = batches.peek()) {
-      if (batch.next < batch.ids.length
-          && batch.rewindCount == route.rewindCount()
-          && callBegan - batch.requestedAt <= maxAgeNanos) {
-        buffered--;
-        return batch.ids[batch.next++];
+    long id = slice.take(callBegan); // another caller may just have cut a new one
+    while (id == NONE && !batches.isEmpty()) {
+      Batch batch = batches.element();
+      int left = batch.ids.length - batch.next;
+      if (left > 0 && isFresh(batch, callBegan)) {
+        int size = 1 + Math.min(left / 32, MAX_SLICE);
+        demand.called(slice.taken());
+        slice = new Slice(batch, batch.next + 1, size - 1);
+        id = batch.ids[batch.next];
+        batch.next += size;
+        buffered -= size;
+      } else {
+        buffered -= left;
+        batches.remove();
       }
-      buffered -= batch.ids.length - batch.next;
-      batches.remove();
     }
-    return NONE;
+    return id;
   }
 
   private long await(long began) {
@@ -100,17 +126,12 @@ final class Prefetcher implements LongSupplier {
   }
 
   private void refill() {
-    // A second fetch, when full batches do not keep up, keeps the daemon busy while the first is
-    // read.
-    if (fetches > 1 || (fetches == 1 && waiters.isEmpty())) {
-      return;
-    }
     long now = System.nanoTime();
     int count = demand.batch(waiters.size(), buffered, now);
-    if (fetches == 0 ? count > 0 : count == Demand.MAX_BATCH) {
+    int wanted = count == Demand.MAX_BATCH && !waiters.isEmpty() ? MAX_FETCHES : Math.min(count, 1);
+    for (; fetches < wanted; fetches++) {
       transport.execute(() -> fetch(count, now));
       demand.requested(count, now);
-      fetches++;
     }
   }
 
@@ -186,6 +207,28 @@ final class Prefetcher implements LongSupplier {
       this.rewindCount = rewindCount;
       this.ids = ids;
       this.requestedAt = requestedAt;
+    }
+  }
+
+  private final class Slice {
+    private final Batch batch;
+    private final int start;
+    private final int size;
+    private final AtomicLong tries = new AtomicLong();
+
+    Slice(Batch batch, int start, int size) {
+      this.batch = batch;
+      this.start = start;
+      this.size = size;
+    }
+
+    long take(long callBegan) {
+      long turn = isFresh(batch, callBegan) ? tries.getAndIncrement() : size;
+      return turn < size ? batch.ids[start + (int) turn] : NONE;
+    }
+
+    int taken() {
+      return (int) Math.min(tries.get(), size);
     }
   }
 

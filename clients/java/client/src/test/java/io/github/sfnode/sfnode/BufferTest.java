@@ -61,6 +61,18 @@ class BufferTest {
   }
 
   @Test
+  void busyThreadsGetEachIdOnceAndNoneAfterAPause() throws Exception {
+    try (StubDaemon daemon = new StubDaemon();
+        SfnodeClient client = patient(daemon.url()).maxAge(Duration.ofSeconds(1)).build()) {
+      LongSupplier ids = client.snowflake();
+      assertEquals(400_000, Calls.distinct(Calls.inThreads(4, () -> take(ids, 100_000))).length);
+      long issued = daemon.issued.get();
+      Thread.sleep(1100);
+      assertTrue(ids.getAsLong() > issued, "a stale ID was handed out");
+    }
+  }
+
+  @Test
   void aTrickleLeavesNoGaps() throws Exception {
     try (StubDaemon daemon = new StubDaemon();
         SfnodeClient client = patient(daemon.url()).maxAge(Duration.ofMillis(10)).build()) {

@@ -11,9 +11,7 @@ class DemandTest {
   private static int next(int lastBatch, int calls, long elapsed, int waiting) {
     Demand demand = new Demand(SECOND, 0);
     demand.requested(lastBatch, -SECOND);
-    for (int i = 0; i < calls; i++) {
-      demand.called();
-    }
+    demand.called(calls);
     return demand.batch(waiting, 0, elapsed - SECOND);
   }
 
