@@ -25,9 +25,9 @@ text{fill:#e6edf3} .page{fill:#0d1117;stroke:#3d444d} .note{fill:#9198a1} .rule{
 </style>
 `
 
-// chart draws each headline row as a pair of bars, on a scale of its own that starts at zero.
+// chart draws each row that has a target as a pair of bars, on a scale of its own that starts at zero.
 func chart(rows []row) string {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !r.target.leads })
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !r.hasTarget() })
 	const title = "sfnode beside its peers"
 	height := chartTop + pairHeight*len(rows) + 4
 	var svg strings.Builder

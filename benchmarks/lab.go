@@ -4,20 +4,25 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/sfnode/sfnode/integration/testbed"
-	"github.com/sfnode/sfnode/node"
+)
+
+const (
+	// callers is the number of connections in a busy trial.
+	callers = 64
+	// layoutCap is the most IDs a second that the default layout allows a node.
+	layoutCap = 4096 * 1000
 )
 
 // lab holds what one group of rows has started, until the group ends.
 type lab struct {
-	// variables are added to the environment of the servers started next.
-	variables []string
-
-	settings
-	// dir is for programs and scripts, and lasts for the whole run.
+	rounds int
+	// dir is for programs and reports, and lasts for the whole run.
 	dir     string
 	sfnode  string // the binary, once built
+	hasJMH  bool
 	closers []func() error
 }
 
@@ -27,31 +32,21 @@ func (l *lab) close() (err error) {
 	for _, closer := range slices.Backward(l.closers) {
 		err = errors.Join(err, closer())
 	}
+	l.closers = nil
 	return err
 }
 
-func (l *lab) zooKeeper(ctx context.Context) (addrs []string, err error) {
+func (l *lab) zooKeeper(ctx context.Context) (*testbed.ZooKeeper, error) {
 	server, err := testbed.StartZooKeeper(ctx, testbed.ZKConfig{Backend: testbed.Local})
-	if err != nil {
-		return nil, err
+	if err == nil {
+		l.hold(server.Close)
 	}
-	l.hold(server.Close)
-	return []string{server.Addr()}, nil
+	return server, err
 }
 
-func (l *lab) ensemble(ctx context.Context, config testbed.ZKConfig) (*testbed.Ensemble, error) {
-	config.Backend = testbed.Local
-	ensemble, err := testbed.StartEnsemble(ctx, config)
-	if err == nil {
-		l.hold(ensemble.Close)
+func pause(ctx context.Context, duration time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(duration):
 	}
-	return ensemble, err
-}
-
-func (l *lab) join(ctx context.Context, zkAddrs []string, options ...node.Option) (*node.Node, error) {
-	n, err := node.JoinContext(ctx, zkAddrs, options...)
-	if err == nil {
-		l.hold(n.Close)
-	}
-	return n, err
 }

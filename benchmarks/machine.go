@@ -7,16 +7,12 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/prometheus/procfs"
 )
 
-var (
-	versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)
-	peerModules   = regexp.MustCompile(`^github\.com/(bwmarrin/snowflake|sony/sonyflake|google/uuid)$`)
-)
+var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)
 
 // describeMachine names the hardware and the versions. The load average tells
 // whether the machine was quiet at the start.
@@ -37,21 +33,13 @@ func describeMachine(ctx context.Context) (string, error) {
 		"Java " + versionOf(ctx, "java", "-version"),
 		"ZooKeeper " + versionOf(ctx, "java", "-cp", "/usr/share/java/zookeeper.jar", "org.apache.zookeeper.version.VersionInfoMain"),
 		"Redis " + versionOf(ctx, "redis-server", "--version"),
-		"wrk " + versionOf(ctx, "wrk", "--version"),
-	}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range build.Deps {
-			if name := peerModules.FindStringSubmatch(module.Path); name != nil {
-				versions = append(versions, name[1]+" "+module.Version)
-			}
-		}
 	}
 	return fmt.Sprintf("Hardware: %d cores of %s (%s), %s of memory; load average %.2f at the start.\nVersions: %s.\n",
 		runtime.NumCPU(), cpus[0].ModelName, runtime.GOARCH, inBytes(float64(*ram.MemTotalBytes)), load.Load1, strings.Join(versions, ", ")), nil
 }
 
 func versionOf(ctx context.Context, program string, args ...string) string {
-	output, _ := exec.CommandContext(ctx, program, args...).CombinedOutput() // wrk exits with 1 after telling it
+	output, _ := exec.CommandContext(ctx, program, args...).CombinedOutput() // a failure leaves no number
 	if number := versionNumber.Find(output); number != nil {
 		return string(number)
 	}

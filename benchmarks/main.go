@@ -24,31 +24,15 @@ type group struct {
 }
 
 var groups = []group{
-	{"jmh", measureJMH},
-	{"cap", measureCap},
-	{"lifted", measureLifted},
-	{"segment", measureSegment},
-	{"strict", measureStrict},
-	{"sequence", measureSequence},
-	{"spring", measureSpring},
+	{"java", measureJavaNode},
+	{"counter", besideCosID("counter")},
+	{"number", besideCosID("number")},
+	{"go", measureGoNode},
 	{"http", measureHTTP},
-	{"redis", measureRedis},
-	{"java", measureJava},
-	{"join", measureJoin},
-	{"start", measureStart},
-	{"soak", measureSoak},
-	{"latency", measureLatency},
-	{"heartbeat", measureHeartbeat},
-	{"ensemble", measureEnsemble},
-	{"counters", measureCounters},
 	{"connections", measureConnections},
-	{"overload", measureOverload},
-	{"probes", measureProbes},
-}
-
-type settings struct {
-	rounds   int
-	duration time.Duration
+	{"redis", measureRedis},
+	{"client", measureClient},
+	{"heartbeat", measureHeartbeat},
 }
 
 func main() {
@@ -59,22 +43,23 @@ func main() {
 }
 
 func run() error {
-	var s settings
-	rows := flag.String("rows", namesOf(groups), "the groups of rows to measure")
-	chartPath := flag.String("chart", "", "write an SVG chart to this `file`, relative to the repository's root")
-	flag.IntVar(&s.rounds, "rounds", 5, "how often each trial runs")
-	flag.DurationVar(&s.duration, "duration", time.Second, "the length of a trial, in whole seconds")
+	var names []string
+	for _, g := range groups {
+		names = append(names, g.name)
+	}
+	all := strings.Join(names, ",")
+	rows := flag.String("rows", all, "the groups of rows to measure")
+	rounds := flag.Int("rounds", 5, "how often each trial runs")
+	write := flag.Bool("write", false, "put the table and the chart in "+pagePath)
 	flag.Parse()
-	chosen, err := choose(*rows)
+	chosen := strings.Split(*rows, ",")
 	switch {
-	case err != nil:
-		return err
-	case flag.NArg() > 0:
-		return fmt.Errorf("unexpected argument %q; choose rows with -rows", flag.Arg(0))
-	case s.rounds < 1:
-		return fmt.Errorf("-rounds is %d; want 1 or more", s.rounds)
-	case s.duration < time.Second || s.duration%time.Second != 0:
-		return fmt.Errorf("-duration is %v; want whole seconds, which is all that wrk takes", s.duration)
+	case flag.NArg() > 0 || slices.ContainsFunc(chosen, func(name string) bool { return !slices.Contains(names, name) }):
+		return fmt.Errorf("choose some of these with -rows: %s", all)
+	case *rounds < 1:
+		return fmt.Errorf("-rounds is %d; want 1 or more", *rounds)
+	case *write && *rows != all:
+		return errors.New("-write replaces the whole table, so it takes no -rows")
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -85,22 +70,26 @@ func run() error {
 	}
 	defer os.RemoveAll(dir)
 	machine, err := describeMachine(ctx)
-	if err != nil {
+	// The nodes' journals must not outlive their ZooKeeper.
+	if err := errors.Join(err, os.Setenv("XDG_STATE_HOME", dir)); err != nil {
 		return err
 	}
-	measured, err := measureAll(ctx, chosen, s, dir)
-	fmt.Printf("%sMedians of %d rounds, with -duration %v.\n%s", markdown(measured), s.rounds, s.duration, machine)
-	if err != nil || *chartPath == "" {
+	measured, err := measureAll(ctx, chosen, &lab{rounds: *rounds, dir: dir})
+	report := markdown(measured) + "\n" + machine
+	fmt.Print(report)
+	if err != nil || !*write {
 		return err
 	}
-	return os.WriteFile(*chartPath, []byte(chart(measured)), 0o644)
+	return writePage(pagePath, report, chart(measured))
 }
 
 // measureAll leaves out every row of a group that met an error.
-func measureAll(ctx context.Context, chosen []group, s settings, dir string) (measured []row, failures error) {
-	for _, g := range chosen {
+func measureAll(ctx context.Context, chosen []string, l *lab) (measured []row, failures error) {
+	for _, g := range groups {
+		if !slices.Contains(chosen, g.name) || ctx.Err() != nil {
+			continue
+		}
 		began := time.Now()
-		l := &lab{settings: s, dir: dir}
 		rows, err := g.measure(ctx, l)
 		if err = errors.Join(err, l.close()); err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s failed: %w", g.name, err))
@@ -108,29 +97,6 @@ func measureAll(ctx context.Context, chosen []group, s settings, dir string) (me
 			measured = append(measured, rows...)
 		}
 		log.Printf("== %s: %.0f s", g.name, time.Since(began).Seconds())
-		if ctx.Err() != nil {
-			return measured, errors.Join(failures, context.Cause(ctx))
-		}
 	}
-	return measured, failures
-}
-
-func choose(list string) ([]group, error) {
-	var chosen []group
-	for name := range strings.SplitSeq(list, ",") {
-		i := slices.IndexFunc(groups, func(g group) bool { return g.name == strings.TrimSpace(name) })
-		if i < 0 {
-			return nil, fmt.Errorf("-rows has %q; want some of %s", name, namesOf(groups))
-		}
-		chosen = append(chosen, groups[i])
-	}
-	return chosen, nil
-}
-
-func namesOf(groups []group) string {
-	var names []string
-	for _, g := range groups {
-		names = append(names, g.name)
-	}
-	return strings.Join(names, ",")
+	return measured, errors.Join(failures, context.Cause(ctx))
 }

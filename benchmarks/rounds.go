@@ -10,24 +10,10 @@ import (
 type metric int
 
 const (
-	rate       metric = iota // a second
-	cores                    // CPU time over elapsed time
-	perCPU                   // requests for each second of the server's CPU time
-	allocated                // bytes for one ID
-	writes                   // to ZooKeeper
-	operations               // reads and writes
-	packets                  // operations and pings
-	elapsed                  // seconds
-	scrape                   // seconds for GET /metrics
-	memory                   // resident bytes
-	logBytes                 // a second
-	p50
-	p99
-	p999
-	slowest
-	httpP99
-	httpP999
-	httpSlowest
+	rate   metric = iota // a second
+	cores                // CPU time over elapsed time
+	perCPU               // requests for each second of the server's CPU time
+	p999                 // seconds
 )
 
 type figures map[metric]float64

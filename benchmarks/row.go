@@ -19,19 +19,10 @@ type row struct {
 type target struct {
 	ratio   float64
 	ceiling bool
-	// leads puts the row in the chart and the first table.
-	leads bool
 }
 
 func atLeast(ratio float64) target { return target{ratio: ratio} }
 func atMost(ratio float64) target  { return target{ratio: ratio, ceiling: true} }
-
-func (t target) headline() target { return t.headlineIf(true) }
-
-func (t target) headlineIf(leads bool) target {
-	t.leads = leads
-	return t
-}
 
 func (t target) String() string {
 	if t.ceiling {
@@ -55,19 +46,11 @@ func (r row) spread() (low, high float64) {
 	return slices.Min(ratios), slices.Max(ratios)
 }
 
-// margin is how many times better than its target the row is.
-func (r row) margin() float64 {
-	if r.target.ceiling {
-		return r.target.ratio / r.ratio()
-	}
-	return r.ratio() / r.target.ratio
-}
-
 func (r row) verdict() string {
-	if r.margin() >= 1 {
-		return "met"
+	if r.target.ceiling && r.ratio() > r.target.ratio || !r.target.ceiling && r.ratio() < r.target.ratio {
+		return "missed"
 	}
-	return "missed"
+	return "met"
 }
 
 // unit writes a figure for people.
@@ -75,12 +58,11 @@ type unit func(float64) string
 
 const mebibyte = 1 << 20
 
-func perSecond(value float64) string      { return scaled(value, 1000, "/s", "k/s", "M/s", "G/s") }
-func bytesPerSecond(value float64) string { return scaled(value, 1024, " B/s", " KiB/s", " MiB/s") }
-func inBytes(value float64) string        { return scaled(value, 1024, " B", " KiB", " MiB", " GiB") }
-func inSeconds(value float64) string      { return scaled(value*1e9, 1000, " ns", " µs", " ms", " s") }
-func inNumbers(value float64) string      { return scaled(value, 1000, "", "k", "M") }
-func inCores(value float64) string        { return threeDigits(value) + " cores" }
+func perSecond(value float64) string { return scaled(value, 1000, "/s", "k/s", "M/s", "G/s") }
+func inBytes(value float64) string   { return scaled(value, 1024, " B", " KiB", " MiB", " GiB") }
+func inSeconds(value float64) string { return scaled(value*1e9, 1000, " ns", " µs", " ms", " s") }
+func inNumbers(value float64) string { return scaled(value, 1000, "", "k", "M") }
+func inCores(value float64) string   { return threeDigits(value) + " cores" }
 
 func scaled(value, step float64, suffixes ...string) string {
 	for len(suffixes) > 1 && value >= step {

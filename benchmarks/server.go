@@ -2,16 +2,9 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
-	"io"
 	"net"
-	"net/http"
-	"os"
 	"os/exec"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/prometheus/procfs"
@@ -27,92 +20,57 @@ type server struct {
 	url     string
 	process *testbed.Process
 	proc    procfs.Proc
-	client  *http.Client
-	// startUp is the time from exec to the first 200 from /readyz.
-	startUp time.Duration
 }
 
-// daemon starts the real sfnode binary, with its default settings but for flags.
-func (l *lab) daemon(ctx context.Context, zkAddrs []string, flags ...string) (*server, error) {
+// daemon starts the real sfnode binary, with its default settings but for flags, on a
+// ZooKeeper server of its own. It has the counter "orders".
+func (l *lab) daemon(ctx context.Context, flags ...string) (s *server, err error) {
 	if l.sfnode == "" {
-		var err error
 		if l.sfnode, err = testbed.BuildSfnode(ctx, l.dir); err != nil {
 			return nil, err
 		}
 	}
-	return l.serve(ctx, l.sfnode, append([]string{"serve", "--zk", strings.Join(zkAddrs, ","), "--name", rand.Text()}, flags...)...)
-}
-
-// loneDaemon is daemon on a ZooKeeper server of its own.
-func (l *lab) loneDaemon(ctx context.Context, flags ...string) (*server, error) {
-	zkAddrs, err := l.zooKeeper(ctx)
+	zooKeeper, err := l.zooKeeper(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return l.daemon(ctx, zkAddrs, flags...)
+	s, err = l.serve(ctx, l.sfnode, func(addr string) []string {
+		return append([]string{"serve", "--zk", zooKeeper.Addr(), "--listen", addr}, flags...)
+	})
+	if err == nil {
+		_, err = execute(ctx, l.sfnode, "segment", "create", "orders", "--zk", zooKeeper.Addr())
+	}
+	return s, err
 }
 
-// serve starts a program that takes --listen, and waits until it is ready.
-func (l *lab) serve(ctx context.Context, program string, args ...string) (*server, error) {
-	return l.serveOn(ctx, program, func(addr string) []string { return append(args, "--listen", addr) })
-}
-
-// serveOn is serve for a program that is told its address in another way.
-func (l *lab) serveOn(ctx context.Context, program string, args func(addr string) []string) (*server, error) {
+// serve starts a program on a free address, and waits until it is ready.
+func (l *lab) serve(ctx context.Context, program string, args func(addr string) []string) (*server, error) {
 	addr, err := freeAddr()
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(program, args(addr)...)
-	cmd.Env = append(testbed.Environ(), l.variables...)
+	cmd.Env = append(testbed.Environ(), "XDG_STATE_HOME="+l.dir)
 	s := &server{url: "http://" + addr}
-	s.keepAlive(callers)
-	began := time.Now()
 	if s.process, err = testbed.StartProcess(cmd); err != nil {
 		return nil, err
 	}
-	l.hold(func() error { s.stop(); return nil })
-	// testbed's own waits poll too seldom to time a start.
-	for err := s.get(ctx, "/readyz"); err != nil; err = s.get(ctx, "/readyz") {
-		select {
-		case <-time.After(time.Millisecond):
-			if ctx.Err() == nil && time.Since(began) < patience {
-				continue
-			}
-		case <-s.process.Done():
-		}
-		return nil, fmt.Errorf("%s is not ready: %w; its output:\n%s", program, err, s.process.Output())
+	l.hold(func() error { s.process.Kill(); return nil })
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if s.proc, err = procfs.NewProc(cmd.Process.Pid); err != nil {
+		return nil, err
 	}
-	s.startUp = time.Since(began)
-	s.proc, err = procfs.NewProc(cmd.Process.Pid)
-	return s, err
+	return s, s.process.Await(ctx, func() error { return s.get(ctx, "/readyz") })
 }
 
-func (s *server) keepAlive(connections int) {
-	s.client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}, Timeout: patience}
-}
-
-func (s *server) stop() {
-	s.client.CloseIdleConnections()
-	s.process.Kill()
-}
-
-// get reads a whole reply, and fails unless it is a 200.
+// get fails unless the reply is a 200.
 func (s *server) get(ctx context.Context, path string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.url+path, nil)
+	conn, err := dialHTTP(ctx, s.url+path)
 	if err != nil {
 		return err
 	}
-	reply, err := s.client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer reply.Body.Close()
-	body, err := io.ReadAll(reply.Body)
-	if reply.StatusCode != http.StatusOK {
-		return fmt.Errorf("GET %s: %s: %s", path, reply.Status, body)
-	}
-	return err
+	return conn.Close()
 }
 
 func (s *server) resident() (now, peak float64, err error) {
@@ -129,19 +87,6 @@ func cpuSpent(process procfs.Proc, work func() error) (float64, error) {
 	err := work()
 	after, afterErr := process.Stat()
 	return after.CPUTime() - before.CPUTime(), errors.Join(err, beforeErr, afterErr)
-}
-
-// children returns the running programs of this name that this process started.
-func children(name string, want int) ([]procfs.Proc, error) {
-	all, err := procfs.AllProcs()
-	found := slices.DeleteFunc(all, func(process procfs.Proc) bool {
-		stat, err := process.Stat()
-		return err != nil || stat.PPID != os.Getpid() || stat.Comm != name
-	})
-	if err == nil && len(found) != want {
-		err = fmt.Errorf("found %d %s processes; want %d", len(found), name, want)
-	}
-	return found, err
 }
 
 func freeAddr() (string, error) {

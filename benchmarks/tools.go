@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // loadTool is a program that applies load and prints a rate.
@@ -20,7 +19,7 @@ type loadTool struct {
 }
 
 var (
-	wrk            = loadTool{"wrk", regexp.MustCompile(`(?m)^Requests/sec: +([\d.]+)$`), regexp.MustCompile(`Socket errors|Non-2xx|\.lua`)}
+	wrk            = loadTool{"wrk", regexp.MustCompile(`(?m)^Requests/sec: +([\d.]+)$`), regexp.MustCompile(`Socket errors|Non-2xx`)}
 	redisBenchmark = loadTool{"redis-benchmark", regexp.MustCompile(`(?m)^"INCR [^"]*","([\d.]+)"`), regexp.MustCompile(`(?i)error`)}
 	javaThroughput = loadTool{"java", regexp.MustCompile(`(?m)^(\d+) IDs/s$`), regexp.MustCompile(`Exception`)}
 )
@@ -49,14 +48,10 @@ func (t loadTool) parse(output string) (float64, error) {
 	return 0, errors.New("it gave no rate above 0")
 }
 
-// runWrk returns requests a second. The last of args is the URL.
-func runWrk(ctx context.Context, connections int, duration time.Duration, args ...string) (float64, error) {
-	return wrk.run(ctx, append([]string{
-		"--threads", "1", "--connections", strconv.Itoa(connections), "--duration", wholeSeconds(duration), "--timeout", wholeSeconds(patience),
-	}, args...)...)
+// runWrk returns requests a second.
+func runWrk(ctx context.Context, connections, seconds int, url string) (float64, error) {
+	return wrk.run(ctx, "--threads", "1", "--connections", strconv.Itoa(connections), "--duration", strconv.Itoa(seconds), "--timeout", "60", url)
 }
-
-func wholeSeconds(duration time.Duration) string { return strconv.Itoa(int(duration.Seconds())) }
 
 func mavenPackage(ctx context.Context, project string, args ...string) error {
 	_, err := execute(ctx, "mvn", append([]string{"--batch-mode", "--quiet", "--file", project, "-Dmaven.test.skip=true", "package"}, args...)...)

@@ -24,7 +24,6 @@ func TestToolsGiveARateOnlyWithoutErrors(t *testing.T) {
 		{wrk, recorded("wrk"), 15626.40},
 		{wrk, recorded("wrk-404"), refused},
 		{wrk, recorded("wrk-killed"), refused},
-		{wrk, "a.lua: cannot open a.lua\n" + recorded("wrk"), refused},
 		{wrk, "Requests/sec:      0.00\n", refused},
 		{wrk, "", refused},
 		{redisBenchmark, recorded("redis-benchmark"), 21052.63},
@@ -36,25 +35,6 @@ func TestToolsGiveARateOnlyWithoutErrors(t *testing.T) {
 		if got, err := c.tool.parse(c.output); got != c.want || (err != nil) != (c.want == refused) {
 			t.Errorf("%s: got %v, %v; want %v from:\n%s", c.tool.program, got, err, c.want, c.output)
 		}
-	}
-}
-
-func TestParseZxid(t *testing.T) {
-	if zxid, err := parseZxid("Outstanding: 0\nZxid: 0x10000002a\nMode: leader\n"); zxid != 1<<32+42 || err != nil {
-		t.Errorf("got %#x, %v", zxid, err)
-	}
-	if _, err := parseZxid("This ZooKeeper instance is not currently serving requests\n"); err == nil {
-		t.Error("an answer with no zxid was accepted")
-	}
-}
-
-func TestParseCount(t *testing.T) {
-	const mntr = "zk_packets_received_total\t7\nzk_packets_received\t42\n"
-	if count, err := parseCount(mntr, "zk_packets_received"); count != 42 || err != nil {
-		t.Errorf("got %v, %v", count, err)
-	}
-	if _, err := parseCount(mntr, "zk_packets"); err == nil {
-		t.Error("a count that is absent was accepted")
 	}
 }
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Measures sfnode beside its peers, as docs/reference/performance.md describes.
 #
-#   scripts/bench.sh -chart docs/reference/performance.svg   every row, and the chart
-#   scripts/bench.sh -rows http,redis -rounds 3    some rows; -h lists the flags
+#   scripts/bench.sh -write                       every row, into that page and its chart
+#   scripts/bench.sh -rows http,redis -rounds 3   some rows; -h lists the flags
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
