@@ -9,27 +9,32 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sfnode/sfnode/internal/counter"
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/internal/failure"
 )
 
 // view is what one store says of a counter.
 type view struct {
 	parsed
-	// err also holds the refusal of a notice.
+	// err also tells of a counter that is retired.
 	err error
 }
 
 func (v view) exists() bool  { return v.Name != "" }
 func (v view) found() bool   { return v.err == nil }
 func (v view) absent() bool  { return errors.Is(v.err, ErrNotFound) }
-func (v view) settled() bool { return v.found() && v.shape.settled() }
+func (v view) settled() bool { return v.found() && v.shape.Interleaved() && !v.shape.Pending() }
 
 func (s *Source) view(index int, name string, record Record, err error) view {
 	var v view
 	if err == nil {
 		v.parsed, err = parse(name, record)
 	}
-	v.err = located(cmp.Or(err, v.notice.refusal()), name, s.stores[index])
+	if v.notice.Retired() {
+		err = counterstore.Retirement(v.notice)
+	}
+	v.err = located(err, name, s.stores[index])
 	return v
 }
 
@@ -54,36 +59,33 @@ func (s *Source) survey(ctx context.Context, name string, enough func(view) bool
 }
 
 // agree returns the counter's shape, provided that every store that answers bears it out.
-func (s *Source) agree(ctx context.Context, name string) (agreed shape, views []view, err error) {
+func (s *Source) agree(ctx context.Context, name string) (agreed counter.Shape, views []view, err error) {
 	// The reads are not simultaneous, so a set that is being made can look torn.
 	for range 3 {
 		views = s.survey(ctx, name, func(v view) bool { return v.settled() || v.absent() })
-		if agreed, err = s.judge(ctx, name, views); len(views) == 1 || !errors.Is(err, ErrMismatch) {
+		if agreed, err = s.judge(ctx, name, views); !errors.Is(err, ErrMismatch) {
 			break
 		}
 	}
 	return agreed, views, err
 }
 
-func (s *Source) judge(ctx context.Context, name string, views []view) (shape, error) {
+func (s *Source) judge(ctx context.Context, name string, views []view) (counter.Shape, error) {
 	if err := s.checkPlaces(name, views); err != nil {
-		return shape{}, errors.Join(err, s.giveWay(ctx, name, views))
-	}
-	if len(views) == 1 {
-		return whole(), views[0].err
+		return counter.Shape{}, cmp.Or(s.giveWay(ctx, views), err)
 	}
 	absent := slices.IndexFunc(views, view.absent)
 	if present := slices.IndexFunc(views, view.found); absent >= 0 && present >= 0 {
-		return shape{}, fmt.Errorf("%w: counter %q is in store %d (%s) but not in store %d (%s)",
+		return counter.Shape{}, fmt.Errorf("%w: counter %q is in store %d (%s) but not in store %d (%s)",
 			ErrMismatch, name, present+1, s.stores[present], absent+1, s.stores[absent])
 	}
 	if absent >= 0 {
-		return shape{}, views[absent].err
+		return counter.Shape{}, views[absent].err
 	}
 	first := slices.IndexFunc(views, view.settled)
 	if first < 0 {
 		if err := firstFailure(views); err != nil {
-			return shape{}, err
+			return counter.Shape{}, err
 		}
 		return s.interleave(ctx, name, views, views[0].Step)
 	}
@@ -92,12 +94,12 @@ func (s *Source) judge(ctx context.Context, name string, views []view) (shape, e
 		if !v.found() {
 			continue
 		}
-		if err := agreed.at(i).admit(v.shape); err != nil {
-			return shape{}, located(err, name, s.stores[i])
+		if err := admit(agreed.At(i), v.shape); err != nil {
+			return counter.Shape{}, located(err, name, s.stores[i])
 		}
-		if v.shape.pending() {
+		if v.shape.Pending() {
 			// Only so that this store can serve alone; whoever opens next tries again.
-			s.reshape(ctx, i, name, v.Shape, agreed.at(i))
+			s.reshape(ctx, i, v, agreed.At(i))
 		}
 	}
 	return agreed, nil
@@ -106,8 +108,8 @@ func (s *Source) judge(ctx context.Context, name string, views []view) (shape, e
 // checkPlaces refuses, before anything is written, stores that sit elsewhere in their set.
 func (s *Source) checkPlaces(name string, views []view) error {
 	for i, v := range views {
-		if v.shape.interleaved() {
-			if err := v.shape.checkPlace(int64(i), int64(len(views))); err != nil {
+		if v.shape.Interleaved() {
+			if err := checkPlace(v.shape, int64(i), int64(len(views))); err != nil {
 				return located(err, name, s.stores[i])
 			}
 		}

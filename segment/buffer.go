@@ -1,15 +1,25 @@
 package segment
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/sfnode/sfnode/internal/counter"
+)
 
 // cacheLine keeps the word that all callers write apart from those they only read.
 type cacheLine [64]byte
+
+// grant is IDs that this node alone owns, as ranks in their shape.
+type grant struct {
+	shape       *counter.Shape
+	first, size int64
+}
 
 // window is part of a grant, from which callers take IDs without a lock.
 type window struct {
 	// first is an ID if shape is nil, which spares a division, and a rank otherwise.
 	first, size int64
-	shape       *shape
+	shape       *counter.Shape
 	following   *window
 	_           cacheLine
 	// taken passes size when callers find the window empty.
@@ -18,17 +28,17 @@ type window struct {
 }
 
 func newWindow(g grant) *window {
-	if g.shape.interleaved() {
+	if g.shape.Interleaved() {
 		return &window{first: g.first, size: g.size, shape: g.shape}
 	}
-	return &window{first: g.shape.id(g.first), size: g.size}
+	return &window{first: g.shape.ID(g.first), size: g.size}
 }
 
 func (w *window) id(offset int64) int64 {
 	if w.shape == nil {
 		return w.first + offset
 	}
-	return w.shape.id(w.first + offset)
+	return w.shape.ID(w.first + offset)
 }
 
 // claim fills as much of ids as it can, unless that is less than least.

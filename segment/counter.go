@@ -18,6 +18,10 @@ type Counter struct {
 	name   string
 	source *Source
 	routes []route
+	strict bool
+	// lifetime ends when the counter or its source is closed.
+	lifetime context.Context
+	end      context.CancelFunc
 
 	mu      sync.Mutex
 	waiters []*waiter
@@ -43,7 +47,7 @@ type waiter struct {
 // Next returns one ID, from 1 to 2^63-2, or 0 and an error.
 //
 // A buffered ID is returned whatever the state of ctx. Otherwise Next waits for
-// the store until ctx ends, or for 5 s if it has no deadline, and then
+// the store until ctx ends, or with no deadline for 5 s (10 s if strict), and then
 // returns [ErrUnavailable], which also wraps the context's error.
 func (c *Counter) Next(ctx context.Context) (int64, error) {
 	w := c.buffer.current.Load()
@@ -91,9 +95,13 @@ func (c *Counter) takeBuffered(ids []int64) bool {
 
 // await queues for the next range, which serves its waiters before anyone else.
 func (c *Counter) await(ctx context.Context, ids []int64) error {
-	ctx, cancel := c.source.bound(ctx)
+	wait := maxWait
+	if c.strict {
+		wait = maxStrictWait
+	}
+	ctx, cancel := bound(ctx, c.lifetime, wait)
 	defer cancel()
-	if c.source.strict && ctx.Err() != nil && c.source.lifetime.Err() == nil {
+	if c.strict && ctx.Err() != nil && c.lifetime.Err() == nil {
 		return timedOut(c.name, ctx.Err(), nil) // a write would only leave a gap
 	}
 	w := &waiter{ids: ids, done: make(chan error, 1)}
@@ -121,7 +129,7 @@ func (c *Counter) await(ctx context.Context, ids []int64) error {
 	}
 	c.waiters = slices.Delete(c.waiters, place, place+1)
 	c.waiting -= int64(len(ids))
-	if c.source.lifetime.Err() != nil {
+	if c.lifetime.Err() != nil {
 		return ErrClosed
 	}
 	return timedOut(c.name, ctx.Err(), c.failures())
@@ -131,7 +139,7 @@ func (c *Counter) await(ctx context.Context, ids []int64) error {
 func (c *Counter) failures() error {
 	var failures []error
 	for i := range c.routes {
-		failures = append(failures, c.routes[i].snapshot().err)
+		failures = append(failures, c.routes[i].State().Err)
 	}
 	return errors.Join(failures...)
 }
@@ -160,10 +168,10 @@ func (c *Counter) Status() Status {
 	defer c.mu.Unlock()
 	status := Status{Name: c.name, Buffered: c.buffer.size(), Step: c.pace.step, Err: c.failures()}
 	for i := range c.routes {
-		state := c.routes[i].snapshot()
-		status.Highest = max(status.Highest, state.seen-1)
-		status.Fetches += state.advances
-		status.Repairs += state.repairs
+		state := c.routes[i].State()
+		status.Highest = max(status.Highest, state.Seen-1)
+		status.Fetches += state.Ranges
+		status.Repairs += state.Repairs
 	}
 	status.Remaining = math.MaxInt64 - 1 - status.Highest
 	return status

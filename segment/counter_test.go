@@ -22,16 +22,18 @@ func TestRangesFollowLeafsArithmetic(t *testing.T) {
 }
 
 func TestOneNodeLeavesNoGap(t *testing.T) {
-	for _, step := range []int64{1, 2, 10, 1000} {
-		counter := open(t, single(500, step))
-		var ids []int64
-		for _, size := range []int{0, 1, 7, 1000, segment.MaxFill, 3} {
-			batch := make([]int64, size)
-			must(t, counter.Fill(t.Context(), batch))
-			ids = slices.Concat(ids, batch, draw(t, counter, 25))
+	synctest.Test(t, func(t *testing.T) {
+		for _, step := range []int64{1, 2, 10, 1000} {
+			counter := open(t, single(500, step))
+			var ids []int64
+			for _, size := range []int{0, 1, 7, 1000, segment.MaxFill, 3} {
+				batch := make([]int64, size)
+				must(t, counter.Fill(t.Context(), batch))
+				ids = slices.Concat(ids, batch, draw(t, counter, 25))
+			}
+			wantRun(t, ids, 500, segment.MaxFill+1011+6*25)
 		}
-		wantRun(t, ids, 500, segment.MaxFill+1011+6*25)
-	}
+	})
 }
 
 func TestSteadyCallersNeverWait(t *testing.T) {
@@ -40,7 +42,7 @@ func TestSteadyCallersNeverWait(t *testing.T) {
 			stores := fakes(count)
 			must(t, newSource(t, stores).Create(t.Context(), orders, 1, 100))
 			for _, store := range stores {
-				store.suffer(fault{before: 50 * time.Millisecond})
+				store.suffer(fault{before: 20 * time.Millisecond}) // twice for a range, with its stamp
 			}
 			counter := open(t, stores)
 			draw(t, counter, 1)
@@ -60,14 +62,15 @@ func TestThousandCallersOnASmallStepAndASlowStore(t *testing.T) {
 			stores := single(1, 10)
 			stores[0].suffer(fault{before: 25 * time.Millisecond, after: 25 * time.Millisecond})
 			source := newSource(t, stores, segment.WithMaxStep(maxStep))
+			time.Sleep(2 * listening)
 			batches := make([][]int64, 1000)
 			began := time.Now()
 			var callers sync.WaitGroup
 			for i := range batches {
 				callers.Go(func() {
 					for range 20 {
-						// Time for the first read, a fetch under way, and the caller's own.
-						ctx, cancel := context.WithTimeout(t.Context(), 151*time.Millisecond)
+						// Time to open the counter, to make the store's record, and for two fetches with their stamps.
+						ctx, cancel := context.WithTimeout(t.Context(), 501*time.Millisecond)
 						counter, err := source.Counter(ctx, orders)
 						var id int64
 						if err == nil {
@@ -129,6 +132,7 @@ func TestLargeBatchIsNotStarvedBySmallCalls(t *testing.T) {
 		stores := single(1, 10)
 		stores[0].suffer(fault{before: 50 * time.Millisecond})
 		counter := open(t, stores, segment.WithMaxStep(1))
+		time.Sleep(listening)
 		ctx, cancel := context.WithCancel(t.Context())
 		var callers sync.WaitGroup
 		for range 20 {
@@ -140,8 +144,8 @@ func TestLargeBatchIsNotStarvedBySmallCalls(t *testing.T) {
 		}
 		start := time.Now()
 		must(t, counter.Fill(t.Context(), make([]int64, segment.MaxFill)))
-		if waited := time.Since(start); waited > 100*time.Millisecond {
-			t.Errorf("the batch waited %v, more than two fetches", waited)
+		if waited := time.Since(start); waited > 300*time.Millisecond {
+			t.Errorf("the batch waited %v, more than two fetches and their stamps", waited)
 		}
 		cancel()
 		callers.Wait()
@@ -149,25 +153,29 @@ func TestLargeBatchIsNotStarvedBySmallCalls(t *testing.T) {
 }
 
 func TestOversizedFillIsZeroedAndTakesNothing(t *testing.T) {
-	counter := open(t, single(1, 10))
-	ids := slices.Repeat([]int64{7}, segment.MaxFill+1)
-	wantError(t, counter.Fill(t.Context(), ids), segment.ErrInvalid)
-	equal(t, "the largest ID", slices.Max(ids), 0)
-	wantRun(t, draw(t, counter, 1), 1, 1)
+	synctest.Test(t, func(t *testing.T) {
+		counter := open(t, single(1, 10))
+		ids := slices.Repeat([]int64{7}, segment.MaxFill+1)
+		wantError(t, counter.Fill(t.Context(), ids), segment.ErrInvalid)
+		equal(t, "the largest ID", slices.Max(ids), 0)
+		wantRun(t, draw(t, counter, 1), 1, 1)
+	})
 }
 
 func TestNextAllocatesNothing(t *testing.T) {
-	for _, count := range []int{1, 2} {
-		stores := fakes(count)
-		must(t, newSource(t, stores).Create(t.Context(), orders, 1, 1_000_000))
-		counter, ctx, batch := open(t, stores), t.Context(), make([]int64, 10)
-		draw(t, counter, 1)
-		equal(t, "allocations", testing.AllocsPerRun(1000, func() {
-			_, err := counter.Next(ctx)
-			must(t, err)
-			must(t, counter.Fill(ctx, batch))
-		}), 0)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		for _, count := range []int{1, 2} {
+			stores := fakes(count)
+			must(t, newSource(t, stores).Create(t.Context(), orders, 1, 1_000_000))
+			counter, ctx, batch := open(t, stores), t.Context(), make([]int64, 10)
+			draw(t, counter, 1)
+			equal(t, "allocations", testing.AllocsPerRun(1000, func() {
+				_, err := counter.Next(ctx)
+				must(t, err)
+				must(t, counter.Fill(ctx, batch))
+			}), 0)
+		}
+	})
 }
 
 func TestStatus(t *testing.T) {

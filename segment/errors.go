@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/lease"
 )
@@ -12,17 +13,17 @@ import (
 // in packages node and sequencezk.
 var (
 	// ErrNotFound reports a counter that does not exist.
-	ErrNotFound = failure.NotFound.Worded("no such counter")
+	ErrNotFound = counterstore.ErrNotFound
 	// ErrExists reports a counter that cannot be created because it exists.
-	ErrExists = failure.Exists.Worded("the counter already exists")
+	ErrExists = counterstore.ErrExists
 	// ErrExhausted reports a counter that would pass the largest int64.
-	ErrExhausted = failure.Exhausted.Worded("the counter is exhausted")
+	ErrExhausted = counterstore.ErrExhausted
 	// ErrRewound reports a store that has lost writes. The counter issues nothing
-	// from it until [Source.Raise]. If it has vanished, the error is ErrNotFound too.
-	ErrRewound = failure.Rewound.Worded("the counter went backwards")
+	// from it until it is raised. If it has vanished, the error is ErrNotFound too.
+	ErrRewound = counterstore.ErrRewound
 	// ErrMismatch reports stores that differ, in number, order or identity, from
 	// those that the counter is interleaved over, or has been moved to.
-	ErrMismatch error = failure.Permanent("the stores do not match the counter's shape")
+	ErrMismatch = counterstore.ErrMismatch
 	// ErrRefused marks a failure that a retry cannot cure, such as wrong
 	// credentials, an unsafe server or damaged data. It is [lease.ErrRefused].
 	ErrRefused = lease.ErrRefused

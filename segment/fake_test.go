@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/segment"
 	"github.com/sfnode/sfnode/segment/segmenttest"
 )
@@ -91,6 +91,23 @@ func (f *fake) count(call string) int {
 	return f.calls[call]
 }
 
+func (f *fake) total() (calls int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, count := range f.calls {
+		calls += count
+	}
+	return calls
+}
+
+// callOn sets the calls to the store's record and its graves apart.
+func callOn(name, call string) string {
+	if counterstore.Reserved(name) {
+		return "reserved " + call
+	}
+	return call
+}
+
 func sleep(ctx context.Context, length time.Duration) error {
 	if length > 0 {
 		select {
@@ -123,7 +140,7 @@ func (f *fake) do(ctx context.Context, call string, effect func() error) error {
 
 func (f *fake) update(ctx context.Context, call, name string, change func(*segment.Record) error) (segment.Record, error) {
 	var record segment.Record
-	err := f.do(ctx, call, func() error {
+	err := f.do(ctx, callOn(name, call), func() error {
 		var exists bool
 		if record, exists = f.records[strings.ToLower(name)]; !exists {
 			return segment.ErrNotFound
@@ -141,7 +158,7 @@ func (f *fake) update(ctx context.Context, call, name string, change func(*segme
 func (f *fake) String() string { return cmp.Or(f.name, "memory") }
 
 func (f *fake) Create(ctx context.Context, name string, start, step int64) error {
-	return f.do(ctx, "Create", func() error {
+	return f.do(ctx, callOn(name, "Create"), func() error {
 		if _, exists := f.records[strings.ToLower(name)]; exists {
 			return segment.ErrExists
 		}
@@ -187,24 +204,4 @@ func (f *fake) List(ctx context.Context) (records []segment.Record, err error) {
 		return nil
 	})
 	return records, err
-}
-
-// severed is one node's link to a fake, which can be cut.
-type severed struct {
-	*fake
-	cut atomic.Bool
-}
-
-func (s *severed) Read(ctx context.Context, name string) (segment.Record, error) {
-	if s.cut.Load() {
-		return segment.Record{}, errDown
-	}
-	return s.fake.Read(ctx, name)
-}
-
-func (s *severed) Advance(ctx context.Context, name string, amount int64) (segment.Record, error) {
-	if s.cut.Load() {
-		return segment.Record{}, errDown
-	}
-	return s.fake.Advance(ctx, name, amount)
 }

@@ -15,13 +15,10 @@ import (
 type fakeWitness struct {
 	*fake
 	entries map[string]lease.Entry
-	// While stale says so, a read returns what the key held before its last write.
-	stale    func() bool
-	previous map[string]lease.Entry
 }
 
 func newWitness() *fakeWitness {
-	return &fakeWitness{fake: newFake(), entries: map[string]lease.Entry{}, previous: map[string]lease.Entry{}, stale: func() bool { return false }}
+	return &fakeWitness{fake: newFake(), entries: map[string]lease.Entry{}}
 }
 
 func TestFakeWitnessPassesTheSuite(t *testing.T) {
@@ -39,7 +36,7 @@ func (w *fakeWitness) backup() (restore func()) {
 	return func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.entries, w.previous = maps.Clone(saved), maps.Clone(saved)
+		w.entries = maps.Clone(saved)
 	}
 }
 
@@ -47,9 +44,7 @@ func (*fakeWitness) Locate(key string) string { return key }
 
 func (w *fakeWitness) Get(ctx context.Context, key string) (entry lease.Entry, err error) {
 	err = w.do(ctx, "Get", func() error {
-		if entry = w.entries[key]; w.stale() {
-			entry = w.previous[key]
-		}
+		entry = w.entries[key]
 		return nil
 	})
 	return entry, err
@@ -60,7 +55,7 @@ func (w *fakeWitness) Swap(ctx context.Context, key string, version lease.Versio
 		if w.entries[key].Version != version {
 			return lease.ErrConflict
 		}
-		w.previous[key], w.entries[key] = w.entries[key], lease.Entry{Value: value, Version: version + 1}
+		w.entries[key] = lease.Entry{Value: value, Version: version + 1}
 		return nil
 	})
 }

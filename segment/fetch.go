@@ -1,19 +1,23 @@
 package segment
 
 import (
+	"context"
 	"slices"
 	"time"
 
+	"github.com/sfnode/sfnode/internal/counter"
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/internal/failure"
 )
 
 // route is a lane with its schedule, which the counter's lock guards.
 type route struct {
-	*lane
+	*counterstore.Lane
+	shape    counter.Shape
 	busy     bool
 	failures int
 	retryAt  time.Time
-	// dropped is the lane's floor when the buffer was last dropped for it.
+	// dropped is the lane's Drop when the buffer was last dropped for it.
 	dropped int64
 }
 
@@ -21,11 +25,11 @@ type route struct {
 // turns. One that failed last time is asked alongside the next, and one that is
 // slow is passed over after hedgeDelay. The lock must be held.
 func (c *Counter) replenish() {
-	if c.source.lifetime.Err() != nil {
+	if c.lifetime.Err() != nil {
 		c.dismissWaiters(ErrClosed)
 		return
 	}
-	if len(c.waiters) == 0 && (c.source.strict || c.buffer.size() >= c.pace.reserve()) {
+	if len(c.waiters) == 0 && (c.strict || c.buffer.size() >= c.pace.reserve()) {
 		return
 	}
 	now := time.Now()
@@ -74,7 +78,7 @@ func (c *Counter) setAlarm(now time.Time) {
 func (c *Counter) fetch(r *route, now time.Time) {
 	var storedStep int64
 	for _, other := range c.routes {
-		storedStep = max(storedStep, other.snapshot().step)
+		storedStep = max(storedStep, other.State().Step)
 	}
 	planned := c.pace.next(now, c.fetched-c.buffer.size(), c.waiting, storedStep, c.source.maxStep)
 	want, least := max(planned.step, c.waiting), int64(1)
@@ -83,13 +87,13 @@ func (c *Counter) fetch(r *route, now time.Time) {
 		c.awaited, c.hedgeAt = r, now.Add(hedgeDelay)
 	}
 	c.source.goroutines.Go(func() {
-		if c.source.strict {
+		if c.strict {
 			want, least = c.countWaiters()
 		}
 		var granted grant
 		var err error
 		if want > 0 {
-			granted, err = r.take(c.source.lifetime, want, least)
+			granted, err = c.take(r, want, least)
 		}
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -99,19 +103,27 @@ func (c *Counter) fetch(r *route, now time.Time) {
 		}
 		c.dropBelowFloor()
 		switch {
-		case c.source.lifetime.Err() != nil:
+		case c.lifetime.Err() != nil:
 		case err != nil:
 			c.setBack(r)
-		case c.source.strict:
+		case c.strict:
 			r.failures = 0
 			c.shareOut(granted)
-		case granted.shape.id(granted.first) < r.dropped: // a look has overtaken the fetch
+		case granted.shape.ID(granted.first) < r.dropped: // a look has overtaken the fetch
 			c.replenish()
 		default:
 			r.failures, c.pace = 0, planned
 			c.receive(granted)
 		}
 	})
+}
+
+func (c *Counter) take(r *route, want, least int64) (grant, error) {
+	ctx, cancel := context.WithTimeout(c.lifetime, counterstore.CallTimeout)
+	defer cancel()
+	from, to, err := r.Take(ctx, want, least, c.strict)
+	first := r.shape.Rank(from)
+	return grant{shape: &r.shape, first: first, size: r.shape.Rank(to) - first}, err
 }
 
 func (c *Counter) receive(granted grant) {
@@ -134,7 +146,7 @@ func (c *Counter) setBack(r *route) {
 	r.failures++
 	r.retryAt = time.Now().Add(failure.Pause(r.failures))
 	if c.hopeless() {
-		if c.source.strict {
+		if c.strict {
 			r.retryAt = time.Time{} // the answer may not hold for a smaller batch
 		}
 		c.dismissWaiters(c.failures())
@@ -143,11 +155,18 @@ func (c *Counter) setBack(r *route) {
 	c.replenish()
 }
 
-// dropBelowFloor abandons the buffer if a lane's floor has risen. The lock must be held.
+// follow is how a lane tells of a change.
+func (c *Counter) follow() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.dropBelowFloor()
+}
+
+// dropBelowFloor abandons the buffer if a lane's Drop has risen. The lock must be held.
 func (c *Counter) dropBelowFloor() {
 	for i := range c.routes {
 		r := &c.routes[i]
-		if floor := r.snapshot().floor; floor > r.dropped {
+		if floor := r.State().Drop; floor > r.dropped {
 			r.dropped = floor
 			c.fetched -= c.buffer.size()
 			c.buffer.reset()
@@ -157,7 +176,7 @@ func (c *Counter) dropBelowFloor() {
 
 // hopeless reports that every store has refused. Only a new call asks them again.
 func (c *Counter) hopeless() bool {
-	return !slices.ContainsFunc(c.routes, func(r route) bool { return !failure.IsAnswer(r.snapshot().err) })
+	return !slices.ContainsFunc(c.routes, func(r route) bool { return !failure.IsAnswer(r.State().Err) })
 }
 
 func (c *Counter) dismissWaiters(err error) {
@@ -167,12 +186,16 @@ func (c *Counter) dismissWaiters(err error) {
 	c.waiters, c.waiting = nil, 0
 }
 
-// close follows the end of the source's lifetime. Once it has had the lock, no fetch starts.
+// close lets no fetch start once it has had the lock.
 func (c *Counter) close() {
+	c.end()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.buffer.reset()
 	c.dismissWaiters(ErrClosed)
+	for _, r := range c.routes {
+		r.Close()
+	}
 	if c.alarm != nil {
 		c.alarm.Stop()
 	}

@@ -4,11 +4,17 @@ import (
 	"errors"
 	"slices"
 	"testing"
+	"time"
 
+	"github.com/sfnode/sfnode/internal/counter"
 	"github.com/sfnode/sfnode/segment"
 )
 
-const orders = "orders"
+const (
+	orders = "orders"
+	// listening is how long a new node waits before its first range.
+	listening = (counter.Listen + 1) * time.Millisecond
+)
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -58,11 +64,12 @@ func newSource(t testing.TB, fakes []*fake, options ...segment.Option) *segment.
 	return source
 }
 
-// open is the counter orders on a node of its own.
+// open is the counter orders on a node of its own, which has listened.
 func open(t testing.TB, stores []*fake, options ...segment.Option) *segment.Counter {
 	t.Helper()
 	counter, err := newSource(t, stores, options...).Counter(t.Context(), orders)
 	must(t, err)
+	time.Sleep(listening)
 	return counter
 }
 

@@ -5,7 +5,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"slices"
+
+	"github.com/sfnode/sfnode/internal/counter"
 )
 
 // interleave gives a shape to a counter that all stores have. Any number of
@@ -14,26 +17,31 @@ import (
 // First every store is given a pending shape, from when on no node takes
 // from it alone. So the highest value seen under those is above every ID ever
 // issued, and becomes the start. The first store decides between rivals in both rounds.
-func (s *Source) interleave(ctx context.Context, name string, views []view, step int64) (shape, error) {
-	plan := shape{Format: shapeFormat, Set: rand.Text(), Stores: int64(len(views)), Step: step}
+func (s *Source) interleave(ctx context.Context, name string, views []view, step int64) (counter.Shape, error) {
+	// A set begins with its rank among rival orders.
+	set := fmt.Sprintf("%08X%.18s", crc32.ChecksumIEEE(fmt.Append(nil, s.stores)), rand.Text())
+	plan := counter.Shape{Set: set, Stores: int64(len(views)), Step: step}
 	start := int64(1)
 	for i := range views {
 		// An existing shape is written again, as only Reshape reads in order with Advance.
 		wanted := views[i].shape
-		if !wanted.interleaved() {
-			wanted = plan.at(i)
+		if !wanted.Interleaved() {
+			wanted = plan.At(i)
 		}
-		views[i] = s.reshape(ctx, i, name, views[i].Shape, wanted)
+		views[i] = s.reshape(ctx, i, views[i], wanted)
 		v := views[i]
 		if v.err != nil {
-			return shape{}, v.err
+			return counter.Shape{}, v.err
 		}
-		if i == 0 && v.shape.checkPlace(0, plan.Stores) == nil {
+		if i == 0 && checkPlace(v.shape, 0, plan.Stores) == nil {
 			plan = v.shape
 			plan.Start = 0
 		}
-		if err := plan.at(i).admit(v.shape); err != nil {
-			return shape{}, errors.Join(located(err, name, s.stores[i]), s.withdraw(ctx, name, plan, i))
+		if err := located(admit(plan.At(i), v.shape), name, s.stores[i]); err != nil {
+			if v.settled() || v.shape.Set == plan.Set { // it cannot succeed, as when it names a store twice
+				err = errors.Join(err, s.withdraw(ctx, views[:i], plan.Set))
+			}
+			return counter.Shape{}, err
 		}
 		start = max(start, v.Next)
 	}
@@ -42,20 +50,20 @@ func (s *Source) interleave(ctx context.Context, name string, views []view, step
 	agreed.Start = start
 	for i := range views {
 		v := views[i]
-		if v.shape.pending() {
-			v = s.reshape(ctx, i, name, v.Shape, agreed.at(i))
+		if v.shape.Pending() {
+			v = s.reshape(ctx, i, v, agreed.At(i))
 		}
 		if v.err != nil {
-			return shape{}, v.err
+			return counter.Shape{}, v.err
 		}
-		if v.shape.pending() {
-			return shape{}, located(fmt.Errorf("%w: another node is giving it shape %s", ErrMismatch, v.Shape), name, s.stores[i])
+		if v.shape.Pending() {
+			return counter.Shape{}, located(fmt.Errorf("%w: another node is giving it shape %s", ErrMismatch, v.Shape), name, s.stores[i])
 		}
 		if i == 0 {
 			agreed.Start = v.shape.Start
 		}
-		if err := agreed.at(i).admit(v.shape); err != nil {
-			return shape{}, located(err, name, s.stores[i])
+		if err := admit(agreed.At(i), v.shape); err != nil {
+			return counter.Shape{}, located(err, name, s.stores[i])
 		}
 		views[i] = v
 	}
@@ -63,30 +71,43 @@ func (s *Source) interleave(ctx context.Context, name string, views []view, step
 	return agreed, nil
 }
 
-// withdraw lifts the pending shapes of a plan that cannot succeed, such as one that names
-// a store twice. Once the first store's is gone, the plan can never settle.
-func (s *Source) withdraw(ctx context.Context, name string, plan shape, count int) error {
-	for i := range count {
-		if v := s.reshape(ctx, i, name, plan.at(i).text(), whole()); v.err != nil || v.shape.interleaved() {
+// withdraw lifts the pending shapes of a plan. Once its first store's is gone, it can never settle.
+func (s *Source) withdraw(ctx context.Context, views []view, set string) error {
+	for place := range int64(counter.MaxStores) {
+		i := slices.IndexFunc(views, func(v view) bool {
+			return v.found() && v.shape.Set == set && v.shape.Pending() && v.shape.Index == place
+		})
+		if i < 0 {
+			return nil
+		}
+		// The token makes the string new, so that no slow write of any plan still fits it.
+		v := views[i]
+		v.notice.Lifter = rand.Text()[:6]
+		if v = s.reshape(ctx, i, v, counter.Whole()); v.err != nil || v.shape.Set == set {
 			return v.err
 		}
 	}
 	return nil
 }
 
-// giveWay withdraws the first store's plan if a rival plan has begun in another
-// of its stores. Each would otherwise block the other for good.
-func (s *Source) giveWay(ctx context.Context, name string, views []view) error {
-	begins := func(v view) bool { return v.found() && v.shape.pending() && v.shape.Index == 0 }
-	plan := views[0].shape
-	rival := slices.IndexFunc(views, func(v view) bool { return begins(v) && v.shape.Set != plan.Set })
-	if !begins(views[0]) || rival < 0 {
+// giveWay withdraws one of two plans that have begun in each other's stores, and would block
+// each other for good. All nodes choose the same. If each withdrew its own, a slow write of
+// one could land in a store that the other had left, with no first store to belong to.
+func (s *Source) giveWay(ctx context.Context, views []view) error {
+	var sets []string
+	for _, v := range views {
+		if v.found() && v.shape.Pending() && v.shape.Index == 0 && !slices.Contains(sets, v.shape.Set) {
+			sets = append(sets, v.shape.Set)
+		}
+	}
+	if len(sets) < 2 {
 		return nil
 	}
-	return s.withdraw(ctx, name, plan, rival)
+	return s.withdraw(ctx, views, slices.Max(sets))
 }
 
-func (s *Source) reshape(ctx context.Context, index int, name, old string, wanted shape) view {
-	record, err := s.stores[index].Reshape(ctx, name, old, wanted.text())
-	return s.view(index, name, record, err)
+// reshape keeps the counter's notice.
+func (s *Source) reshape(ctx context.Context, index int, v view, wanted counter.Shape) view {
+	record, err := s.stores[index].Reshape(ctx, v.Name, v.Shape, counter.Encode(wanted, v.notice))
+	return s.view(index, v.Name, record, err)
 }

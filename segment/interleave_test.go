@@ -81,13 +81,14 @@ func TestServiceGoesOnWithOneStoreOut(t *testing.T) {
 				stores := interleaved(t, 2, 1, 10)
 				running := open(t, stores, segment.WithMaxStep(1))
 				stores[out].suffer(outage)
-				start := time.Now()
-				ids := slices.Concat(draw(t, running, 1000), draw(t, open(t, stores), 1000))
+				fresh, start := open(t, stores), time.Now()
+				ids := slices.Concat(draw(t, running, 1000), draw(t, fresh, 1000))
 				if waited := time.Since(start); waited > 500*time.Millisecond {
 					t.Errorf("two nodes waited %v in all", waited)
 				}
 				time.Sleep(10 * time.Second)
 				stores[out].suffer(fault{})
+				time.Sleep(5*time.Second + aLook) // a poll that hangs ends, and the node listens
 				stores[1-out].suffer(outage)
 				wantUnique(t, ids, draw(t, running, 1000))
 			})
@@ -103,6 +104,7 @@ func TestRewoundStoreIsLeftOut(t *testing.T) {
 		synctest.Wait()
 		stores[0].edit(orders, func(r *segment.Record) { r.Next = 1 })
 		wantUnique(t, before, draw(t, counter, 1000))
+		time.Sleep(aLook)
 		wantError(t, counter.Status().Err, segment.ErrRewound)
 	})
 }
@@ -171,9 +173,11 @@ func TestSpreadingACounterStopsItsOldNodes(t *testing.T) {
 }
 
 func TestStoreGivenTwiceLeavesTheCounterAsItWas(t *testing.T) {
-	stores := single(1, 10)
-	wantError(t, openError(t, stores[0], stores[0]), segment.ErrMismatch)
-	wantRun(t, draw(t, open(t, stores), 30), 1, 30)
+	synctest.Test(t, func(t *testing.T) {
+		stores := single(1, 10)
+		wantError(t, openError(t, stores[0], stores[0]), segment.ErrMismatch)
+		wantRun(t, draw(t, open(t, stores), 30), 1, 30)
+	})
 }
 
 func TestCreateCutShortAnywhereCanBeFinished(t *testing.T) {
@@ -182,7 +186,10 @@ func TestCreateCutShortAnywhereCanBeFinished(t *testing.T) {
 		for point := range 3 * calls {
 			synctest.Test(t, func(t *testing.T) {
 				stores, countdown := fakes(3), point%calls+1
-				stores[point/calls].inject(func(string) fault {
+				stores[point/calls].inject(func(call string) fault {
+					if strings.HasPrefix(call, "reserved") {
+						return fault{}
+					}
 					if countdown--; countdown == 0 {
 						return cut
 					}

@@ -10,60 +10,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sfnode/sfnode/internal/ledger"
+	"github.com/sfnode/sfnode/internal/counter"
+	"github.com/sfnode/sfnode/internal/counterstore"
 )
-
-// Raise makes to the lowest ID that the counter can still issue. It never lowers
-// a counter. It clears the mark of a rewind, provided that to is no lower than
-// what the counter is known to have reached. Running nodes drop the IDs that
-// they hold and resume, in about a second.
-//
-// All stores must be up. After [ErrUnavailable], call it again; so too with
-// [Source.SetStep], [Source.Delete] and [Source.Move].
-func (s *Source) Raise(ctx context.Context, name string, to int64) error {
-	if err := cmp.Or(CheckName(name), checkValue("new value", to)); err != nil {
-		return err
-	}
-	return s.once(ctx, func(ctx context.Context) error { return s.raise(ctx, name, to) })
-}
-
-func (s *Source) raise(ctx context.Context, name string, to int64) error {
-	return s.edit(ctx, name, func(store Store, stored parsed) (notice, error) {
-		if stored.notice.retired() {
-			return notice{}, stored.notice.refusal()
-		}
-		return s.lift(ctx, store, stored, to)
-	})
-}
-
-// lift brings a counter up to floor, and returns the notice that then opens it.
-// The counter moves first, so that no node resumes below floor.
-func (s *Source) lift(ctx context.Context, store Store, stored parsed, floor int64) (notice, error) {
-	if floor < stored.notice.Rewound {
-		return notice{}, fmt.Errorf("%w: %d is too low: the counter had reached %d before it went back", ErrInvalid, floor, stored.notice.Rewound)
-	}
-	if stored.Next < floor {
-		if _, err := store.Advance(ctx, stored.Name, floor-stored.Next); err != nil {
-			return notice{}, err
-		}
-	}
-	// If the witness is down, the nodes tell it later.
-	_ = s.witness.note(ctx, stored.Name, stored.shape, func(s *ledger.Served) { s.Seal(floor) })
-	return notice{Floor: max(floor, stored.notice.Floor)}, nil
-}
 
 // SetStep changes the least that a node takes at a time. The store must be a
 // [StepSetter]. The step of an interleaved counter never changes.
 func (s *Source) SetStep(ctx context.Context, name string, step int64) error {
-	if err := cmp.Or(CheckName(name), checkStep(step)); err != nil {
+	if err := cmp.Or(checkOwnName(name), checkStep(step)); err != nil {
 		return err
 	}
 	return s.once(ctx, func(ctx context.Context) error {
-		return s.edit(ctx, name, func(store Store, stored parsed) (notice, error) {
-			if stored.notice.retired() {
-				return notice{}, stored.notice.refusal()
+		return s.edit(ctx, name, func(i int, p parsed) (counter.Notice, error) {
+			if p.notice.Retired() {
+				return p.notice, counterstore.Retirement(p.notice)
 			}
-			return stored.notice, setStep(ctx, store, stored, step)
+			return p.notice, setStep(ctx, s.stores[i], p, step)
 		})
 	})
 }
@@ -71,7 +33,7 @@ func (s *Source) SetStep(ctx context.Context, name string, step int64) error {
 func setStep(ctx context.Context, store Store, stored parsed, step int64) error {
 	setter, able := store.(StepSetter)
 	switch {
-	case stored.shape.interleaved() && step != stored.shape.Step:
+	case stored.shape.Interleaved() && step != stored.shape.Step:
 		return fmt.Errorf("%w: the step of an interleaved counter decides which store owns an ID, so it stays %d", ErrInvalid, stored.shape.Step)
 	case step == stored.Step:
 		return nil
@@ -85,23 +47,15 @@ func setStep(ctx context.Context, store Store, stored parsed, step int64) error 
 // [ErrNotFound]. The store keeps its value, so that [Source.Create] can refuse
 // a start that would repeat IDs.
 func (s *Source) Delete(ctx context.Context, name string) error {
-	if err := CheckName(name); err != nil {
+	if err := checkOwnName(name); err != nil {
 		return err
 	}
 	return s.once(ctx, func(ctx context.Context) error {
-		return s.edit(ctx, name, func(store Store, stored parsed) (notice, error) {
-			return notice{Deleted: true, Rewound: stored.notice.Rewound}, leaveFloor(ctx, store, stored)
-		})
+		if err := s.edit(ctx, name, func(_ int, p parsed) (counter.Notice, error) { return p.notice.Retire(""), nil }); err != nil {
+			return err
+		}
+		return s.announce(ctx, name)
 	})
-}
-
-// leaveFloor moves a counter off its floor before it is retired. A reopening then
-// has a higher floor, by which nodes tell it from a store that lost the retirement.
-func leaveFloor(ctx context.Context, store Store, stored parsed) (err error) {
-	if stored.Next <= stored.notice.Floor {
-		_, err = store.Advance(ctx, stored.Name, 1)
-	}
-	return err
 }
 
 // Move takes a counter to the stores of another Source while it is in use, and
@@ -111,7 +65,7 @@ func (s *Source) Move(ctx context.Context, name string, to *Source) (start int64
 	if to == nil {
 		return 0, fmt.Errorf("%w: the Source to move to is nil", ErrInvalid)
 	}
-	if err := CheckName(name); err != nil {
+	if err := checkOwnName(name); err != nil {
 		return 0, err
 	}
 	err = s.once(ctx, func(ctx context.Context) (err error) {
@@ -129,8 +83,7 @@ func (s *Source) move(ctx context.Context, name string, to *Source) (start int64
 	if err != nil {
 		return 0, err
 	}
-	moved := notice{MovedTo: to.address()}
-	resumed := here[0].notice == moved
+	resumed := here[0].notice.MovedTo == to.address()
 	there := to.survey(ctx, name, func(view) bool { return false })
 	if err := to.checkPlaces(name, there); err != nil {
 		return 0, err
@@ -143,25 +96,32 @@ func (s *Source) move(ctx context.Context, name string, to *Source) (start int64
 			return 0, v.err
 		case resumed && movedOn:
 			return 0, v.err
-		case !resumed && v.exists() && !v.notice.retired():
+		case !resumed && v.exists() && !v.notice.Retired():
 			return 0, located(fmt.Errorf("%w; if that one is not in use, delete it first", ErrExists), name, to.stores[i])
 		}
-		start = max(start, v.Next, v.notice.Rewound)
+		if v.notice.Retired() {
+			start = max(start, v.reached(), v.notice.Floor+1)
+		}
 	}
 	// Asked now, so that an outage of the witness does not leave the counter in neither place.
-	witnessed, err := to.witnessed(ctx, name)
-	if err != nil {
+	remembered, err := to.recall(ctx, name, counterstore.WitnessTries)
+	old, failed := s.recall(ctx, name, 1)
+	if err := cmp.Or(err, remembered.ledgerErr, failed); err != nil {
 		return 0, err
 	}
-	err = s.edit(ctx, name, func(store Store, stored parsed) (notice, error) {
-		if stored.notice == moved {
-			return moved, nil
+	err = s.edit(ctx, name, func(i int, p parsed) (counter.Notice, error) {
+		switch {
+		case p.notice.MovedTo == to.address():
+		case p.notice.Retired():
+			return p.notice, counterstore.Retirement(p.notice)
+		case old.standings[i].Remembered(p.stored(), old.grave.Next, s.witness != nil) > 0:
+			return p.notice, counterstore.Rewound(kind, p.reached())
 		}
-		if err := stored.notice.refusal(); err != nil {
-			return notice{}, err
-		}
-		return moved, leaveFloor(ctx, store, stored)
+		return p.notice.Retire(to.address()), nil
 	})
+	if err == nil {
+		err = s.announce(ctx, name)
+	}
 	if err == nil {
 		here, err = s.readAll(ctx, name) // now above every range that the old stores will ever give
 	}
@@ -169,19 +129,19 @@ func (s *Source) move(ctx context.Context, name string, to *Source) (start int64
 		return 0, err
 	}
 	for _, v := range here {
-		start = max(start, witnessed, v.position())
+		start = max(start, remembered.ledger, remembered.grave.Next, old.ledger, v.reached())
 	}
 	if err := checkValue("counter's value", start); err != nil {
 		return 0, err
 	}
 	step := here[0].Step
 	for _, v := range []view{here[0], there[0]} {
-		if v.shape.interleaved() {
+		if v.shape.Interleaved() {
 			step = v.shape.Step
 		}
 	}
-	if err = to.create(ctx, name, there, start, min(step, maxCreatedStep)); errors.Is(err, ErrExists) {
-		err = to.raise(ctx, name, start)
+	if err = to.create(ctx, name, there, remembered, start, min(step, maxCreatedStep)); errors.Is(err, ErrExists) {
+		err = to.Raise(ctx, name, start)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("the old store has stopped, and the new one is not ready; repeat the move: %w", err)
@@ -210,26 +170,37 @@ func (s *Source) readAll(ctx context.Context, name string) ([]view, error) {
 	return views, s.checkPlaces(name, views)
 }
 
+// decision returns the notice for the counter in the store at index.
+type decision func(index int, stored parsed) (counter.Notice, error)
+
 // edit gives the counter in each store the notice that decide returns.
-func (s *Source) edit(ctx context.Context, name string, decide func(Store, parsed) (notice, error)) error {
+func (s *Source) edit(ctx context.Context, name string, decide decision) error {
 	views, err := s.readAll(ctx, name)
 	for i := 0; err == nil && i < len(views); i++ {
-		err = located(settle(ctx, s.stores[i], views[i].parsed, decide), name, s.stores[i])
+		err = s.settle(ctx, i, views[i].parsed, decide)
 	}
 	return err
 }
 
 // settle asks decide again whenever another writer has changed the notice first.
-func settle(ctx context.Context, store Store, stored parsed, decide func(Store, parsed) (notice, error)) error {
-	for {
-		wanted, err := decide(store, stored)
-		if err != nil || wanted == stored.notice {
-			return err
+func (s *Source) settle(ctx context.Context, index int, stored parsed, decide decision) error {
+	for name := stored.Name; ; {
+		wanted, err := decide(index, stored)
+		if err == nil && wanted != stored.notice {
+			stored, err = post(ctx, s.stores[index], stored, wanted)
 		}
-		if stored, err = post(ctx, store, stored, wanted); err != nil || wanted == stored.notice {
-			return err
+		if err != nil || wanted == stored.notice {
+			return located(err, name, s.stores[index])
 		}
 	}
+}
+
+// announce has running nodes look at a counter whose notice has changed.
+func (s *Source) announce(ctx context.Context, name string) (err error) {
+	for _, guard := range s.guards {
+		err = cmp.Or(err, guard.Announce(ctx, name))
+	}
+	return err
 }
 
 func checkValue(what string, value int64) error {

@@ -1,6 +1,7 @@
 package segment_test
 
 import (
+	"context"
 	"math"
 	"strings"
 	"testing"
@@ -41,12 +42,14 @@ func TestRaiseOutlastsARestoreWithAWitness(t *testing.T) {
 }
 
 func TestCreateWaitsForTheWitnessUnlessItIsForbidden(t *testing.T) {
-	w := newWitness()
-	source := newSource(t, fakes(1), w.option())
-	w.suffer(down)
-	wantError(t, source.Create(t.Context(), orders, 1, 10), segment.ErrUnavailable)
-	w.suffer(fault{refusal: segment.ErrRefused})
-	must(t, source.Create(t.Context(), orders, 1, 10))
+	synctest.Test(t, func(t *testing.T) {
+		w := newWitness()
+		source := newSource(t, fakes(1), w.option())
+		w.suffer(down)
+		wantError(t, source.Create(t.Context(), orders, 1, 10), segment.ErrUnavailable)
+		w.suffer(fault{refusal: segment.ErrRefused})
+		must(t, source.Create(t.Context(), orders, 1, 10))
+	})
 }
 
 func TestSetStep(t *testing.T) {
@@ -114,7 +117,7 @@ func TestMoveLeavesOneLiveCounter(t *testing.T) {
 		}
 		move(a, b, segment.ErrMismatch)
 		move(c, a, nil)
-		wantRun(t, draw(t, open(t, stores[:1]), 1), 501, 1)
+		wantRun(t, draw(t, open(t, stores[:1]), 1), 500, 1)
 		wantError(t, openError(t, stores[1]), segment.ErrMismatch)
 		wantError(t, openError(t, stores[2]), segment.ErrMismatch)
 	})
@@ -137,6 +140,19 @@ func TestStrictCallersWhoWaitTogetherShareAWrite(t *testing.T) {
 		if next, writes := stores[0].get(orders).Next, stores[0].count("Advance"); next != 641 || writes > 12 {
 			t.Fatalf("640 IDs took %d writes, and left the counter at %d", writes, next)
 		}
+	})
+}
+
+func TestStrictCallerGetsNoPartOfAnEarlierWrite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores := single(1, 10)
+		counter := open(t, stores, segment.WithStrict())
+		stores[0].suffer(fault{after: 100 * time.Millisecond})
+		impatient, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		defer cancel()
+		_, err := counter.Next(impatient)
+		wantError(t, err, segment.ErrUnavailable)
+		wantRun(t, draw(t, counter, 1), 2, 1)
 	})
 }
 

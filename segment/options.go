@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/lease"
 )
 
@@ -13,13 +14,15 @@ const (
 	MaxFill = 100_000
 	// maxWait is how long a call waits for a store if its context has no deadline.
 	maxWait = 5 * time.Second
+	// maxStrictWait leaves a call that no buffer covers time to give up a silent server, and try another.
+	maxStrictWait = 10 * time.Second
 
-	maxStores      = 16
+	kind           = "segment"
 	maxCreatedStep = 1_000_000
 	defaultMaxStep = 10_000_000
 
-	// storeTimeout bounds one attempt to reach a store.
-	storeTimeout = 5 * time.Second
+	// listTimeout bounds one reading of all counters in the background.
+	listTimeout = 5 * time.Minute
 	// hedgeDelay is how long one store of several may keep a caller from the others.
 	hedgeDelay = 250 * time.Millisecond
 )
@@ -28,9 +31,11 @@ const (
 type Option func(*settings)
 
 type settings struct {
-	strict  bool
-	maxStep int64
-	logger  hclog.Logger
+	strict      bool
+	strictNames map[string]bool
+	journal     counterstore.JournalConfig
+	maxStep     int64
+	logger      hclog.Logger
 	// witnessStore and cluster are the arguments of WithWitness, if wantsWitness.
 	wantsWitness bool
 	witnessStore lease.Store
@@ -42,6 +47,24 @@ type settings struct {
 // after it, so that IDs increase across all strict nodes. Calls that wait together
 // share that write. It takes one store only, as several have no common order.
 func WithStrict() Option { return func(s *settings) { s.strict = true } }
+
+// WithStrictCounters is [WithStrict] for the named counters alone.
+func WithStrictCounters(names ...string) Option {
+	return func(s *settings) {
+		for _, name := range names {
+			s.strictNames[name] = true
+		}
+	}
+}
+
+// WithStateDir keeps the journal in directory, and not in $XDG_STATE_HOME/sfnode or
+// ~/.local/state/sfnode. By the journal, the next process notices a store that came back older.
+func WithStateDir(directory string) Option {
+	return func(s *settings) { s.journal.StateDir = directory }
+}
+
+// WithoutJournal keeps no journal, and reads none.
+func WithoutJournal() Option { return func(s *settings) { s.journal.Off = true } }
 
 // WithMaxStep keeps demand from raising the step above limit, 10,000,000 by
 // default. A lower limit means smaller gaps and less cover for an outage. The
@@ -61,10 +84,9 @@ func WithWitness(store lease.Store, cluster string) Option {
 	}
 }
 
-// WithLossRecord is for counters that have no second store, and replaces [WithWitness].
-// It records no range, only how far a counter had come when it vanished, so store
-// may be the counters' own. New nodes then answer [ErrRewound] too, and
-// [Source.Create] refuses a start below that value.
+// WithLossRecord replaces [WithWitness] for counters that have no second store, so
+// store may be their own. It records only the names that are created. A name that it knows
+// answers [ErrRewound] where it is absent, and [Source.Create] refuses a lower start for it.
 func WithLossRecord(store lease.Store, cluster string) Option {
 	return func(s *settings) {
 		s.wantsWitness, s.lossesOnly, s.witnessStore, s.cluster = true, true, store, cluster

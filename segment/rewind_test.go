@@ -2,7 +2,6 @@ package segment_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"math/rand/v2"
 	"os"
 	"strings"
@@ -18,7 +17,7 @@ import (
 const ledgerKey = "default@witness/counters/orders"
 
 // aLook is time enough for every node to look at its counters.
-const aLook = 2*time.Second + time.Millisecond
+const aLook = 3 * time.Second
 
 func TestRepairIsLoggedAndCounted(t *testing.T) {
 	inBothModes(t, func(t *testing.T, mode segment.Option) {
@@ -58,6 +57,7 @@ func TestOutageOfTheWitnessStopsNothing(t *testing.T) {
 			source := newSource(t, single(1, 10), mode, w.option())
 			counter, err := source.Counter(t.Context(), orders)
 			must(t, err)
+			time.Sleep(listening)
 			w.suffer(outage)
 			began := time.Now()
 			wantRun(t, draw(t, counter, 1000), 1, 1000)
@@ -89,47 +89,6 @@ func TestLossInBothStoresIsMarked(t *testing.T) {
 			wantError(t, openError(t, stores...), segment.ErrRewound)
 		})
 	}
-}
-
-func TestReadThatLagsSetsNoMark(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		stores := single(1, 10)
-		counter := open(t, stores)
-		draw(t, counter, 100)
-		synctest.Wait()
-		current := stores[0].get(orders)
-		stores[0].inject(func(call string) fault { // under the fake's lock
-			if stores[0].records[orders] = current; call == "Read" {
-				stores[0].records[orders] = segment.Record{Name: orders, Next: 1, Step: 10}
-			} else {
-				current.Next++
-			}
-			return fault{}
-		})
-		time.Sleep(aLook)
-		must(t, counter.Status().Err)
-	})
-}
-
-func TestNodeThatPausesBeforeItsMarkCannotUndoARaise(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		stores := single(1000, 10)
-		counter := open(t, stores)
-		paused := false
-		stores[0].inject(func(call string) fault {
-			if call != "Reshape" || paused {
-				return fault{}
-			}
-			paused = true
-			return fault{before: time.Second}
-		})
-		stores[0].put(orders, 1, 10)
-		time.Sleep(1500 * time.Millisecond)
-		must(t, newSource(t, stores).Raise(t.Context(), orders, 5000))
-		time.Sleep(aLook)
-		equal(t, "the node paused", paused, true)
-		wantRun(t, draw(t, counter, 3), 5000, 3)
-	})
 }
 
 func TestRaiseThatIsTooLowForOneNodeIsMarkedAgain(t *testing.T) {
@@ -166,24 +125,6 @@ func TestVanishedCounterIsAnErrorEvenForANewNode(t *testing.T) {
 	})
 }
 
-func TestLooksHaveABoundedCost(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		stores := fakes(1)
-		source := newSource(t, stores)
-		for i := range 500 {
-			stores[0].put(fmt.Sprint(i), 100, 10)
-			_, err := source.Counter(t.Context(), fmt.Sprint(i))
-			must(t, err)
-			stores[0].put(fmt.Sprint(i), 1, 10)
-		}
-		time.Sleep(5*time.Second + time.Millisecond)
-		equal(t, "reads", stores[0].count("Read"), 500+500)
-		for _, status := range source.Status() {
-			wantError(t, status.Err, segment.ErrRewound)
-		}
-	})
-}
-
 func TestStoredLedgerAndNotices(t *testing.T) {
 	var stored struct {
 		Ledger                          json.RawMessage
@@ -197,8 +138,8 @@ func TestStoredLedgerAndNotices(t *testing.T) {
 		must(t, w.Swap(t.Context(), ledgerKey, 0, stored.Ledger))
 		wantRun(t, draw(t, open(t, stores, w.option()), 1), 3001, 1)
 		synctest.Wait()
-		must(t, w.Swap(t.Context(), ledgerKey, 2, []byte(`{"format":2}`)))
-		_, err = open(t, stores, w.option()).Next(t.Context())
+		must(t, w.Swap(t.Context(), ledgerKey, w.entries[ledgerKey].Version, []byte(`{"format":2}`)))
+		_, err = newSource(t, stores, w.option()).Counter(t.Context(), orders)
 		wantError(t, err, segment.ErrRefused)
 
 		for text, want := range map[string]error{stored.Raised: nil, stored.Rewound: segment.ErrRewound, stored.Deleted: segment.ErrNotFound, stored.Moved: segment.ErrMismatch} {

@@ -12,8 +12,9 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/sfnode/sfnode/internal/counter"
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/internal/failure"
-	"github.com/sfnode/sfnode/internal/ledger"
 	"github.com/sfnode/sfnode/internal/pathname"
 )
 
@@ -21,26 +22,17 @@ import (
 // that are interleaved. It is safe for concurrent use.
 type Source struct {
 	settings
-	stores  []Store
-	witness *witness // or nil
-	// losses remembers counters that vanish. It is the witness, a passive one, or nil.
-	losses     *witness
-	lifetime   context.Context
-	cancel     context.CancelFunc
-	goroutines sync.WaitGroup
+	stores []Store
+	guards []*counterstore.Guard
+	// ledgers is the witness, the store of WithLossRecord, or nil. witness is nil unless it records every range.
+	witness, ledgers *counterstore.Witness
+	lifetime         context.Context
+	cancel           context.CancelFunc
+	goroutines       sync.WaitGroup
 
 	mu       sync.RWMutex
 	counters map[string]*Counter
 	openings map[string]*opening
-	// opened is the counters in the order of their opening. It only grows.
-	opened []*Counter
-}
-
-// opening is one look for a counter, shared by all who wait for it.
-type opening struct {
-	done    chan struct{}
-	counter *Counter
-	err     error
 }
 
 // New checks its arguments, and waits for no store. With 2 to 16 stores, counters are
@@ -48,7 +40,7 @@ type opening struct {
 // serve. Every node must then name the same stores in the same order.
 func New(stores []Store, options ...Option) (*Source, error) {
 	s := &Source{
-		settings: settings{maxStep: defaultMaxStep},
+		settings: settings{maxStep: defaultMaxStep, strictNames: map[string]bool{}},
 		stores:   slices.Clone(stores),
 		counters: map[string]*Counter{},
 		openings: map[string]*opening{},
@@ -59,13 +51,13 @@ func New(stores []Store, options ...Option) (*Source, error) {
 		}
 	}
 	switch {
-	case len(stores) < 1 || len(stores) > maxStores:
-		return nil, fmt.Errorf("%w: %d counter stores given; want 1 to %d", ErrInvalid, len(stores), maxStores)
+	case len(stores) < 1 || len(stores) > counter.MaxStores:
+		return nil, fmt.Errorf("%w: %d counter stores given; want 1 to %d", ErrInvalid, len(stores), counter.MaxStores)
 	case slices.Contains(stores, nil):
 		return nil, fmt.Errorf("%w: a counter store is nil", ErrInvalid)
-	case s.strict && len(stores) > 1:
+	case (s.strict || len(s.strictNames) > 0) && len(stores) > 1:
 		return nil, fmt.Errorf("%w: strict mode takes one store, not %d: IDs from several would not increase across nodes", ErrInvalid, len(stores))
-	case s.wantsWitness && (s.witnessStore == nil || s.cluster == "" || len(pathname.Escape(s.cluster)) > ledger.MaxKeyPart):
+	case s.wantsWitness && (s.witnessStore == nil || s.cluster == "" || len(pathname.Escape(s.cluster)) > counterstore.MaxKeyPart):
 		return nil, fmt.Errorf("%w: a witness needs a store, and a cluster name of 1 to 255 bytes", ErrInvalid)
 	case s.maxStep < 1 || s.maxStep > math.MaxInt32:
 		return nil, fmt.Errorf("%w: the largest step is %d; want 1 to %d", ErrInvalid, s.maxStep, math.MaxInt32)
@@ -73,130 +65,55 @@ func New(stores []Store, options ...Option) (*Source, error) {
 	if s.logger == nil {
 		s.logger = hclog.NewNullLogger()
 	}
-	if s.wantsWitness {
-		s.losses = &witness{store: s.witnessStore, root: ledger.Root(s.cluster), logger: s.logger, passive: s.lossesOnly}
-		if !s.lossesOnly {
-			s.witness = s.losses
-		}
-	}
 	s.lifetime, s.cancel = context.WithCancel(context.Background())
+	if s.lossesOnly {
+		s.ledgers = counterstore.NewWitness(s.witnessStore, s.cluster, hclog.NewNullLogger())
+	} else if s.wantsWitness {
+		s.witness = counterstore.NewWitness(s.witnessStore, s.cluster, s.logger)
+		s.ledgers = s.witness
+	}
+	for _, store := range s.stores {
+		s.guards = append(s.guards, counterstore.NewGuard(counterstore.Config{
+			Kind: kind, Store: store, Witness: s.witness, Journal: s.journal, Logger: s.logger,
+			Cell: func(name string, shape counter.Shape) counterstore.Cell {
+				return &cell{name: name, store: store, shape: shape}
+			},
+		}))
+	}
 	if s.witness != nil {
-		s.goroutines.Go(func() { s.witness.probe(s.lifetime) })
-		for store := range s.stores {
-			s.goroutines.Go(func() { s.keepSweeping(store) })
-		}
+		s.goroutines.Go(func() { s.witness.Keep(s.lifetime, s.tellWitness) })
 	}
 	return s, nil
 }
 
-// Counter returns the counter called name. The first call reads the stores,
-// waiting as [Counter.Next] does; later ones return the same Counter at once.
-//
-// An unknown name is [ErrNotFound]. It is neither created nor remembered, so a
-// counter that is added later is found by the next call.
-func (s *Source) Counter(ctx context.Context, name string) (*Counter, error) {
-	s.mu.RLock()
-	counter := s.counters[name]
-	s.mu.RUnlock()
-	if counter != nil {
-		return counter, nil
-	}
-	if err := CheckName(name); err != nil {
-		return nil, err
-	}
-	err := s.persist(ctx, name, func(ctx context.Context) error {
-		for again := false; ; again = true {
-			o, own := s.joinOpening(name)
-			select {
-			case <-o.done:
-			case <-ctx.Done():
-				return fmt.Errorf("counter %q: no answer from %v: %w", name, s.stores, ctx.Err())
-			}
-			// A look that began before this call may have just missed a new counter.
-			if own || again || !failure.IsAnswer(o.err) {
-				counter = o.counter
-				return o.err
-			}
-		}
-	})
-	return counter, err
-}
-
-func (s *Source) joinOpening(name string) (o *opening, own bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if o := s.openings[name]; o != nil {
-		return o, false
-	}
-	o = &opening{done: make(chan struct{}), counter: s.counters[name]}
-	if s.lifetime.Err() != nil {
-		o.err = ErrClosed
-	}
-	if o.counter != nil || o.err != nil {
-		close(o.done)
-		return o, true
-	}
-	s.openings[name] = o
-	s.goroutines.Go(func() {
-		defer close(o.done)
-		counter, err := s.open(name)
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.openings, name)
-		if s.lifetime.Err() != nil {
-			counter, err = nil, ErrClosed
-		}
-		if o.counter, o.err = counter, err; err == nil {
-			s.register(counter)
-		}
-	})
-	return o, true
-}
-
-// register keeps a new counter, and starts watching with the first. The lock must be held.
-func (s *Source) register(counter *Counter) {
-	s.counters[counter.name] = counter
-	if s.opened = append(s.opened, counter); len(s.opened) > 1 {
-		return
-	}
-	for store := range s.stores {
-		s.goroutines.Go(func() { s.watch(store) })
-	}
-}
-
-func (s *Source) open(name string) (*Counter, error) {
-	ctx, cancel := context.WithTimeout(s.lifetime, storeTimeout)
+// tellWitness brings every ledger up to its counter. That covers those which no running
+// node has used: Leaf's, and those whose node stopped while the witness was down.
+func (s *Source) tellWitness() error {
+	ctx, cancel := context.WithTimeout(s.lifetime, listTimeout)
 	defer cancel()
-	agreed, views, err := s.agree(ctx, name)
-	if errors.Is(err, ErrNotFound) && !slices.ContainsFunc(views, view.exists) {
-		// Only the witness can tell a node that has just started that the store has lost a counter.
-		if t, _ := s.losses.consult(ctx, name); t.Next() > 0 {
-			err = located(vanished(t.Next()), name, s.stores[0])
-		}
-	}
+	pages, err := s.witness.List(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	c := &Counter{name: name, source: s, pace: pace{step: 1}}
-	c.buffer.reset()
-	for i, v := range views {
-		r := route{lane: &lane{name: name, store: s.stores[i], shape: agreed.at(i), witness: s.witness, losses: s.losses, logger: s.logger, turn: make(chan struct{}, 1)}}
-		if v.err == nil {
-			_, err := r.observe(ctx, v.Record, nil)
-			v.err = located(err, name, r.store)
+	for i, store := range s.stores {
+		s.guards[i].LookAtOpen()
+		records, failed := store.List(ctx)
+		err = cmp.Or(err, failed)
+		for _, record := range records {
+			p, damage := parse(record.Name, record)
+			fit := damage == nil && !counterstore.Reserved(p.Name) && !p.notice.Halted() && checkPlace(p.shape, int64(i), int64(len(s.stores))) == nil
+			if page := pages[p.Name]; fit && page.Damage == nil && page.Of(p.shape).Next < p.Next {
+				if err := s.witness.Tell(ctx, p.Name, p.shape, counter.Testimony{To: p.Next}); failure.IsOutage(err) {
+					return err
+				}
+			}
 		}
-		if v.err != nil {
-			r.failures = 1
-			r.conclude(v.err) // the other stores serve meanwhile
-		}
-		r.publish()
-		if !s.strict {
-			c.pace.step = max(c.pace.step, r.step)
-		}
-		c.routes = append(c.routes, r)
 	}
-	return c, nil
+	return err
 }
+
+// StoreErr returns how the last poll of the store at index ended. It waits only for the first.
+func (s *Source) StoreErr(ctx context.Context, index int) error { return s.guards[index].Heard(ctx) }
 
 // Status describes the counters opened so far, by name, but for those that were
 // deleted since. It does no I/O.
@@ -205,9 +122,9 @@ func (s *Source) Status() []Status {
 	counters := slices.Collect(maps.Values(s.counters))
 	s.mu.RUnlock()
 	statuses := make([]Status, 0, len(counters))
-	for _, counter := range counters {
-		status := counter.Status()
-		if deleted := errors.Is(status.Err, errDeleted); !deleted {
+	for _, c := range counters {
+		status := c.Status()
+		if deleted := errors.Is(status.Err, counterstore.ErrDeleted); !deleted {
 			statuses = append(statuses, status)
 		}
 	}
@@ -217,18 +134,21 @@ func (s *Source) Status() []Status {
 
 // WitnessErr returns why ranges are being served with no witness. It is nil
 // while the witness answers, and if none was asked for. It does no I/O.
-func (s *Source) WitnessErr() error { return s.witness.err() }
+func (s *Source) WitnessErr() error { return s.witness.Err() }
 
 // Close abandons what is buffered, fails waiting calls with [ErrClosed], and
 // returns once its goroutines have ended. The stores are the caller's to close.
 func (s *Source) Close() error {
 	s.mu.Lock()
 	s.cancel()
-	for _, counter := range s.counters {
-		counter.close()
+	for _, c := range s.counters {
+		c.close()
 	}
 	clear(s.counters)
 	s.mu.Unlock()
 	s.goroutines.Wait()
+	for _, guard := range s.guards {
+		guard.Close()
+	}
 	return nil
 }

@@ -13,21 +13,23 @@ import (
 )
 
 func TestUnknownNameIsNeitherCreatedNorRemembered(t *testing.T) {
-	stores := fakes(1)
-	source := newSource(t, stores)
-	for i := range 100 {
-		_, err := source.Counter(t.Context(), strconv.Itoa(i))
-		wantError(t, err, segment.ErrNotFound)
-	}
-	equal(t, "open counters", len(source.Status()), 0)
-	equal(t, "stored counters", len(stores[0].records), 0)
-	stores[0].put("7", 42, 10)
-	counter, err := source.Counter(t.Context(), "7")
-	must(t, err)
-	wantRun(t, draw(t, counter, 1), 42, 1)
-	again, err := source.Counter(t.Context(), "7")
-	must(t, err)
-	equal(t, "the counter opened again", again, counter)
+	synctest.Test(t, func(t *testing.T) {
+		stores := fakes(1)
+		source := newSource(t, stores)
+		for i := range 100 {
+			_, err := source.Counter(t.Context(), strconv.Itoa(i))
+			wantError(t, err, segment.ErrNotFound)
+		}
+		equal(t, "open counters", len(source.Status()), 0)
+		equal(t, "stored counters", len(stores[0].records), 0)
+		stores[0].put("7", 42, 10)
+		counter, err := source.Counter(t.Context(), "7")
+		must(t, err)
+		wantRun(t, draw(t, counter, 1), 42, 1)
+		again, err := source.Counter(t.Context(), "7")
+		must(t, err)
+		equal(t, "the counter opened again", again, counter)
+	})
 }
 
 func TestEarlierLookDoesNotHideANewRow(t *testing.T) {
@@ -64,7 +66,8 @@ func TestBadArgumentsReachNoStore(t *testing.T) {
 	for _, numbers := range [][2]int64{{0, 1}, {-1, 1}, {math.MaxInt64, 1}, {1, 0}, {1, -1}, {1, 1_000_001}} {
 		wantError(t, source.Create(t.Context(), orders, numbers[0], numbers[1]), segment.ErrInvalid)
 	}
-	equal(t, "kinds of call", len(stores[0].calls), 0)
+	wantError(t, source.Create(t.Context(), "SFNODE:store", 1, 10), segment.ErrInvalid)
+	equal(t, "calls", stores[0].count("Read")+stores[0].count("Create"), 0)
 	must(t, source.Create(t.Context(), strings.Repeat("号", 128), math.MaxInt64-1, 1_000_000))
 }
 
@@ -105,16 +108,18 @@ func TestListMergesTheStores(t *testing.T) {
 }
 
 func TestStrictMakesOneCallPerIDAndIncreasesAcrossNodes(t *testing.T) {
-	stores := single(1, 1000)
-	nodes := []*segment.Counter{open(t, stores, segment.WithStrict()), open(t, stores, segment.WithStrict())}
-	var ids []int64
-	for i := range 50 {
-		ids = append(ids, draw(t, nodes[i%2], 1)...)
-	}
-	batch := make([]int64, 30)
-	must(t, nodes[0].Fill(t.Context(), batch))
-	wantRun(t, slices.Concat(ids, batch), 1, 80)
-	equal(t, "advances", stores[0].count("Advance"), 51)
-	equal(t, "reads", stores[0].count("Read"), len(nodes))
-	equal(t, "status", nodes[0].Status(), segment.Status{Name: orders, Step: 1, Highest: 80, Remaining: math.MaxInt64 - 81, Fetches: 26})
+	synctest.Test(t, func(t *testing.T) {
+		stores := single(1, 1000)
+		nodes := []*segment.Counter{open(t, stores, segment.WithStrict()), open(t, stores, segment.WithStrictCounters(orders))}
+		var ids []int64
+		for i := range 50 {
+			ids = append(ids, draw(t, nodes[i%2], 1)...)
+		}
+		batch := make([]int64, 30)
+		must(t, nodes[0].Fill(t.Context(), batch))
+		wantRun(t, slices.Concat(ids, batch), 1, 80)
+		equal(t, "advances", stores[0].count("Advance"), 51)
+		equal(t, "stamps, and one before the record was made", stores[0].count("reserved Advance"), len(nodes)+1)
+		equal(t, "status", nodes[0].Status(), segment.Status{Name: orders, Step: 1, Highest: 80, Remaining: math.MaxInt64 - 81, Fetches: 26})
+	})
 }

@@ -6,35 +6,25 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/sfnode/sfnode/internal/counterstore"
 )
 
 const (
 	// MaxNameLength is the longest name of a counter, in characters.
 	MaxNameLength = 128
 	// DefaultStep is the step of a counter that was given none.
-	DefaultStep = 1000
+	DefaultStep = counterstore.DefaultStep
 )
 
-// Record is a counter as one store holds it.
-type Record struct {
-	// Name is spelled as it is stored.
-	Name string
-	// Next is the lowest value not handed out yet: Leaf's max_id, or one more
-	// than the value of a key that Redis INCR counts with.
-	Next int64
-	// Step is the least that a node takes at a time. The store only keeps it,
-	// and reports [DefaultStep] for a counter made by hand with no place for one.
-	Step int64
-	// Shape is empty unless the counter is interleaved over several stores, or
-	// was ever raised, rewound, deleted or moved. It
-	// is at most 255 printable ASCII characters, which the store keeps exactly
-	// and never interprets. It may live beside the counter, in a side table or a
-	// second key; where that is absent, it is empty.
-	Shape string
-	// Damage is set only by [Store.List], for a counter whose stored value cannot
-	// be read. Name is then the only other field.
-	Damage error
-}
+// Record is a counter as one store holds it:
+//
+//   - Name is spelled as it is stored.
+//   - Next is the lowest value not handed out yet: Leaf's max_id.
+//   - Step is the least that a node takes at a time, or [DefaultStep] if the store has none.
+//   - Shape is at most 255 printable ASCII characters, which the store keeps exactly. It starts empty.
+//   - Damage is set only by [Store.List], for a counter that cannot be read. Name is then the only other field.
+type Record = counterstore.Record
 
 // Store keeps counters, and never forgets a write that it acknowledged. It is
 // safe for concurrent use, and every call returns soon after its context ends.
@@ -51,7 +41,13 @@ type Record struct {
 //
 // A write that fails with anything but ErrNotFound, [ErrExists] or
 // [ErrExhausted] may have happened, or may yet happen. Errors may be wrapped,
-// and hold no secret.
+// and hold no secret. Only a server that takes writes may answer Advance with ErrNotFound.
+//
+// A Source keeps a journal only for a store that has the method
+//
+//	Address() string
+//
+// which says where the counters are, with no secret, and in the same words in every process.
 type Store interface {
 	// Create makes a counter whose Next is start and which has no Shape, or
 	// answers ErrExists and changes nothing. Start is at least 1, and step is
@@ -82,6 +78,14 @@ type Store interface {
 type StepSetter interface {
 	// SetStep changes Step and nothing else, or answers [ErrNotFound].
 	SetStep(ctx context.Context, name string, step int64) error
+}
+
+// checkOwnName also refuses the names of the counters that sfnode keeps for itself.
+func checkOwnName(name string) error {
+	if counterstore.Reserved(name) {
+		return fmt.Errorf("%w: counter name %q is reserved", ErrInvalid, name)
+	}
+	return CheckName(name)
 }
 
 // CheckName accepts 1 to [MaxNameLength] characters of UTF-8, with no control

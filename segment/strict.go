@@ -68,7 +68,7 @@ func (c *Counter) shareOut(granted grant) {
 			return false
 		}
 		for i := range size {
-			w.ids[i] = granted.shape.id(granted.first + i)
+			w.ids[i] = granted.shape.ID(granted.first + i)
 		}
 		granted.first, granted.size, c.waiting = granted.first+size, granted.size-size, c.waiting-size
 		w.done <- nil

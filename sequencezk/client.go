@@ -4,19 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"sync"
 
 	"github.com/go-zookeeper/zk"
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/sfnode/sfnode/internal/counter"
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/internal/zkclient"
+	"github.com/sfnode/sfnode/internal/zkcounters"
+	"github.com/sfnode/sfnode/internal/zkpath"
 )
+
+const kind = "sequence"
 
 // maxPathBytes leaves room in a request for a hundred IDs at least.
 const maxPathBytes = 1024
 
 // Client is one connection for any number of sequences. It is safe for concurrent use.
 type Client struct {
+	config
 	zk       *zkclient.Client
 	logger   hclog.Logger
 	lifetime context.Context
@@ -24,10 +32,9 @@ type Client struct {
 	workers  sync.WaitGroup
 
 	mu sync.Mutex
-	// counters outlive their Sequences, so that opening a path again cannot hide a rewind.
-	counters map[string]*counter
-	// opened is the counters in the order of their opening. It only grows.
-	opened []*counter
+	// guards is by the directory of their record, and queues by path.
+	guards map[string]*counterstore.Guard
+	queues map[string]*queue
 }
 
 // Connect checks its arguments, and connects on first use. Each address is host,
@@ -37,12 +44,12 @@ func Connect(zkAddrs []string, options ...Option) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	return On(session), nil
+	return On(session, options...), nil
 }
 
 // On is [Connect] on a session that the sfnode command has opened, with a send buffer of zkclient.LargeRequestBytes.
-func On(session *zkclient.Client) *Client {
-	c := &Client{zk: session, logger: session.Logger(), counters: map[string]*counter{}}
+func On(session *zkclient.Client, options ...Option) *Client {
+	c := &Client{zk: session, logger: session.Logger(), config: newConfig(nil, options), guards: map[string]*counterstore.Guard{}, queues: map[string]*queue{}}
 	c.lifetime, c.end = context.WithCancel(context.Background())
 	return c
 }
@@ -58,15 +65,18 @@ func (c *Client) Open(ctx context.Context, path string) (*Sequence, error) {
 	if err != nil {
 		return nil, err
 	}
-	counter, err := c.counterOf(ctx, fullPath)
+	q, err := c.queueOf(ctx, path, fullPath)
 	if err != nil {
 		return nil, err
 	}
-	s := &Sequence{counter: counter}
-	counter.users.Add(1)
-	lifetime, end := context.WithCancel(c.lifetime)
-	s.lifetime, s.end = lifetime, sync.OnceFunc(func() { end(); counter.users.Add(-1) })
+	s := &Sequence{queue: q}
+	s.lifetime, s.end = context.WithCancel(c.lifetime)
 	return s, nil
+}
+
+// StoreErr returns how the last poll of the record of the sequences under parent ended. It waits only for the first.
+func (c *Client) StoreErr(ctx context.Context, parent string) error {
+	return c.guardOf(parent + "/").Heard(ctx)
 }
 
 // Close closes the Client's sequences and its connection, and leaves no goroutine.
@@ -75,39 +85,60 @@ func (c *Client) Close() error {
 	c.end()
 	c.mu.Unlock()
 	c.workers.Wait()
+	for _, guard := range c.guards {
+		guard.Close()
+	}
 	c.zk.Close()
 	return nil
 }
 
-// counterOf returns the counter of a sequence that exists and is not marked.
-func (c *Client) counterOf(ctx context.Context, fullPath string) (*counter, error) {
-	c.mu.Lock()
-	known := c.counters[fullPath]
-	c.mu.Unlock()
-	if known != nil {
-		return known, persist(ctx, fullPath, known.look)
-	}
-	seen, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (sighting, error) { return sight(conn, fullPath) })
-	if err != nil {
-		return nil, err
-	}
-	if seen.mark.Rewound > 0 {
-		return nil, rewound(fullPath, seen.mark.Rewound)
-	}
-	fresh := &counter{
-		client: c, path: fullPath, maxRun: seen.parent.maxRun(), parent: seen.parent, floor: seen.mark.Floor,
-		wake: make(chan struct{}, 1), turn: make(chan struct{}, 1),
+// guardOf returns the guard of a sequence. Those of a cluster have one, and all others share one.
+func (c *Client) guardOf(sequencePath string) *counterstore.Guard {
+	directory := zkpath.OutsideRecords
+	if cluster, below := zkpath.Split(path.Dir(sequencePath)); below == zkpath.Sequences {
+		directory = cluster + "/" + zkpath.SequenceRecords
 	}
 	c.mu.Lock()
-	if known = c.counters[fullPath]; known == nil {
-		known, c.counters[fullPath], c.opened = fresh, fresh, append(c.opened, fresh)
-		if len(c.opened) == 1 && c.lifetime.Err() == nil {
-			c.workers.Go(c.watch)
-		}
-		fresh.reach(seen.next)
+	defer c.mu.Unlock()
+	if guard := c.guards[directory]; guard != nil {
+		return guard
 	}
+	guard := counterstore.NewGuard(counterstore.Config{
+		Kind: kind, Store: zkcounters.In(c.zk, directory), Unsettled: directory == zkpath.OutsideRecords, Journal: c.journal, Logger: c.logger,
+		Cell: func(name string, _ counter.Shape) counterstore.Cell { return &cell{client: c, path: c.zk.Path(name)} },
+	})
+	if c.lifetime.Err() == nil {
+		c.guards[directory] = guard
+	} else {
+		guard.Close()
+	}
+	return guard
+}
+
+// queueOf returns the queue of a sequence that exists and is not rewound.
+func (c *Client) queueOf(ctx context.Context, sequencePath, fullPath string) (*queue, error) {
+	guard := c.guardOf(sequencePath)
+	c.mu.Lock()
+	q := c.queues[sequencePath]
+	if q == nil {
+		q = &queue{client: c, maxRun: maxRun(fullPath), wake: make(chan struct{}, 1)}
+		q.lane = guard.Open(sequencePath, counter.Whole(), 0, 0, func() {})
+		q.cell, c.queues[sequencePath] = q.lane.Cell().(*cell), q
+	}
+	q.openings++
 	c.mu.Unlock()
-	return known, nil
+	err := persist(ctx, fullPath, q.lane.Look)
+	if err == nil {
+		q.warnOfEnd()
+		return q, nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if q.openings--; q.openings == 0 { // so that unknown names take up no memory
+		delete(c.queues, sequencePath)
+		q.lane.Close()
+	}
+	return nil, err
 }
 
 // spawn runs work in a goroutine that Close waits for, unless Close came first.
@@ -123,6 +154,9 @@ func (c *Client) spawn(work func()) bool {
 
 // locate checks path, and puts the chroot in front.
 func (c *Client) locate(path string) (string, error) {
+	if c.lifetime.Err() != nil {
+		return "", ErrClosed
+	}
 	fullPath := c.zk.Path(path)
 	if len(fullPath) > maxPathBytes {
 		return "", fmt.Errorf("%w: the znode path has %d bytes; the limit is %d", ErrInvalid, len(fullPath), maxPathBytes)

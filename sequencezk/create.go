@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/sfnode/sfnode/internal/counter"
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/internal/zkpath"
 )
@@ -22,9 +24,9 @@ func Create(zkAddrs []string, path string, options ...Option) error {
 	return client.Create(context.Background(), path)
 }
 
-// Create makes a sequence whose first ID is 1, or returns [ErrExists]. Call it
-// when setting up, not at each start: it cannot tell a new sequence from one
-// that ZooKeeper has lost. After [ErrUnavailable] the sequence may exist.
+// Create makes a sequence whose first ID is 1, or returns [ErrExists]. It returns
+// [ErrRewound] if a sequence of that path has vanished, or a loss of data may have
+// erased one: [Client.Raise] creates it then. After [ErrUnavailable] the sequence may exist.
 //
 // It creates missing ancestors, except /sfnode/<cluster>, which holds a
 // cluster's settings: without that znode it returns [ErrNotFound].
@@ -33,17 +35,37 @@ func (c *Client) Create(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
+	standing, grave, err := c.recall(ctx, path)
+	if err != nil {
+		return err
+	}
+	if grave == 0 && !standing.Unsettled(false) {
+		return c.create(ctx, path, counter.Notice{After: standing.LostAt})
+	}
+	switch _, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (sighting, error) { return sight(conn, fullPath) }); {
+	case err == nil:
+		return fmt.Errorf("%w: %s", ErrExists, fullPath)
+	case !errors.Is(err, ErrNotFound):
+		return err
+	}
+	return fmt.Errorf("%s: %w", fullPath, counterstore.Erased(kind))
+}
+
+// create makes a sequence that has its notice from its first moment.
+func (c *Client) create(ctx context.Context, path string, notice counter.Notice) error {
+	fullPath := c.zk.Path(path)
 	if err := c.createAncestors(ctx, path); err != nil {
 		return err
 	}
-	// The child uses up suffix 0, so that other programs start at 1 too.
+	// Either child uses up suffix 0, so that other programs start at 1 too.
 	child := childPrefix(fullPath)
-	_, err = call(ctx, c, func(conn *zk.Conn) (struct{}, error) {
+	_, err := call(ctx, c, func(conn *zk.Conn) (struct{}, error) {
 		return struct{}{}, c.zk.CreateWith(conn, fullPath, func(acl []zk.ACL) error {
-			_, err := conn.Multi(
-				&zk.CreateRequest{Path: fullPath, Acl: acl},
-				&zk.CreateRequest{Path: child, Acl: childACL()},
-				&zk.DeleteRequest{Path: child, Version: anyVersion})
+			ops := []any{&zk.CreateRequest{Path: fullPath, Acl: acl}, &zk.CreateRequest{Path: fullPath + markName, Data: encodeMark(notice), Acl: acl}}
+			if notice == (counter.Notice{}) {
+				ops = append(ops[:1], &zk.CreateRequest{Path: child, Acl: childACL()}, &zk.DeleteRequest{Path: child, Version: anyVersion})
+			}
+			_, err := conn.Multi(ops...)
 			return err
 		})
 	})

@@ -6,8 +6,9 @@
 // ZooKeeper is down. A failure can leave a gap, never a repeat. A sequence ends
 // at [MaxID]; for more, or for speed, use package segment.
 //
-// A client that sees a sequence go back, as after a restore, marks it. All
-// clients then refuse until [Client.Raise].
+// After ZooKeeper has lost writes, as in a restore, all sequences answer [ErrRewound]
+// until [Client.RaiseAll]. A new client listens for 1.5 s before its first ID,
+// so that others can report a loss.
 //
 // [Create] makes a sequence and [Open] uses one. A program with many sequences
 // shares one connection among them through [Connect].

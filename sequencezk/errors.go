@@ -15,7 +15,7 @@ var (
 	// ErrExhausted reports that the counter has passed [MaxID]. It is final.
 	ErrExhausted = failure.Exhausted.Worded("the sequence has no IDs left")
 	// ErrRewound reports that the znode was recreated or its counter went back,
-	// so that it would repeat IDs. It lasts until [Client.Raise]. If the znode has
+	// so that it would repeat IDs. It lasts until it is raised. If the znode has
 	// vanished, the error is ErrNotFound too.
 	ErrRewound = failure.Rewound.Worded("the sequence was rewound")
 	// ErrUnavailable reports that ZooKeeper did not answer in time. A later call may succeed.

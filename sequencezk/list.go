@@ -3,30 +3,46 @@ package sequencezk
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
 
 	"github.com/go-zookeeper/zk"
+
+	"github.com/sfnode/sfnode/internal/counter"
+	"github.com/sfnode/sfnode/internal/counterstore"
 )
 
 // Info is the state of one sequence at the time of a [Client.List].
 type Info struct {
 	// Name is the last segment of the sequence's path.
 	Name string
-	// Next is the ID that would be issued next, or MaxID + 1 if there is none.
+	// Next is the ID that would be issued next, or MaxID + 1 if there is none. It is 0 for a sequence that has vanished.
 	Next int64
 	// Remaining is how many IDs are left.
 	Remaining int64
-	// Rewound is 0 unless the sequence is marked: it went back after it had reached this value.
+	// Rewound is 0 unless the sequence waits for a raise. It is then the most that is remembered of it.
 	Rewound int64
 }
 
 // List describes the persistent children of parent as sequences, sorted by name.
-// A parent that does not exist has none. It uses up no ID.
+// It includes those that have vanished. It uses up no ID.
 func (c *Client) List(ctx context.Context, parent string) ([]Info, error) {
 	directory, err := c.locate(parent)
 	if err != nil {
 		return nil, err
 	}
+	guard := c.guardOf(parent + "/")
+	var standing counter.Standing
+	var records []counterstore.Record
+	if err := persist(ctx, directory, func(ctx context.Context) (err error) {
+		if standing, err = guard.RecallAll(ctx); err == nil {
+			records, err = guard.Store.List(ctx)
+		}
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	graves := counterstore.Graves(records)
 	names, err := retry(ctx, c, directory, func(conn *zk.Conn) ([]string, error) {
 		if err := catchUp(conn, directory); err != nil {
 			return nil, err
@@ -40,18 +56,25 @@ func (c *Client) List(ctx context.Context, parent string) ([]Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.Sort(names)
+	for buried := range graves {
+		if path.Dir(buried) == parent {
+			names = append(names, path.Base(buried))
+		}
+	}
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	infos := make([]Info, 0, len(names))
 	for _, name := range names {
-		fullPath := directory + "/" + name
+		fullPath, grave := directory+"/"+name, graves[parent+"/"+name]
 		seen, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (sighting, error) { return readSequence(conn, fullPath) })
 		switch {
+		case errors.Is(err, ErrNotFound) && grave > 0:
+			infos = append(infos, Info{Name: name, Rewound: grave})
 		case errors.Is(err, ErrNotFound), errors.Is(err, errEphemeral): // deleted meanwhile, or no sequence
 		case err != nil:
 			return nil, err
 		default:
-			next := max(seen.next, 1)
-			infos = append(infos, Info{Name: name, Next: next, Remaining: remaining(next), Rewound: seen.mark.Rewound})
+			next := max(seen.Next, 1)
+			infos = append(infos, Info{Name: name, Next: next, Remaining: remaining(next), Rewound: guard.ForCounters(standing).Remembered(seen.Stored, grave, false)})
 		}
 	}
 	return infos, nil

@@ -6,13 +6,30 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/internal/zkclient"
 )
 
 // Option changes a setting of [Open], [Create] or [Connect].
 type Option func(*config)
 
-type config struct{ zooKeeper zkclient.Config }
+type config struct {
+	zooKeeper zkclient.Config
+	journal   counterstore.JournalConfig
+	progress  func(left int64)
+}
+
+// WithStateDir keeps the journal in directory, and not in $XDG_STATE_HOME/sfnode or
+// ~/.local/state/sfnode. By the journal, the next process notices that ZooKeeper came back older.
+func WithStateDir(directory string) Option { return func(c *config) { c.journal.StateDir = directory } }
+
+// WithoutJournal keeps no journal, and reads none.
+func WithoutJournal() Option { return func(c *config) { c.journal.Off = true } }
+
+// WithRaiseProgress has a raise call report after each write, with the numbers that it had still to use up.
+func WithRaiseProgress(report func(left int64)) Option {
+	return func(c *config) { c.progress = report }
+}
 
 // WithLogger sets the logger, which hears when IDs run low. Without it nothing is logged.
 func WithLogger(logger hclog.Logger) Option { return func(c *config) { c.zooKeeper.Logger = logger } }

@@ -19,30 +19,19 @@ const (
 	opBytes = 80
 )
 
-// parent is one incarnation of a sequence's znode.
-type parent struct {
-	path string
-	// A wiped ensemble can hand out the same zxid again, but hardly in the same millisecond.
-	createdZxid, createdMilli int64
-	// raising is set by a raise, which issues no ID and so needs no confirmation.
-	raising bool
-}
-
 // run is numbers that one client alone has drawn. All but the last follow first with no gap.
 type run struct {
 	// At the ceiling, first or last is MaxID + 1.
 	first, last int64
 	// children are the ephemeral znodes that the last multi left, two at most.
 	children []string
-}
-
-func newParent(fullPath string, stat *zk.Stat) parent {
-	return parent{path: fullPath, createdZxid: stat.Czxid, createdMilli: stat.Ctime}
+	// guarded tells that the znode is still the one that the guard was made in.
+	guarded bool
 }
 
 // maxRun is how many IDs fit in one request: two ops each, with a few to spare.
-func (p parent) maxRun() int {
-	return min(maxRunLength, zkclient.LargeRequestBytes/(2*(len(p.path)+opBytes))-2)
+func maxRun(fullPath string) int {
+	return min(maxRunLength, zkclient.LargeRequestBytes/(2*(len(fullPath)+opBytes))-2)
 }
 
 // draw takes count numbers, the last in a write of its own.
@@ -51,19 +40,19 @@ func (p parent) maxRun() int {
 // a restart then loses the rest. A multi's first op is never lost, and a create
 // logs the counter's whole value. So the second write makes the first one last.
 // No call tells the version of every server, so this is done on all.
-func (p parent) draw(conn *zk.Conn, count int, guard []string) (run, error) {
+func draw(conn *zk.Conn, fullPath string, count int, guard []string) (run, error) {
 	if count == 1 {
-		return p.advance(conn, 1, guard)
+		return advance(conn, fullPath, 1, guard)
 	}
-	bulk, err := p.advance(conn, count-1, guard)
+	bulk, err := advance(conn, fullPath, count-1, guard)
 	if err != nil {
 		return run{}, err
 	}
-	r, err := p.advance(conn, 1, bulk.children)
+	r, err := advance(conn, fullPath, 1, bulk.children)
 	if err != nil {
 		return run{children: bulk.children}, err
 	}
-	r.first = bulk.first
+	r.first, r.guarded = bulk.first, r.guarded && bulk.guarded
 	return r, nil
 }
 
@@ -72,23 +61,23 @@ func (p parent) draw(conn *zk.Conn, count int, guard []string) (run, error) {
 //
 // Those children are a guard. A znode with children cannot be deleted, so if
 // they are still there, the parent is still the same one. Without a guard it
-// takes a read after the write to know that, which also looks for the mark.
-func (p parent) advance(conn *zk.Conn, count int, guard []string) (run, error) {
-	prefix := childPrefix(p.path)
+// takes a read after the write to know that.
+func advance(conn *zk.Conn, fullPath string, count int, guard []string) (run, error) {
+	prefix := childPrefix(fullPath)
 	results, err := conn.Multi(advanceOps(prefix, count, guard)...)
 	if errors.Is(err, zk.ErrNoNode) {
 		if len(guard) == 0 {
-			return run{}, notFound(p.path)
+			return run{}, notFound(fullPath)
 		}
 		if err := deleteChildren(conn, guard); err != nil {
 			return run{}, err
 		}
-		return p.advance(conn, count, nil)
+		return advance(conn, fullPath, count, nil)
 	}
 	if err != nil {
 		return run{}, err
 	}
-	var r run
+	r := run{guarded: len(guard) > 0}
 	for _, result := range results {
 		if len(result.String) > len(prefix) && strings.HasPrefix(result.String, prefix) {
 			r.children = append(r.children, result.String)
@@ -96,9 +85,6 @@ func (p parent) advance(conn *zk.Conn, count int, guard []string) (run, error) {
 	}
 	r.first, err = firstOfRun(prefix, r.children, count)
 	r.last = r.first + int64(count) - 1
-	if err == nil && len(guard) == 0 && !p.raising {
-		err = p.confirm(conn)
-	}
 	if err != nil {
 		_ = deleteChildren(conn, r.children) // or else they go with the session
 		return run{}, err
@@ -144,14 +130,6 @@ func firstOfRun(prefix string, children []string, count int) (int64, error) {
 		}
 	}
 	return 0, fmt.Errorf("%w: the server does not number children as ZooKeeper does: %d creates gave %q", ErrRefused, count, children)
-}
-
-func (p parent) confirm(conn *zk.Conn) error {
-	seen, err := readSequence(conn, p.path)
-	if err == nil && (seen.parent != p || seen.mark.Rewound > 0) {
-		return fmt.Errorf("%w: %s", ErrRewound, p.path)
-	}
-	return err
 }
 
 func deleteChildren(conn *zk.Conn, children []string) error {

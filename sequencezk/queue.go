@@ -1,16 +1,39 @@
 package sequencezk
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/bits"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/internal/failure"
 )
 
 // linger is how long an idle worker keeps its children for the next multi to delete.
 const linger = 50 * time.Millisecond
+
+// queue is the callers who wait on one path.
+type queue struct {
+	client *Client
+	lane   *counterstore.Lane
+	cell   *cell
+	maxRun int
+	wake   chan struct{}
+	// openings counts those that have not failed. The client's lock covers it.
+	openings int
+
+	mu      sync.Mutex
+	waiting []*request
+	working bool
+	// warnedBits is one more than the bit length of the IDs remaining at the last warning, or 0.
+	warnedBits int
+}
 
 // request asks for count IDs. The worker never touches a caller's
 // slice, so a caller can leave at any time; its IDs are then a gap.
@@ -26,20 +49,20 @@ type answer struct {
 	err         error
 }
 
-// submit queues r, and sees to it that the counter has its one worker.
-func (c *counter) submit(r *request) error {
-	if err := c.refusal(); err != nil {
+// submit queues r, and sees to it that the queue has its one worker.
+func (q *queue) submit(r *request) error {
+	if err := q.exhaustion(); err != nil {
 		return err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.working && !c.client.spawn(c.work) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !q.working && !q.client.spawn(q.work) {
 		return ErrClosed
 	}
-	c.working = true
-	c.queue = append(c.queue, r)
+	q.working = true
+	q.waiting = append(q.waiting, r)
 	select {
-	case c.wake <- struct{}{}:
+	case q.wake <- struct{}{}:
 	default:
 	}
 	return nil
@@ -47,19 +70,19 @@ func (c *counter) submit(r *request) error {
 
 // work draws one run at a time for those who were queued before it began,
 // and keeps no ID for anyone later. That is what orders IDs in real time.
-func (c *counter) work() {
-	for c.client.lifetime.Err() == nil {
+func (q *queue) work() {
+	for q.client.lifetime.Err() == nil {
 		runtime.Gosched() // lets the callers of the last run come back in time for this one
-		if batch, count := c.take(); count > 0 {
-			c.serve(batch, count)
+		if batch, count := q.take(); count > 0 {
+			q.serve(batch, count)
 			continue
 		}
 		select {
-		case <-c.wake:
-		case <-c.client.lifetime.Done():
+		case <-q.wake:
+		case <-q.client.lifetime.Done():
 		case <-time.After(linger):
-			c.tidy()
-			if c.retire() {
+			q.cell.tidy(q.client.lifetime)
+			if q.retire() {
 				return
 			}
 		}
@@ -67,28 +90,28 @@ func (c *counter) work() {
 }
 
 // take removes as many requests from the head of the queue as fit in one multi.
-func (c *counter) take() (batch []*request, count int) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for len(c.queue) > 0 {
-		if r := c.queue[0]; !r.abandoned.Load() {
-			if count+r.count > c.maxRun {
+func (q *queue) take() (batch []*request, count int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for len(q.waiting) > 0 {
+		if r := q.waiting[0]; !r.abandoned.Load() {
+			if count+r.count > q.maxRun {
 				break
 			}
 			batch, count = append(batch, r), count+r.count
 		}
-		c.queue[0], c.queue = nil, c.queue[1:]
+		q.waiting[0], q.waiting = nil, q.waiting[1:]
 	}
 	return batch, count
 }
 
-func (c *counter) serve(batch []*request, count int) {
-	drawn, err := c.reserve(count)
+func (q *queue) serve(batch []*request, count int) {
+	drawn, err := q.reserve(count)
 	next := drawn.first
 	if failure.IsOutage(err) {
-		c.client.logger.Debug("drawing IDs failed; trying again", "path", c.path, "error", err)
-		c.putBack(batch)
-		failure.Sleep(c.client.lifetime, failure.Pause(2))
+		q.client.logger.Debug("drawing IDs failed; trying again", "path", q.cell.path, "error", err)
+		q.putBack(batch)
+		failure.Sleep(q.client.lifetime, failure.Pause(2))
 		return
 	}
 	for i, r := range batch {
@@ -101,7 +124,7 @@ func (c *counter) serve(batch []*request, count int) {
 			last = max(last, drawn.last)
 		}
 		if last > MaxID {
-			c.putBack(batch[i:]) // to hear the refusal
+			q.putBack(batch[i:]) // to hear the refusal
 			return
 		}
 		r.answer <- answer{first: next, last: last}
@@ -109,16 +132,60 @@ func (c *counter) serve(batch []*request, count int) {
 	}
 }
 
-func (c *counter) putBack(batch []*request) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.queue = slices.Concat(batch, c.queue)
+// reserve takes count IDs from ZooKeeper. At the ceiling, some lie above MaxID.
+func (q *queue) reserve(count int) (run, error) {
+	if err := q.exhaustion(); err != nil {
+		return run{}, err
+	}
+	q.cell.busy.Store(true)
+	from, to, err := q.lane.Take(q.client.lifetime, int64(count), 1, true)
+	if q.warnOfEnd(); errors.Is(err, errEnded) {
+		err = cmp.Or(q.exhaustion(), err)
+	}
+	if to > MaxID && q.cell.overran.Load() {
+		to++
+	}
+	return run{first: from, last: to - 1}, err
+}
+
+func (q *queue) remaining() int64 { return remaining(q.lane.State().Seen) }
+
+// exhaustion is nil while an ID is left.
+func (q *queue) exhaustion() error {
+	if q.remaining() > 0 {
+		return nil
+	}
+	return fmt.Errorf("%w: %s has reached ZooKeeper's ceiling of %d; %s", ErrExhausted, q.cell.path, MaxID, wayOut())
+}
+
+func wayOut() string { return fmt.Sprintf("move to a segment counter that starts at %d", MaxID+2) }
+
+func (q *queue) warnOfEnd() {
+	left := q.remaining()
+	length := bits.Len64(uint64(left)) + 1
+	q.mu.Lock()
+	isNews := left < lowRemaining && length != q.warnedBits
+	if isNews {
+		q.warnedBits = length
+	}
+	q.mu.Unlock()
+	if isNews && left > 0 {
+		q.client.logger.Warn("the sequence is running out of IDs; "+wayOut(), "path", q.cell.path, "remaining", left)
+	} else if isNews {
+		q.client.logger.Error("the sequence issues no more IDs", "path", q.cell.path, "error", q.exhaustion())
+	}
+}
+
+func (q *queue) putBack(batch []*request) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.waiting = slices.Concat(batch, q.waiting)
 }
 
 // retire ends the worker's term, unless a request has come meanwhile.
-func (c *counter) retire() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.working = len(c.queue) > 0
-	return !c.working
+func (q *queue) retire() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.working = len(q.waiting) > 0
+	return !q.working
 }

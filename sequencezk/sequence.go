@@ -2,6 +2,7 @@ package sequencezk
 
 import (
 	"context"
+	"errors"
 	"math"
 )
 
@@ -16,7 +17,7 @@ const (
 // Sequence issues the IDs of one znode. It is safe for concurrent use, and
 // concurrent calls share their round trips.
 type Sequence struct {
-	counter    *counter
+	queue      *queue
 	lifetime   context.Context
 	end        context.CancelFunc
 	ownsClient bool
@@ -54,7 +55,7 @@ func (s *Sequence) Fill(ctx context.Context, ids []int64) error {
 		return ErrClosed
 	}
 	for rest := ids; len(rest) > 0; {
-		count := min(len(rest), s.counter.maxRun)
+		count := min(len(rest), s.queue.maxRun)
 		drawn, err := s.draw(ctx, count)
 		if err != nil {
 			clear(ids)
@@ -71,18 +72,23 @@ func (s *Sequence) Fill(ctx context.Context, ids []int64) error {
 
 // Remaining returns how many IDs were left when this client last drew from or
 // opened the sequence. It does no I/O.
-func (s *Sequence) Remaining() int64 { return remaining(s.counter.position()) }
+func (s *Sequence) Remaining() int64 { return s.queue.remaining() }
 
 // Err returns why the sequence issues nothing, as this client last saw it: [ErrRewound]
 // or [ErrExhausted]. Otherwise it is nil. It does no I/O.
-func (s *Sequence) Err() error { return s.counter.refusal() }
+func (s *Sequence) Err() error {
+	if err := s.queue.lane.State().Err; errors.Is(err, ErrRewound) {
+		return err
+	}
+	return s.queue.exhaustion()
+}
 
 // Close makes waiting and later calls return [ErrClosed]. If the Sequence came
 // from [Open], it also closes the connection and leaves no goroutine.
 func (s *Sequence) Close() error {
 	s.end()
 	if s.ownsClient {
-		return s.counter.client.Close()
+		return s.queue.client.Close()
 	}
 	return nil
 }
@@ -95,10 +101,10 @@ func (s *Sequence) draw(ctx context.Context, count int) (answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if ctx.Err() != nil {
-		return answer{}, gaveUp(ctx, s.counter.path, nil)
+		return answer{}, gaveUp(ctx, s.queue.cell.path, nil)
 	}
 	r := &request{count: count, answer: make(chan answer, 1)}
-	if err := s.counter.submit(r); err != nil {
+	if err := s.queue.submit(r); err != nil {
 		return answer{}, err
 	}
 	select {
@@ -106,7 +112,7 @@ func (s *Sequence) draw(ctx context.Context, count int) (answer, error) {
 		return a, a.err
 	case <-ctx.Done():
 		r.abandoned.Store(true)
-		return answer{}, gaveUp(ctx, s.counter.path, s.counter.lastFailure())
+		return answer{}, gaveUp(ctx, s.queue.cell.path, s.queue.lane.State().Err)
 	case <-s.lifetime.Done():
 		r.abandoned.Store(true)
 		return answer{}, ErrClosed

@@ -35,7 +35,8 @@ func addBackendFlags(flags *pflag.FlagSet, c *backend.Config) {
 	flags.Var((*singleURL)(&c.StoreURL), "store", "keep the cluster at this etcd://, mysql://, postgres:// or redis:// `URL`, and not in ZooKeeper")
 	flags.BoolVar(&c.AcceptUnsafeRedis, "accept-unsafe-redis", false, "allow a Redis that can lose writes; after such a loss, IDs can repeat")
 	flags.StringVar(&c.Cluster, "cluster", "default", "`name` of the cluster, within which IDs are unique")
-	flags.StringVar(&c.DataDir, "data-dir", "", "state `directory` when there is no --zk or --store (default: sfnode in the user's state directory)")
+	flags.StringVar(&c.DataDir, "data-dir", "", "state `directory`: it holds the journal, and all state when there is no --zk or --store (default: sfnode in the user's state directory)")
+	flags.BoolVar(&c.NoJournal, "no-journal", false, "keep no journal in the state directory, and read none")
 	refuseEmpty(flags, "config", "leaf-config", "store")
 }
 

@@ -15,7 +15,7 @@ func manageCommand(config *backend.Config, use, short string, change func(contex
 	return &cobra.Command{
 		Use: use, Short: short, Args: oneName,
 		RunE: func(command *cobra.Command, args []string) error {
-			return administer(command, config, backend.Parts{Segments: true, Witness: true}, func(ctx context.Context, stores *backend.Backend) error {
+			return administer(command, config, backend.Parts{Segments: true}, func(ctx context.Context, stores *backend.Backend) error {
 				return change(ctx, command, stores, args[0])
 			})
 		},
@@ -27,18 +27,6 @@ func addToFlag(command *cobra.Command, to *decimal, usage string) *cobra.Command
 	command.Flags().Var(to, "to", usage)
 	_ = command.MarkFlagRequired("to") // fails only for a flag that does not exist
 	return command
-}
-
-func raiseSegmentCommand(config *backend.Config) *cobra.Command {
-	var to decimal
-	return addToFlag(manageCommand(config, "raise NAME --to N", "Make a counter continue at N or higher; this also repairs one that went backwards",
-		func(ctx context.Context, command *cobra.Command, stores *backend.Backend, name string) error {
-			if err := stores.Segments.Source.Raise(ctx, name, int64(to)); err != nil {
-				return err
-			}
-			return printf(command, "Segment counter %q in %s now stands at %d or higher. Running daemons follow in about a second.\n",
-				name, places(stores.Segments.Stores), to)
-		}), &to, "the lowest ID from now on; a counter that is higher stays where it is")
 }
 
 func stepSegmentCommand(config *backend.Config) *cobra.Command {
@@ -78,28 +66,6 @@ func moveSegmentCommand(config *backend.Config) *cobra.Command {
 		"or zk://HOST:PORT,HOST:PORT/CHROOT for the cluster of this name in another ensemble")
 	_ = command.MarkFlagRequired("to") // fails only for a flag that does not exist
 	return command
-}
-
-func raiseSequenceCommand(config *backend.Config) *cobra.Command {
-	var to decimal
-	return addToFlag(&cobra.Command{
-		Use:   "raise NAME --to N",
-		Short: "Make a sequence continue at N or higher; this also repairs one that went backwards",
-		Args:  oneName,
-		RunE: func(command *cobra.Command, args []string) error {
-			return administer(command, config, backend.Parts{Sequences: true}, func(ctx context.Context, stores *backend.Backend) error {
-				missing := stores.Sequences.Missing(ctx, args[0])
-				// A long way takes longer than adminTimeout. Each write has its own limit.
-				if err := stores.Sequences.Raise(command.Context(), args[0], int64(to)); err != nil {
-					return err
-				}
-				if missing {
-					return printf(command, "There was no sequence %q, so it was created, and starts at %d. If you meant another, see `sfnode sequence list`.\n", args[0], to)
-				}
-				return printf(command, "Sequence %q now stands at %d or higher. Running daemons follow in about a second.\n", args[0], to)
-			})
-		},
-	}, &to, "the lowest ID from now on; a sequence that is higher stays where it is")
 }
 
 func places(stores []segment.Store) string {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/segment"
 )
 
@@ -28,7 +29,7 @@ func createSegmentCommand(config *backend.Config) *cobra.Command {
 		Short: "Create a counter; fail if it exists",
 		Args:  oneName,
 		RunE: func(command *cobra.Command, args []string) error {
-			return administer(command, config, config.PartsToCreate(backend.Parts{Segments: true, Witness: true}), func(ctx context.Context, stores *backend.Backend) error {
+			return administer(command, config, config.PartsToCreate(backend.Parts{Segments: true}), func(ctx context.Context, stores *backend.Backend) error {
 				if err := announcer(command)(stores.CreateClusterFor(ctx, args[0], settings)); err != nil {
 					return err
 				}
@@ -65,7 +66,7 @@ func listSegmentsCommand(config *backend.Config) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				rows := []row{}
+				rows, rewound := []row{}, false
 				var text strings.Builder
 				for _, counter := range counters {
 					if counter.Damage != nil {
@@ -73,10 +74,11 @@ func listSegmentsCommand(config *backend.Config) *cobra.Command {
 						fmt.Fprintf(&text, "%s\t-\t-\t-\t%s\n", cell(counter.Name), cell(counter.Damage.Error()))
 						continue
 					}
+					rewound = rewound || counter.Rewound > 0
 					rows = append(rows, row{Name: counter.Name, Next: counter.Next, Step: counter.Step, Stores: counter.Stores, Rewound: counter.Rewound})
 					fmt.Fprintf(&text, "%s\t%d\t%d\t%d%s\n", cell(counter.Name), counter.Next, counter.Step, counter.Stores, rewoundCell(counter.Rewound))
 				}
-				return printResult(command, rows, "NAME\tNEXT\tSTEP\tSTORES\n"+text.String())
+				return printResult(command, rows, "NAME\tNEXT\tSTEP\tSTORES\n"+text.String()+remedyLine("segment", rewound))
 			})
 		},
 	}
@@ -84,10 +86,18 @@ func listSegmentsCommand(config *backend.Config) *cobra.Command {
 	return command
 }
 
-// rewoundCell is the extra cell in the row of a counter that is marked.
+// rewoundCell is the extra cell in the row of a counter that waits for a raise.
 func rewoundCell(reached int64) string {
 	if reached == 0 {
 		return ""
 	}
 	return fmt.Sprintf("\trewound after it had reached %d; raise it", reached)
+}
+
+// remedyLine ends a list in which something is rewound.
+func remedyLine(kind string, rewound bool) string {
+	if !rewound {
+		return ""
+	}
+	return "\nTo resume, " + counterstore.Remedy(kind) + ".\n"
 }

@@ -57,13 +57,14 @@ func listSequencesCommand(config *backend.Config) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				rows := []row{}
+				rows, rewound := []row{}, false
 				var text strings.Builder
 				for _, counter := range counters {
+					rewound = rewound || counter.Rewound > 0
 					rows = append(rows, row{Name: counter.Name, Next: counter.Next, Remaining: counter.Remaining, Rewound: counter.Rewound})
 					fmt.Fprintf(&text, "%s\t%d\t%d%s\n", cell(counter.Name), counter.Next, counter.Remaining, rewoundCell(counter.Rewound))
 				}
-				return printResult(command, rows, "NAME\tNEXT\tREMAINING\n"+text.String())
+				return printResult(command, rows, "NAME\tNEXT\tREMAINING\n"+text.String()+remedyLine("sequence", rewound))
 			})
 		},
 	}

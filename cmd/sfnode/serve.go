@@ -70,6 +70,7 @@ func addServeFlags(flags *pflag.FlagSet, config *daemon.Config) {
 	addNoCreateFlag(flags, &config.Backend)
 	addNodeFlags(flags, &config.Node)
 	addNetworkFlags(flags, &config.Network)
+	flags.StringArrayVar(&config.Backend.StrictCounters, "strict-counter", nil, "like --segment-strict, for the counter called `NAME` alone; may be repeated")
 	flags.BoolVar(&config.Backend.SegmentStrict, "segment-strict", false, "issue segment IDs in order across all nodes; each request then waits for a write to the store")
 	flags.Var((*decimal)(&config.Backend.SegmentMaxStep), "segment-max-step", "under load a node fetches more segment IDs at a time, up to this many (default 10000000)")
 	flags.BoolVar(&config.Standalone, "standalone", false, "confirm that no other host issues IDs; needed to listen beyond loopback with no --zk or --store")

@@ -76,6 +76,19 @@ type Standing struct {
 	Sure bool `json:"sure,omitzero"`
 }
 
+// Unsettled reports whether the store has had a loss that only an operator can end.
+func (s Standing) Unsettled(witnessed bool) bool {
+	return s.Owed || s.LostAt > 0 && !s.Settled && (!witnessed || s.Blind)
+}
+
+// Remembered returns 0 unless a counter with this grave waits for a raise, and then the most that it is known to have reached.
+func (s Standing) Remembered(stored Stored, grave int64, witnessed bool) int64 {
+	if stored.Rewound > 0 || !witnessed && grave > stored.Floor || s.Unsettled(witnessed) && s.Doubts(stored.Notice, 0) {
+		return max(stored.Reached(), grave, 1)
+	}
+	return 0
+}
+
 // Standing returns the store's standing at uptime.
 func (w Watch) Standing(uptime int64) Standing {
 	record := w.Record

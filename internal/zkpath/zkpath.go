@@ -18,7 +18,12 @@ const (
 	Nodes     = "nodes"
 	Segments  = "segments"
 	Sequences = "sequences"
+	// SequenceRecords holds the record and the graves of the sequences.
+	SequenceRecords = "sequence-records"
 )
+
+// OutsideRecords is SequenceRecords for all sequences that are not children of a cluster's Sequences.
+const OutsideRecords = "/sfnode-sequence-records"
 
 // WitnessSuffix turns the path of a cluster into that of its witness.
 const WitnessSuffix = "@witness"

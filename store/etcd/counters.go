@@ -6,9 +6,9 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/segment"
-	"github.com/sfnode/sfnode/store/internal/counter"
 )
 
 // counterDirectory is no cluster's: a leading dot in a cluster's name is escaped.
@@ -17,7 +17,7 @@ const counterDirectory = ".counters"
 // Counters keeps each segment counter in a key, as JSON. It is safe for concurrent use.
 type Counters struct {
 	keys  *keyspace
-	turns counter.Turns
+	turns counterstore.Turns
 }
 
 var _ segment.Store = (*Counters)(nil)
@@ -28,7 +28,7 @@ func NewCounters(client *clientv3.Client, options ...Option) (*Counters, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Counters{keys: keys, turns: counter.NewTurns()}, nil
+	return &Counters{keys: keys, turns: counterstore.NewTurns()}, nil
 }
 
 // String names the servers and the keys.
@@ -54,17 +54,17 @@ func (c *Counters) Read(ctx context.Context, name string) (segment.Record, error
 
 // Advance adds amount by compare-and-swap, which it repeats until it wins or ctx ends.
 func (c *Counters) Advance(ctx context.Context, name string, amount int64) (segment.Record, error) {
-	return c.update(ctx, name, counter.Advance(amount))
+	return c.update(ctx, name, counterstore.Advance(amount))
 }
 
 // Reshape sets the shape if it is old.
 func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segment.Record, error) {
-	return c.update(ctx, name, counter.Reshape(old, shape))
+	return c.update(ctx, name, counterstore.Reshape(old, shape))
 }
 
 // SetStep changes the counter's step.
 func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
-	_, err := c.update(ctx, name, counter.SetStep(step))
+	_, err := c.update(ctx, name, counterstore.SetStep(step))
 	return err
 }
 
@@ -73,13 +73,13 @@ func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
 	entries, err := c.keys.list(ctx, counterDirectory)
 	var records []segment.Record
 	for name, entry := range entries {
-		record, _ := counter.Decode(name, entry.Value) // the record holds the damage
+		record, _ := counterstore.Decode(name, entry.Value) // the record holds the damage
 		records = append(records, record)
 	}
 	return records, err
 }
 
-func (c *Counters) update(ctx context.Context, name string, apply counter.Change) (segment.Record, error) {
+func (c *Counters) update(ctx context.Context, name string, apply counterstore.Change) (segment.Record, error) {
 	done, err := c.turns.Wait(ctx, name)
 	if err != nil {
 		return segment.Record{}, err
@@ -112,12 +112,12 @@ func (c *Counters) read(ctx context.Context, name string) (segment.Record, lease
 	if entry.Version == 0 {
 		return segment.Record{}, 0, segment.ErrNotFound
 	}
-	record, err := counter.Decode(name, entry.Value)
+	record, err := counterstore.Decode(name, entry.Value)
 	return record, entry.Version, err
 }
 
 func (c *Counters) write(ctx context.Context, record segment.Record, version lease.Version) error {
-	return c.keys.swap(ctx, counterKey(record.Name), version, counter.Encode(record))
+	return c.keys.swap(ctx, counterKey(record.Name), version, counterstore.Encode(record))
 }
 
 func counterKey(name string) string { return counterDirectory + "/" + name }

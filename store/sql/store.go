@@ -28,6 +28,8 @@ const (
 type Store struct {
 	roster.Roster
 	table *table
+	// options lead to the counters beside it.
+	options []Option
 }
 
 var _ interface {
@@ -42,7 +44,7 @@ func NewStore(db *sql.DB, dialect Dialect, options ...Option) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{table: records}
+	s := &Store{options: options, table: records}
 	s.Roster = roster.In(s)
 	return s, nil
 }

@@ -4,17 +4,15 @@ package zk
 
 import (
 	"crypto/tls"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/internal/cluster"
-	"github.com/sfnode/sfnode/internal/pathname"
 	"github.com/sfnode/sfnode/internal/zkclient"
+	"github.com/sfnode/sfnode/internal/zkcounters"
 	"github.com/sfnode/sfnode/internal/zkpath"
 	"github.com/sfnode/sfnode/segment"
-	"github.com/sfnode/sfnode/store/internal/counter"
 )
 
 // Config holds the optional settings of a connection. A coordinator.Config converts to it.
@@ -31,12 +29,13 @@ type Config struct {
 	Kerberos zkclient.Kerberos
 }
 
-// Counters is the counters of one cluster. It is safe for concurrent use.
+// Counters is the counters of one cluster: a [segment.Store] and a [segment.StepSetter]. It is safe for concurrent use.
 type Counters struct {
-	client    *zkclient.Client
-	directory string
-	turns     counter.Turns
+	*directory
+	client *zkclient.Client
 }
+
+type directory = zkcounters.Counters
 
 var _ segment.Store = (*Counters)(nil)
 
@@ -58,7 +57,7 @@ func CountersOn(session *zkclient.Client, clusterName string) (*Counters, error)
 	if err := cluster.CheckName("cluster name", clusterName); err != nil {
 		return nil, err
 	}
-	return &Counters{client: session, directory: session.Path(zkpath.In(clusterName, zkpath.Segments)), turns: counter.NewTurns()}, nil
+	return &Counters{client: session, directory: zkcounters.In(session, zkpath.In(clusterName, zkpath.Segments))}, nil
 }
 
 // Close ends the session.
@@ -66,10 +65,3 @@ func (c *Counters) Close() error {
 	c.client.Close()
 	return nil
 }
-
-// String names the counters' parent znode and the servers.
-func (c *Counters) String() string {
-	return c.directory + " on ZooKeeper " + strings.Join(c.client.Servers(), ",")
-}
-
-func (c *Counters) znode(name string) string { return c.directory + "/" + pathname.Escape(name) }

@@ -14,7 +14,6 @@ import (
 	"github.com/sfnode/sfnode/internal/storeurl"
 	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/lease"
-	"github.com/sfnode/sfnode/sequencezk"
 	"github.com/sfnode/sfnode/store/file"
 )
 
@@ -23,9 +22,6 @@ type Parts struct {
 	Leases, Segments, Sequences, Leaf bool
 	// LeafTrees is Leaf for a command that only reports.
 	LeafTrees bool
-	// Witness gives Segments the witness even if the counters are in the cluster's
-	// store. It may know their names from another store.
-	Witness bool
 }
 
 // Backend holds one client for each store. ZooKeeper has two sessions: one for
@@ -66,7 +62,7 @@ func Open(config Config, parts Parts, log hclog.Logger) (*Backend, error) {
 	openIf(true, func() error { return b.openLeaf(parts) })
 	openIf(parts.Leases, b.openLeases)
 	openIf(parts.Segments, func() (err error) {
-		b.Segments, err = b.openSegments(config.SegmentURLs, parts.Witness || config.countersAreOutside())
+		b.Segments, err = b.openSegments(config.SegmentURLs, config.countersAreOutside())
 		return err
 	})
 	openIf(parts.Sequences, b.openSequences)
@@ -133,10 +129,4 @@ func (b *Backend) openLeases() (err error) {
 	}
 	b.SharedLeases = b.Leases
 	return err
-}
-
-func (b *Backend) openSequences() error {
-	client := sequencezk.On(b.Session)
-	b.Sequences, b.closers = service.NewSequences(client, b.config.Cluster), append(b.closers, client.Close)
-	return nil
 }

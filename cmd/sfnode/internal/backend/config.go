@@ -28,6 +28,12 @@ type Config struct {
 	SegmentURLs    []string
 	SegmentStrict  bool
 	SegmentMaxStep int64
+	// StrictCounters are strict even without SegmentStrict.
+	StrictCounters []string
+	// NoJournal keeps no journal in DataDir, and reads none.
+	NoJournal bool
+	// RaiseProgress hears how many numbers a raise of sequences has still to use up. It may be nil.
+	RaiseProgress func(left int64)
 	// NoWitness keeps the cluster's store from recording the ranges of SegmentURLs.
 	NoWitness bool
 	// LeafConfig is the path of a leaf.properties.
@@ -77,8 +83,6 @@ func (c Config) validate(parts Parts) error {
 	switch z := c.ZooKeeper; {
 	case parts.Sequences && !z.Given():
 		return errors.New("sequences live in ZooKeeper; give --zk, or use a segment counter")
-	case c.DataDir != "" && !c.IsLocal():
-		return errors.New("--data-dir is for a host with no --zk or --store, but one is set too, perhaps as a variable; drop one of the two")
 	case !z.Given() && (z.Auth != credentials.Secret{} || z.wantsKerberos() || z.wantsTLS()):
 		return errors.New("ZooKeeper credentials or TLS settings are given, but no --zk")
 	case z.Given() && c.StoreURL != "":

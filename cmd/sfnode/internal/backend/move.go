@@ -30,13 +30,13 @@ func (b *Backend) openTarget(ctx context.Context, targets []string) (*service.Se
 	special := slices.IndexFunc(targets, func(target string) bool { return target == toCluster || strings.HasPrefix(target, toEnsemble) })
 	switch {
 	case special < 0:
-		return b.openSegments(targets, true)
+		return b.openSegments(targets, !slices.Contains(targets, b.config.StoreURL))
 	case len(targets) > 1:
 		return nil, fmt.Errorf("%s and %s cannot be given with other stores", toCluster, toEnsemble)
 	case targets[0] == toCluster:
 		return b.openOwnSegments(ctx)
 	}
-	config := Config{Cluster: b.config.Cluster, ZooKeeper: b.config.ZooKeeper, NoWitness: b.config.NoWitness}
+	config := Config{Cluster: b.config.Cluster, ZooKeeper: b.config.ZooKeeper, NoWitness: b.config.NoWitness, DataDir: b.config.DataDir, NoJournal: b.config.NoJournal}
 	config.ZooKeeper.Addresses = []string{strings.TrimPrefix(targets[0], toEnsemble)}
 	other, err := Open(config, Parts{}, b.log)
 	if err != nil {
@@ -57,5 +57,5 @@ func (b *Backend) openOwnSegments(ctx context.Context) (*service.Segments, error
 			return nil, err
 		}
 	}
-	return b.openSegments(nil, true)
+	return b.openSegments(nil, false)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/segment"
+	"github.com/sfnode/sfnode/sequencezk"
 	"github.com/sfnode/sfnode/store/file"
 	zkstore "github.com/sfnode/sfnode/store/zk"
 )
@@ -30,7 +31,10 @@ func (c Config) SegmentOptions() (options []segment.Option) {
 	if c.SegmentMaxStep != 0 {
 		options = append(options, segment.WithMaxStep(c.SegmentMaxStep))
 	}
-	return options
+	if c.NoJournal {
+		options = append(options, segment.WithoutJournal())
+	}
+	return append(options, segment.WithStrictCounters(c.StrictCounters...), segment.WithStateDir(c.DataDir))
 }
 
 // openSegments opens the counters at urls or, with none, those in the cluster's store.
@@ -94,6 +98,16 @@ func (b *Backend) openSegmentStores(urls []string) (stores []segment.Store, err 
 		counters, err := zkstore.CountersOn(b.Session, b.config.Cluster)
 		return []segment.Store{counters}, err
 	}
+}
+
+func (b *Backend) openSequences() error {
+	options := []sequencezk.Option{sequencezk.WithStateDir(b.config.DataDir), sequencezk.WithRaiseProgress(b.config.RaiseProgress)}
+	if b.config.NoJournal {
+		options = append(options, sequencezk.WithoutJournal())
+	}
+	client := sequencezk.On(b.Session, options...)
+	b.Sequences, b.closers = service.NewSequences(client, b.config.Cluster), append(b.closers, client.Close)
+	return nil
 }
 
 // CreateSegment also refuses a start below a counter of that name in the

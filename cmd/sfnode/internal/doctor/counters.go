@@ -7,22 +7,15 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
-	"github.com/sfnode/sfnode/internal/failure"
-	"github.com/sfnode/sfnode/internal/ledger"
-	"github.com/sfnode/sfnode/internal/pathname"
-	"github.com/sfnode/sfnode/lease"
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/sfnode/sfnode/internal/counter"
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/segment"
 )
 
-const (
-	raiseAdvice = "find the highest ID in use, and run `sfnode %s raise NAME --to N` with N well above it"
-	// maxCounterLines keeps a restored table of thousands of counters readable.
-	maxCounterLines = 20
-)
-
-// openSource has no witness, to which a Source would write in the background.
+// openSource writes nothing, and keeps no journal.
 func openSource(stores []segment.Store, options ...segment.Option) (*segment.Source, error) {
 	guarded := make([]segment.Store, len(stores))
 	for i, store := range stores {
@@ -48,78 +41,81 @@ func (e *exam) checkCounterOptions() error {
 
 // census is the counters and their witness.
 type census struct {
-	stores  []segment.Store
-	witness lease.Store // nil if there is none
-	root    string
-	// records is by key. It is read before the counters, which then can be lower only after a loss.
-	records map[string]lease.Entry
-	// stored has each counter's state in each store, by name.
-	stored map[string][]segment.Info
+	source  *segment.Source
+	witness *counterstore.Witness // nil if there is none
+	// ledgers is read before the counters, which then can be lower only after a loss.
+	ledgers map[string]counterstore.Page
+	// next has each counter's value in each store, by name.
+	next  map[string][]int64
+	infos []segment.Info
 }
 
-func (e *exam) takeCensus(ctx context.Context) (census, error) {
-	config := e.config.Backend
-	c := census{stores: e.stores.Counters, root: ledger.Root(config.Cluster), records: map[string]lease.Entry{}, stored: map[string][]segment.Info{}}
-	if !config.NoWitness && !config.IsLocal() {
-		c.witness = e.stores.Leases
-		entries, err := c.witness.List(ctx, ledger.Directory(c.root))
-		if err != nil {
-			return c, err
-		}
-		for part, entry := range entries {
-			c.records[ledger.Directory(c.root)+"/"+part] = entry
-		}
+func (e *exam) takeCensus(ctx context.Context, c *census) (err error) {
+	if c.ledgers, err = c.witness.List(ctx); err != nil {
+		return err
 	}
 	for i, store := range e.stores.Counters {
-		alone, err := openSource([]segment.Store{store})
+		records, err := store.List(ctx)
 		if err != nil {
-			return c, err
+			return err
 		}
-		infos, err := alone.List(ctx)
-		if err := errors.Join(err, alone.Close()); err != nil {
-			return c, err
-		}
-		for _, info := range infos {
-			if c.stored[info.Name] == nil {
-				c.stored[info.Name] = make([]segment.Info, len(e.stores.Counters))
+		for _, record := range records {
+			if c.next[record.Name] == nil {
+				c.next[record.Name] = make([]int64, len(e.stores.Counters))
 			}
-			c.stored[info.Name][i] = info
+			shape, _, _ := counter.Decode(record.Shape) // opening the counter shows the damage
+			c.next[record.Name][i] = max(record.Next, shape.Start)
 		}
 	}
-	return c, nil
+	c.infos, err = c.source.List(ctx)
+	return err
 }
 
 func (e *exam) checkCounters(ctx context.Context) (result findings) {
 	if len(e.stores.Counters) == 0 {
 		return passed("there are no counters")
 	}
-	const advice = "check the counters' table or keys, and the user's rights"
-	c, err := e.takeCensus(ctx)
-	if err != nil {
-		return unanswered(err, advice)
+	c, config := census{next: map[string][]int64{}}, e.config.Backend
+	var witness segment.Option
+	if config.HasWitness() {
+		witness = segment.WithWitness(readOnlyLeases{e.stores.Leases}, config.Cluster)
 	}
-	source, err := openSource(e.stores.Counters)
-	if err != nil {
-		return unanswered(err, advice)
+	if !config.NoWitness && !config.IsLocal() {
+		c.witness = counterstore.NewWitness(e.stores.Leases, config.Cluster, hclog.NewNullLogger())
 	}
-	defer source.Close()
+	var err error
+	if c.source, err = openSource(e.stores.Counters, witness); err == nil {
+		defer c.source.Close()
+		err = e.takeCensus(ctx, &c)
+	}
+	if err != nil {
+		return unanswered(err, "check the counters' table or keys, and the user's rights")
+	}
 	witnessed := 0
-	for _, name := range slices.Sorted(maps.Keys(c.stored)) {
-		if key := ledger.Key(c.root, name); c.records[key].Version != 0 {
+	for _, info := range c.infos {
+		if _, known := c.ledgers[info.Name]; known {
 			witnessed++
 		}
-		result = append(result, c.judge(ctx, source, name).about(name)...)
-		delete(c.records, ledger.Key(c.root, name))
+		result = append(result, c.judge(ctx, info).about(info.Name)...)
+		delete(c.ledgers, info.Name)
 	}
-	for _, key := range slices.Sorted(maps.Keys(c.records)) {
-		result = append(result, c.judgeUnlisted(ctx, key)...)
+	for _, name := range slices.Sorted(maps.Keys(c.ledgers)) {
+		if c.next[name] == nil {
+			result = append(result, c.judge(ctx, segment.Info{Name: name}).about(name)...)
+		}
 	}
-	if len(result) > maxCounterLines {
-		rest := result[maxCounterLines:]
-		result = append(result[:maxCounterLines:maxCounterLines],
-			found(newReport(rest).Status, fmt.Sprintf("%d more counters have a finding", len(rest)), "correct those above, and run the command again")...)
+	return append(firstFindings(result), e.summarize(len(c.infos), witnessed, len(result) == 0)...)
+}
+
+// firstFindings keeps a restored store of thousands of counters readable.
+func firstFindings(result findings) findings {
+	const maxLines = 20
+	if len(result) <= maxLines {
+		return result
 	}
-	return append(result, e.summarize(len(c.stored), witnessed, len(result) == 0)...)
+	rest := result[maxLines:]
+	return append(result[:maxLines:maxLines],
+		found(newReport(rest).Status, fmt.Sprintf("%d more counters have a finding", len(rest)), "correct those above, and run the command again")...)
 }
 
 func (e *exam) summarize(counters, witnessed int, clean bool) findings {
@@ -129,7 +125,7 @@ func (e *exam) summarize(counters, witnessed int, clean bool) findings {
 	case !clean:
 		return nil
 	case !config.HasWitness():
-		return passed("%d found, and none is marked or damaged; they are in the cluster's store, so there is no witness to compare with", counters)
+		return passed("%d found, and none is rewound or damaged; they are in the cluster's store, so there is no witness to compare with", counters)
 	case witnessed < counters:
 		return found(Unknown, fmt.Sprintf("the witness has no record of %d of %d counters, and the others agree with it", counters-witnessed, counters),
 			"a daemon records them within seconds of its start; run the command again then")
@@ -138,56 +134,39 @@ func (e *exam) summarize(counters, witnessed int, clean bool) findings {
 }
 
 // judge returns nil for a counter that a daemon would serve.
-func (c census) judge(ctx context.Context, source *segment.Source, name string) findings {
-	key := ledger.Key(c.root, name)
-	seen, err := ledger.Decode(c.witness, key, c.records[key])
-	if err != nil {
-		return unanswered(err, `see "A damaged witness record" in docs/how-to/counters.md`)
+func (c census) judge(ctx context.Context, info segment.Info) findings {
+	ledger, remedy := c.ledgers[info.Name], counterstore.Remedy("segment")
+	switch {
+	case ledger.Damage != nil:
+		return unanswered(ledger.Damage, `see "A damaged witness record" in docs/how-to/counters.md`)
+	case c.next[info.Name] == nil && info.Rewound > 0:
+		return found(Failure, fmt.Sprintf("it is gone, though it had reached %d", info.Rewound), remedy)
+	case c.next[info.Name] == nil:
+		return found(Failure, fmt.Sprintf("it is gone, though its witness saw it reach %d", ledger.Next()),
+			"check --segment-store; if the store has lost it, run `sfnode segment create NAME --start N` with N well above every ID in use; "+
+				"if it is no longer needed, delete "+c.witness.Locate(info.Name))
+	case info.Rewound > 0:
+		return rewound("segment", info.Rewound)
 	}
-	// A write that opening needs is the interleaving of a counter at its first use.
-	if _, err := source.Counter(ctx, name); err != nil && !errors.Is(err, errWouldWrite) {
+	// Opening needs a write to interleave a counter, or to confirm a loss.
+	if _, err := c.source.Counter(ctx, info.Name); err != nil && !errors.Is(err, errWouldWrite) && !errors.Is(err, segment.ErrRewound) {
 		return unanswered(err, `see "Repairs" in docs/how-to/counters.md`)
 	}
-	var highest int64
-	for _, info := range c.stored[name] {
-		highest = max(highest, info.Next)
-	}
-	for i, info := range c.stored[name] {
-		next, reached := highest, seen.Next()
-		if info.Stores > 1 {
-			next, reached = info.Next, seen.Of(int64(i), int64(info.Stores)).Next
+	for i, next := range c.next[info.Name] {
+		reached := ledger.Of(counter.Shape{Stores: int64(info.Stores), Index: int64(i)}).Next
+		if info.Stores == 1 {
+			next = info.Next
 		}
-		switch advice := fmt.Sprintf(raiseAdvice, "segment"); {
-		case info.Rewound > 0:
-			return found(Failure, fmt.Sprintf("it went backwards after it had reached %d", info.Rewound), advice)
-		case next < reached:
+		if next < reached {
 			return found(Failure, fmt.Sprintf("it is at %d, but its witness saw it reach %d: its store has lost writes", next, reached),
-				"a daemon with this witness raises it at its next use; if Leaf or another program uses it too, "+advice)
+				"a daemon with this witness raises it at its next use; if Leaf or another program uses it too, "+remedy)
 		}
 	}
 	return nil
 }
 
-// judgeUnlisted is for a counter that only the witness lists. It was deleted, moved or lost.
-func (c census) judgeUnlisted(ctx context.Context, key string) findings {
-	name, known := pathname.Unescape(strings.TrimPrefix(key, ledger.Directory(c.root)+"/"))
-	seen, err := ledger.Decode(c.witness, key, c.records[key])
-	if err != nil {
-		return unanswered(err, `see "A damaged witness record" in docs/how-to/counters.md`).about(name)
-	}
-	if !known { // a long name is kept as a digest
-		return found(Unknown, "the witness record "+c.witness.Locate(key)+" belongs to no counter in use", "if you deleted or moved no counter, one is lost")
-	}
-	for _, store := range c.stores {
-		if _, err := store.Read(ctx, name); failure.IsOutage(err) {
-			return unanswered(err, "").about(name)
-		} else if !errors.Is(err, segment.ErrNotFound) {
-			return nil
-		}
-	}
-	return found(Failure, fmt.Sprintf("it is gone, though its witness saw it reach %d", seen.Next()),
-		"check --segment-store; if the store has lost it, run `sfnode segment create NAME --start N` with N well above every ID in use; "+
-			"if it is no longer needed, delete "+c.witness.Locate(key)).about(name)
+func rewound(kind string, reached int64) findings {
+	return found(Failure, fmt.Sprintf("it went backwards after it had reached %d", reached), counterstore.Remedy(kind))
 }
 
 func (e *exam) checkSequences(ctx context.Context) (result findings) {
@@ -199,8 +178,7 @@ func (e *exam) checkSequences(ctx context.Context) (result findings) {
 		const moveOn = "move to a segment counter that starts above 2147483647"
 		switch {
 		case sequence.Rewound > 0:
-			result = append(result, found(Failure, fmt.Sprintf("it went backwards after it had reached %d", sequence.Rewound),
-				fmt.Sprintf(raiseAdvice, "sequence")).about(sequence.Name)...)
+			result = append(result, rewound("sequence", sequence.Rewound).about(sequence.Name)...)
 		case sequence.Remaining == 0:
 			result = append(result, found(Failure, "it has no ID left", moveOn).about(sequence.Name)...)
 		case sequence.Remaining < math.MaxInt32/10:
@@ -208,7 +186,7 @@ func (e *exam) checkSequences(ctx context.Context) (result findings) {
 		}
 	}
 	if result == nil {
-		return passed("%d found, and none is marked or near its end", len(sequences))
+		return passed("%d found, and none is rewound or near its end", len(sequences))
 	}
-	return result
+	return firstFindings(result)
 }

@@ -19,6 +19,13 @@ func (absent) List(context.Context, string) (map[string]lease.Entry, error) { re
 func (absent) Swap(context.Context, string, lease.Version, []byte) error    { return errWouldWrite }
 func (absent) Delete(context.Context, string, lease.Version) error          { return errWouldWrite }
 
+// readOnlyLeases lets a segment.Source read its witness.
+type readOnlyLeases struct{ lease.Store }
+
+func (readOnlyLeases) Swap(context.Context, string, lease.Version, []byte) error {
+	return errWouldWrite
+}
+
 // readOnlyCounters lets a segment.Source judge counters, and keeps it from repairing or marking them.
 type readOnlyCounters struct{ store segment.Store }
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/internal/failure"
-	"github.com/sfnode/sfnode/internal/ledger"
 	"github.com/sfnode/sfnode/internal/pathname"
 	"github.com/sfnode/sfnode/internal/storeurl"
 )
@@ -40,7 +40,7 @@ func (e *exam) writtenKeys() (keys []string) {
 		keys = append(keys, pathname.Escape(config.Cluster))
 	}
 	if !e.config.NoSegments && config.HasWitness() {
-		keys = append(keys, ledger.Root(config.Cluster))
+		keys = append(keys, counterstore.WitnessRoot(config.Cluster))
 	}
 	return keys
 }

@@ -2,9 +2,8 @@ package service
 
 import (
 	"context"
-	"fmt"
 
-	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/counterstore"
 )
 
 // Counters is a family of named counters: the segment counters, or the sequences.
@@ -32,7 +31,7 @@ type Counter struct {
 	Next int64
 	// Remaining is how many IDs are left before the counter is exhausted.
 	Remaining int64
-	// Rewound is 0 unless the store holds a mark: the counter went back after it had reached this value.
+	// Rewound is 0 unless the counter waits for a raise. It is then the most that is remembered of it.
 	Rewound int64
 	// Err is why the last fetch failed, or why the stored value cannot be read.
 	Err error
@@ -45,10 +44,10 @@ type Counter struct {
 	Repairs int64
 }
 
-// markError is the error of a listed counter that has a mark, and otherwise nil.
-func markError(rewound int64) error {
+// markError is the error of a listed counter that waits for a raise, and otherwise nil.
+func markError(kind string, rewound int64) error {
 	if rewound == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w after it had reached %d; it issues nothing until it is raised", failure.Rewound, rewound)
+	return counterstore.Rewound(kind, rewound)
 }

@@ -16,11 +16,9 @@ import (
 const (
 	probeInterval = 2 * time.Second
 	probeTimeout  = 5 * time.Second
-	// probeName is the counter that a probe reads. It need not exist.
-	probeName = "sfnode-probe"
 )
 
-// Probe tells whether a store answers, at a cost that does not depend on what the store holds.
+// Probe tells whether a store answers, from the poll that its counters make anyway.
 type Probe struct {
 	Address string
 	read    func(context.Context) error

@@ -15,14 +15,11 @@ type Segments struct {
 	Stores []segment.Store
 }
 
-// Probes reads one counter from each store.
+// Probes has each store's last poll.
 func (s Segments) Probes() []Probe {
 	probes := make([]Probe, len(s.Stores))
 	for i, store := range s.Stores {
-		probes[i] = Probe{Address: store.String(), read: func(ctx context.Context) error {
-			_, err := store.Read(ctx, probeName)
-			return err
-		}}
+		probes[i] = Probe{Address: store.String(), read: func(ctx context.Context) error { return s.Source.StoreErr(ctx, i) }}
 	}
 	return probes
 }
@@ -39,7 +36,7 @@ func (s Segments) List(ctx context.Context) ([]Counter, error) {
 	for i, info := range stored {
 		counters[i] = Counter{
 			Name: info.Name, Next: info.Next, Remaining: math.MaxInt64 - max(info.Next, 0), Step: info.Step,
-			Rewound: info.Rewound, Err: cmp.Or(info.Damage, markError(info.Rewound)),
+			Rewound: info.Rewound, Err: cmp.Or(info.Damage, markError("segment", info.Rewound)),
 		}
 	}
 	return counters, err

@@ -42,10 +42,15 @@ func (s *Sequences) Raise(ctx context.Context, name string, to int64) error {
 	return s.client.Raise(ctx, s.path(name), to)
 }
 
+// RaiseAll is sequencezk.Client.RaiseAll. It is for the command line alone.
+func (s *Sequences) RaiseAll(ctx context.Context, by int64) (int, error) {
+	return s.client.RaiseAll(ctx, s.directory, by)
+}
+
 // Missing reports whether ZooKeeper says that there is no such sequence.
 func (s *Sequences) Missing(ctx context.Context, name string) bool {
 	stored, err := s.client.List(ctx, s.directory)
-	return err == nil && !slices.ContainsFunc(stored, func(info sequencezk.Info) bool { return info.Name == pathname.Escape(name) })
+	return err == nil && !slices.ContainsFunc(stored, func(info sequencezk.Info) bool { return info.Name == pathname.Escape(name) && info.Next > 0 })
 }
 
 // Open returns the sequence called name.
@@ -58,15 +63,9 @@ func (s *Sequences) Open(ctx context.Context, name string) (Issuer, error) {
 	return sequence, nil
 }
 
-// Probes opens one sequence.
+// Probes has the last poll.
 func (s *Sequences) Probes() []Probe {
-	return []Probe{{Address: s.directory, read: func(ctx context.Context) error {
-		opened, err := s.client.Open(ctx, s.path(probeName))
-		if err != nil {
-			return err
-		}
-		return opened.Close()
-	}}}
+	return []Probe{{Address: s.directory, read: func(ctx context.Context) error { return s.client.StoreErr(ctx, s.directory) }}}
 }
 
 // List reads ZooKeeper.
@@ -76,7 +75,7 @@ func (s *Sequences) List(ctx context.Context) ([]Counter, error) {
 	for _, info := range stored {
 		// A znode made by hand may have a name that no request leads to.
 		if name, ok := pathname.Unescape(info.Name); ok {
-			counters = append(counters, Counter{Name: name, Next: info.Next, Remaining: info.Remaining, Rewound: info.Rewound, Err: markError(info.Rewound)})
+			counters = append(counters, Counter{Name: name, Next: info.Next, Remaining: info.Remaining, Rewound: info.Rewound, Err: markError("sequence", info.Rewound)})
 		}
 	}
 	return counters, err

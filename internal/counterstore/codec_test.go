@@ -1,4 +1,4 @@
-package counter
+package counterstore
 
 import (
 	"bytes"
@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sfnode/sfnode/segment"
+	"github.com/sfnode/sfnode/internal/failure"
 )
 
 func TestFormat1(t *testing.T) {
@@ -15,7 +15,7 @@ func TestFormat1(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := segment.Record{
+	want := Record{
 		Name: "orders", Next: 9007199254740993, Step: 10,
 		Shape: `{"format":1,"set":"UZ4NQK7B2MHWXC3JDRT5YAEG6L","stores":2,"index":1,"start":1,"step":10}`,
 	}
@@ -28,7 +28,7 @@ func TestFormat1(t *testing.T) {
 }
 
 func TestCounterMadeByHand(t *testing.T) {
-	want := segment.Record{Name: "orders", Next: 5, Step: segment.DefaultStep}
+	want := Record{Name: "orders", Next: 5, Step: DefaultStep}
 	if got, err := Decode("orders", []byte("\ufeff { \"next\": 5, \"note\": \"x\" }\r\n")); err != nil || got != want {
 		t.Errorf("decode = %+v, %v; want %+v", got, err, want)
 	}
@@ -41,7 +41,7 @@ func TestCounterMadeByHand(t *testing.T) {
 		`{"format":1,"next":9223372036854775808}`: "is not like",
 		`{"format":2,"next":{}}`:                  "upgrade",
 	} {
-		if _, err := Decode("orders", []byte(data)); !errors.Is(err, segment.ErrRefused) || !strings.Contains(err.Error(), hint) {
+		if _, err := Decode("orders", []byte(data)); !errors.Is(err, failure.Refused) || !strings.Contains(err.Error(), hint) {
 			t.Errorf("Decode(%q): got %v, want a refusal that says %q", data, err, hint)
 		}
 	}

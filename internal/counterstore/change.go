@@ -1,19 +1,15 @@
-package counter
+package counterstore
 
-import (
-	"math"
-
-	"github.com/sfnode/sfnode/segment"
-)
+import "math"
 
 // Change is one of the writes of segment.Store.
-type Change func(*segment.Record) error
+type Change func(*Record) error
 
 // Advance is the change that segment.Store.Advance makes.
 func Advance(amount int64) Change {
-	return func(record *segment.Record) error {
+	return func(record *Record) error {
 		if record.Next > math.MaxInt64-amount {
-			return segment.ErrExhausted
+			return ErrExhausted
 		}
 		record.Next += amount
 		return nil
@@ -22,7 +18,7 @@ func Advance(amount int64) Change {
 
 // Reshape is the change that segment.Store.Reshape makes.
 func Reshape(old, shape string) Change {
-	return func(record *segment.Record) error {
+	return func(record *Record) error {
 		if record.Shape == old {
 			record.Shape = shape
 		}
@@ -32,7 +28,7 @@ func Reshape(old, shape string) Change {
 
 // SetStep is the change that segment.StepSetter makes.
 func SetStep(step int64) Change {
-	return func(record *segment.Record) error {
+	return func(record *Record) error {
 		record.Step = step
 		return nil
 	}

@@ -1,0 +1,61 @@
+// Package zkcounters keeps counters in ZooKeeper, each as JSON in a child of one
+// znode. It serves segment counters, and the records of segments and sequences.
+package zkcounters
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	zookeeper "github.com/go-zookeeper/zk"
+
+	"github.com/sfnode/sfnode/internal/counterstore"
+	"github.com/sfnode/sfnode/internal/pathname"
+	"github.com/sfnode/sfnode/internal/zkclient"
+	"github.com/sfnode/sfnode/internal/zkpath"
+)
+
+// Counters is the children of one znode. It is safe for concurrent use.
+type Counters struct {
+	client    *zkclient.Client
+	directory string
+	turns     counterstore.Turns
+}
+
+// In returns the counters in directory, which lacks the chroot.
+func In(client *zkclient.Client, directory string) *Counters {
+	return &Counters{client: client, directory: client.Path(directory), turns: counterstore.NewTurns()}
+}
+
+// String names the counters' parent znode and the servers.
+func (c *Counters) String() string {
+	return c.directory + " on ZooKeeper " + strings.Join(c.client.Servers(), ",")
+}
+
+// Address says where the counters are, whatever the order and the letter case of the servers.
+func (c *Counters) Address() string {
+	servers := strings.Split(strings.ToLower(strings.Join(c.client.Servers(), ",")), ",")
+	return strings.Join(slices.Sorted(slices.Values(servers)), ",") + c.directory
+}
+
+func (c *Counters) znode(name string) string { return c.directory + "/" + pathname.Escape(name) }
+
+// ReportLoss tells the segment counters and the sequences of the cluster at key of a loss.
+// It also tells the sequences outside all clusters, if they have a record.
+func ReportLoss(ctx context.Context, client *zkclient.Client, key string, lostWriteMilli, nowMilli int64) error {
+	report := func(directory string) error {
+		return counterstore.ReportLoss(ctx, In(client, directory), lostWriteMilli, nowMilli)
+	}
+	if err := errors.Join(report(zkpath.Key(key)+"/"+zkpath.Segments), report(zkpath.Key(key)+"/"+zkpath.SequenceRecords)); err != nil {
+		return err
+	}
+	used, err := zkclient.Call(ctx, client, func(conn *zookeeper.Conn) (bool, error) {
+		exists, _, err := conn.Exists(client.Path(zkpath.OutsideRecords))
+		return exists, err
+	})
+	if err != nil || !used {
+		return err
+	}
+	return report(zkpath.OutsideRecords)
+}

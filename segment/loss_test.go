@@ -1,0 +1,172 @@
+package segment_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sfnode/sfnode/internal/counterstore"
+	"github.com/sfnode/sfnode/segment"
+)
+
+func reportLoss(t *testing.T, store *fake) {
+	t.Helper()
+	time.Sleep(time.Millisecond)
+	must(t, counterstore.ReportLoss(t.Context(), store, time.Now().UnixMilli(), time.Now().UnixMilli()))
+}
+
+func openAll(t *testing.T, source *segment.Source, store *fake, count int) (counters []*segment.Counter) {
+	t.Helper()
+	for i := range count {
+		store.put(fmt.Sprint(i), 1, 10)
+		counter, err := source.Counter(t.Context(), fmt.Sprint(i))
+		must(t, err)
+		draw(t, counter, 1)
+		counters = append(counters, counter)
+	}
+	return counters
+}
+
+func TestIdleCostAndDelayDoNotGrowWithTheCounters(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores := fakes(1)
+		counters, operator := openAll(t, newSource(t, stores), stores[0], 2000), newSource(t, stores)
+		time.Sleep(aLook)
+		for _, changes := range []int{1, 30} { // more than the record has room to name
+			for i := range changes {
+				must(t, operator.Raise(t.Context(), fmt.Sprint(100*changes/2+i), 5000))
+			}
+			time.Sleep(time.Second)
+			synctest.Wait()
+			for i := range changes {
+				wantRun(t, draw(t, counters[100*changes/2+i], 1), 5000, 1)
+			}
+		}
+		must(t, operator.Close())
+		before := stores[0].total()
+		time.Sleep(time.Minute)
+		if calls := stores[0].total() - before; calls > 91 {
+			t.Errorf("%d calls in an idle minute", calls)
+		}
+	})
+}
+
+func TestRaiseAllBringsBackWhatIsRemembered(t *testing.T) {
+	for count := 1; count <= 2; count++ {
+		synctest.Test(t, func(t *testing.T) {
+			stores := fakes(count)
+			wipe := stores[0].backup()
+			node := newSource(t, stores)
+			must(t, node.Create(t.Context(), orders, 1, 10))
+			counter, err := node.Counter(t.Context(), orders)
+			must(t, err)
+			before := draw(t, counter, 100)
+			time.Sleep(aLook)
+			wipe()
+			operator := newSource(t, stores)
+			time.Sleep(aLook)
+			wantError(t, operator.Create(t.Context(), "erased", 1, 10), segment.ErrRewound)
+			infos, err := operator.List(t.Context())
+			must(t, err)
+			if len(infos) != 1 || infos[0].Rewound <= 100 {
+				t.Fatalf("the list is %+v", infos)
+			}
+			_, err = operator.RaiseAll(t.Context(), 1000)
+			must(t, err)
+			must(t, operator.Create(t.Context(), "erased", 1, 10))
+			time.Sleep(aLook)
+			must(t, counter.Status().Err)
+			if after := drawFrom(t, stores, 0, 10); after[0] < infos[0].Rewound+1000 {
+				t.Fatalf("got %v after %d", after, infos[0].Rewound)
+			}
+			wantUnique(t, before, draw(t, counter, 1000))
+		})
+	}
+}
+
+func TestFirstUseCreatesNoNameThatALossMayHaveErased(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores := fakes(1)
+		source := newSource(t, stores)
+		first := func(name string, since int64) (int64, error) {
+			counter, err := source.Declared(t.Context(), name, 1, since, 0)
+			if err != nil {
+				return 0, err
+			}
+			return counter.Next(t.Context())
+		}
+		wantFirst := func(name string, since, want int64) {
+			t.Helper()
+			id, err := first(name, since)
+			must(t, err)
+			equal(t, name, id, want)
+		}
+		wantFirst("before", 0, 1)
+		reportLoss(t, stores[0])
+		time.Sleep(aLook)
+		_, err := first("erased", 0)
+		wantError(t, err, segment.ErrRewound)
+		if !strings.Contains(err.Error(), "sfnode segment raise --all --by N") {
+			t.Errorf("%q does not name the command", err)
+		}
+		wantFirst("tomorrow", time.Now().UnixMilli(), 1)
+		_, err = newSource(t, stores).RaiseAll(t.Context(), 500)
+		must(t, err)
+		time.Sleep(aLook)
+		wantFirst("erased", 0, 501)
+	})
+}
+
+func TestExpiredCounterIsNoLossAndNeverComesBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores := single(1, 10)
+		source := newSource(t, stores)
+		counter, err := source.Declared(t.Context(), "old", 1, 0, 20261230)
+		must(t, err)
+		draw(t, counter, 5)
+		must(t, newSource(t, stores).Expire(t.Context(), 20261230))
+		time.Sleep(aLook)
+		stores[0].remove("old")
+		time.Sleep(aLook)
+		source.Forget("old")
+		_, err = counter.Next(t.Context())
+		wantError(t, err, segment.ErrClosed)
+		_, err = source.Declared(t.Context(), "old", 1, 0, 20261230)
+		wantError(t, err, counterstore.ErrExpired)
+		equal(t, "stored counters, with the record", len(stores[0].records), 2)
+		wantRun(t, draw(t, open(t, stores), 1), 1, 1)
+	})
+}
+
+func TestWitnessRepairsATableThatCannotKeepNotices(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores, w := single(1, 10), newWitness()
+		stores[0].inject(func(call string) fault {
+			if strings.HasSuffix(call, "Reshape") {
+				return fault{refusal: segment.ErrRefused}
+			}
+			return fault{}
+		})
+		restore, counter := stores[0].backup(), open(t, stores, w.option())
+		before := draw(t, counter, 100)
+		synctest.Wait()
+		restore()
+		wantUnique(t, before, draw(t, open(t, stores, w.option()), 100), draw(t, counter, 1000))
+	})
+}
+
+func TestMoveKeepsARaise(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores := single(1, 1000)
+		counter, operator := open(t, stores), newSource(t, stores)
+		draw(t, counter, 1)
+		must(t, operator.Raise(t.Context(), orders, 1_000_000))
+		_, err := operator.Move(t.Context(), orders, newSource(t, fakes(1)))
+		must(t, err)
+		time.Sleep(aLook)
+		_, err = counter.Next(t.Context())
+		wantError(t, err, segment.ErrMismatch)
+	})
+}
