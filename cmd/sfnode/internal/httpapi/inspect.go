@@ -6,6 +6,7 @@ import (
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/pasted"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/snowflake"
 )
 
 func live(c *call) {
@@ -50,28 +51,22 @@ type decodedText struct {
 }
 
 func (s *Server) decode(c *call) {
-	layout, _, err := c.parameter("layout")
-	var decoded decodedText
+	layoutText, _, err := c.parameter("layout")
+	var layout snowflake.Layout
 	if err == nil {
-		decoded, err = s.decodeText(c.value, layout)
+		layout, err = s.Service.Layout(layoutText)
 	}
 	if err != nil {
 		c.fail(err)
 		return
 	}
-	sendJSON(c, decoded)
-}
-
-func (s *Server) decodeText(text, layoutText string) (decodedText, error) {
-	layout, err := s.Service.Layout(layoutText)
-	if err != nil {
-		return decodedText{}, err
+	all, warnings, err := pasted.DecodeText(layout, layoutText, c.value)
+	if err != nil { // a rounded ID hides no other
+		c.http.SetStatusCode(http.StatusBadRequest)
+		sendJSON(c, problem{Code: service.CauseBadRequest, Error: service.BadRequest(err).Error(), Others: all})
+		return
 	}
-	all, warnings, err := pasted.DecodeText(layout, layoutText, text)
-	if err != nil {
-		return decodedText{}, service.BadRequest(err)
-	}
-	return decodedText{Decoded: all[0], Others: all[1:], Warnings: warnings}, nil
+	sendJSON(c, decodedText{Decoded: all[0], Others: all[1:], Warnings: warnings})
 }
 
 // decodeID takes one bare ID, as Leaf does. It believes an ID that ends in zeros, since programs send real ones that do.

@@ -310,6 +310,10 @@ components:
       properties:
         code: {type: string, description: A fixed word for programs., example: unavailable}
         error: {type: string, description: "What happened and what to do, for people."}
+        others:
+          type: array
+          description: From /v1/decode, the IDs of the text that could be decoded.
+          items: {$ref: "#/components/schemas/Decoded"}
     Decoded:
       type: object
       required: [id, time, unix_ms, worker, sequence]

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/pasted"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 )
 
@@ -21,6 +22,8 @@ const (
 type problem struct {
 	Code  string `json:"code"`
 	Error string `json:"error"`
+	// Others are the IDs that could be decoded, beside one that could not.
+	Others []pasted.Decoded `json:"others,omitempty"`
 }
 
 var cacheControl, noStore = []byte("Cache-Control"), []byte("no-store")

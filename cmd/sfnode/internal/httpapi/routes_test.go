@@ -124,6 +124,7 @@ func TestStatusAndDecode(t *testing.T) {
 		body(t, handler, "/v1/decode/175928847299117063?layout=discord"))
 	require.Contains(t, body(t, handler, "/v1/decode/1050118621198920000"), `"id":"1050118621198920000"`)
 	require.Contains(t, ask(handler, http.MethodGet, "/v1/decode/1.05012E+18").Body.String(), "spreadsheet")
+	require.Regexp(t, `spreadsheet.*"others":.*"1050118621198921728"`, ask(handler, http.MethodGet, "/v1/decode/1.05012E+18%0A1050118621198921728").Body.String())
 }
 
 func TestLeafsRoutes(t *testing.T) {
