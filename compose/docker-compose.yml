@@ -28,15 +28,10 @@ x-zookeeper-environment: &zookeeper-environment
   ZK_SERVER_HEAP: "256"
   JVMFLAGS: -XX:+UseSerialGC -XX:TieredStopAtLevel=1
 
-# The health check is the image's, `sfnode ready`.
+# A daemon waits for ZooKeeper by itself. The health check is the image's, `sfnode ready`.
 x-sfnode: &sfnode
   <<: *service
   build: ..
-  # A daemon would wait by itself. This makes `up -d` wait too.
-  depends_on:
-    zk1: {condition: service_healthy}
-    zk2: {condition: service_healthy}
-    zk3: {condition: service_healthy}
   environment:
     SFNODE_ZK: zk1:2181,zk2:2181,zk3:2181
   read_only: true
@@ -58,18 +53,21 @@ services:
     environment: {<<: *zookeeper-environment, ZOO_MY_ID: "3"}
     volumes: ["zk3-data:/data", "zk3-log:/datalog"]
 
-  # The host name is the node's name, which must outlast its container.
+  # The host name is the node's name, which must outlast its container. So must its journal.
   sfnode1:
     <<: *sfnode
     hostname: sfnode1
+    volumes: ["sfnode1-data:/data"]
     ports: ["127.0.0.1:${SFNODE1_PORT:-8081}:8080"]
   sfnode2:
     <<: *sfnode
     hostname: sfnode2
+    volumes: ["sfnode2-data:/data"]
     ports: ["127.0.0.1:${SFNODE2_PORT:-8082}:8080"]
   sfnode3:
     <<: *sfnode
     hostname: sfnode3
+    volumes: ["sfnode3-data:/data"]
     ports: ["127.0.0.1:${SFNODE3_PORT:-8083}:8080"]
 
 # Named, since uniqueness rests on ZooKeeper keeping what it was told.
@@ -80,3 +78,6 @@ volumes:
   zk2-log:
   zk3-data:
   zk3-log:
+  sfnode1-data:
+  sfnode2-data:
+  sfnode3-data:

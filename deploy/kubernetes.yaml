@@ -5,7 +5,7 @@
 #   kubectl run sfnode-init --rm -i --restart=Never --image=registry.example/sfnode:v1.2.3 -- \
 #     cluster init --zk zk-0.zk:2181,zk-1.zk:2181,zk-2.zk:2181
 apiVersion: apps/v1
-kind: StatefulSet # a pod keeps its name, under which the node records its last timestamp
+kind: StatefulSet # a pod keeps its journal, and its name, under which the node records its last timestamp
 metadata:
   name: sfnode
   labels: {app.kubernetes.io/name: sfnode}
@@ -27,6 +27,8 @@ spec:
         runAsNonRoot: true
         runAsUser: 65532
         runAsGroup: 65532
+        fsGroup: 65532
+        fsGroupChangePolicy: OnRootMismatch # a journal that was touched hands nothing over
         seccompProfile: {type: RuntimeDefault}
       topologySpreadConstraints:
         - maxSkew: 1
@@ -50,6 +52,8 @@ spec:
                 fieldRef: {fieldPath: metadata.name}
           ports:
             - {name: http, containerPort: 8080}
+          volumeMounts:
+            - {name: journal, mountPath: /data}
           # Every kind of ID must work once, so that a wrong address stops a rollout at its first pod.
           startupProbe:
             httpGet: {path: "/readyz?for=all", port: http}
@@ -79,6 +83,12 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+  volumeClaimTemplates:
+    - metadata: {name: journal}
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests: {storage: 1Gi}
 ---
 apiVersion: v1
 kind: Service # for callers: http://sfnode:8080/v1/id
@@ -108,7 +118,7 @@ metadata:
   name: sfnode
   labels: {app.kubernetes.io/name: sfnode}
 spec:
-  # A new pod cannot join during a ZooKeeper outage, so this also stops a drain from evicting those that still issue.
+  # A pod on another host cannot start during a ZooKeeper outage, so this also stops a drain from evicting those that still issue.
   maxUnavailable: 1
   selector:
     matchLabels: {app.kubernetes.io/name: sfnode}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/oiweiwei/gokrb5.fork/v9/credentials"
 	"github.com/oiweiwei/gokrb5.fork/v9/keytab"
+
+	"github.com/sfnode/sfnode/internal/textfile"
 )
 
 const maxFileBytes = 16 << 20
@@ -116,7 +118,7 @@ func (who *identity) readCache(name string, wanted principal) error {
 
 // readBinary drops the library's errors, which quote the file with its keys. It also panics on a short file.
 func readBinary(what, path string, unmarshal func([]byte) error) (err error) {
-	file, err := os.Open(path)
+	file, err := textfile.Open(path)
 	if err != nil {
 		return fmt.Errorf("cannot read the %s: %w", what, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,20 +42,47 @@ func applyEnvironment(command *cobra.Command) error {
 	return errors.Join(problems...)
 }
 
+// imageVariable is set by the Dockerfile. A variable for each of the image's defaults would win over a config file.
+const imageVariable = variablePrefix + "IN_IMAGE"
+
+func inImage() bool { return os.Getenv(imageVariable) == "true" }
+
+func applyImageDefaults(flags *pflag.FlagSet) (err error) {
+	for name, value := range map[string]string{"listen": ":8080", "data-dir": "/data"} {
+		if inImage() && flags.Lookup(name) != nil && (isOpen(flags, name) || valueOf(flags, name) == "") {
+			err = errors.Join(err, setAll(flags, name, value))
+		}
+	}
+	return err
+}
+
+// ofAService matches what Kubernetes sets for a Service whose name starts with sfnode.
+var ofAService = regexp.MustCompile(`^\w+_(SERVICE_(HOST|PORT\w*)=|PORT=\w+://|PORT_\d+_(TCP|UDP|SCTP))`)
+
 // unknownVariables lists the SFNODE_ variables that no command reads, which are probably typos.
 func unknownVariables(root *cobra.Command) []string {
 	known := flagNames(root)
 	var unknown []string
 	for _, assignment := range os.Environ() {
 		name, _, _ := strings.Cut(assignment, "=")
-		// Kubernetes sets these for a Service named sfnode.
-		injected := strings.Contains(name, "_PORT") || strings.Contains(name, "_SERVICE_")
-		if strings.HasPrefix(name, variablePrefix) && !injected &&
+		if strings.HasPrefix(name, variablePrefix) && name != imageVariable && !ofAService.MatchString(assignment) &&
 			!slices.ContainsFunc(known, func(flag string) bool { return variableOf(flag) == name }) {
 			unknown = append(unknown, name)
 		}
 	}
 	return unknown
+}
+
+// checkNoStoreIsMistyped keeps hosts that were meant to share a store from each falling back to its own directory.
+func checkNoStoreIsMistyped(command *cobra.Command) error {
+	if !isOpen(command.Flags(), "zk") || !isOpen(command.Flags(), "store") {
+		return nil
+	}
+	if unknown := unknownVariables(command.Root()); len(unknown) > 0 {
+		return fmt.Errorf("no flag matches %s, and with no store IDs would be unique on this host only; "+
+			"ZooKeeper's address goes in SFNODE_ZK, so correct the variable or unset it", strings.Join(unknown, " or "))
+	}
+	return nil
 }
 
 // flagNames lists the flags of command and of all below it.

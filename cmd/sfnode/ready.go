@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -13,6 +14,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/daemon"
 )
 
 const (
@@ -22,7 +25,7 @@ const (
 )
 
 func readyCommand() *cobra.Command {
-	var listen, cert string
+	var listen, cert, announced string
 	command := &cobra.Command{
 		Use:   "ready [URL]",
 		Short: "Exit 0 if a daemon can issue IDs",
@@ -31,8 +34,14 @@ func readyCommand() *cobra.Command {
 			"A certificate is verified unless the address is a loopback IP address.", readyTimeout),
 		Example: "  sfnode ready\n  sfnode ready http://127.0.0.1:8081",
 		Args:    cobra.MaximumNArgs(1),
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			if inImage() && isOpen(command.Flags(), "listen") {
+				announced = daemon.Announced()
+			}
+			return applySettings(command)
+		},
 		RunE: func(command *cobra.Command, args []string) error {
-			address := listen
+			address := cmp.Or(announced, listen)
 			if len(args) == 1 {
 				address = args[0]
 			}

@@ -65,6 +65,7 @@ func serveCommand() *cobra.Command {
 }
 
 func addServeFlags(flags *pflag.FlagSet, config *daemon.Config) {
+	config.InImage = inImage()
 	addBackendFlags(flags, &config.Backend)
 	addSegmentStoreFlag(flags, &config.Backend)
 	addNoCreateFlag(flags, &config.Backend)
@@ -73,7 +74,7 @@ func addServeFlags(flags *pflag.FlagSet, config *daemon.Config) {
 	flags.StringArrayVar(&config.Backend.StrictCounters, "strict-counter", nil, "like --segment-strict, for the counter called `NAME` alone; may be repeated")
 	flags.BoolVar(&config.Backend.SegmentStrict, "segment-strict", false, "issue segment IDs in order across all nodes; each request then waits for a write to the store")
 	flags.Var((*decimal)(&config.Backend.SegmentMaxStep), "segment-max-step", "under load a node fetches more segment IDs at a time, up to this many (default 10000000)")
-	flags.BoolVar(&config.Standalone, "standalone", false, "confirm that no other host issues IDs; needed to listen beyond loopback with no --zk or --store")
+	flags.BoolVar(&config.Standalone, "standalone", false, "confirm that no other host or container issues IDs; needed to listen beyond loopback with no --zk or --store")
 	flags.BoolVar(&config.NoSnowflake, "no-snowflake", false, "issue no Snowflake IDs, and claim no worker ID")
 	flags.BoolVar(&config.NoSegments, "no-segments", false, "issue no segment IDs")
 	flags.StringVar(&config.AuditLog, "audit-log", "", "append a line for each request that got IDs to this `file`; - is standard output")

@@ -14,7 +14,7 @@ import (
 const emptyIsAnError = "empty-is-an-error"
 
 // applySettings fills in the flags that are not on the command line: from the
-// environment, then from --config, then from --leaf-config.
+// environment, then from --config, then from --leaf-config, then from the image's defaults.
 func applySettings(command *cobra.Command) error {
 	flags := command.Flags()
 	if err := applyEnvironment(command); err != nil {
@@ -30,7 +30,7 @@ func applySettings(command *cobra.Command) error {
 			return fmt.Errorf("--leaf-config: %w", err)
 		}
 	}
-	return checkNotEmpty(flags)
+	return errors.Join(applyImageDefaults(flags), checkNotEmpty(flags), checkNoStoreIsMistyped(command))
 }
 
 // refuseEmpty is for flags where a template's unfilled value would quietly drop a safeguard.

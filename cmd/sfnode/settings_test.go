@@ -10,6 +10,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// The variables of the test scripts would pass for typos.
+func TestMain(m *testing.M) {
+	for _, name := range unknownVariables(rootCommand()) {
+		_ = os.Unsetenv(name)
+	}
+	os.Exit(m.Run())
+}
+
 func written(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "settings")
@@ -20,7 +28,8 @@ func written(t *testing.T, text string) string {
 // settle returns the flags that serve would run with.
 func settle(t *testing.T, args ...string) (*pflag.FlagSet, error) {
 	t.Helper()
-	command := serveCommand()
+	command, _, err := rootCommand().Find([]string{"serve"})
+	require.NoError(t, err)
 	require.NoError(t, command.ParseFlags(args))
 	return command.Flags(), applySettings(command)
 }
@@ -46,6 +55,32 @@ func TestAVariableHoldsSeveralSegmentStores(t *testing.T) {
 	urls, err := flags.GetStringArray("segment-store")
 	require.NoError(t, err)
 	require.Equal(t, []string{"etcd://a,b", "redis://c"}, urls)
+}
+
+func TestTheImagesSettingsAreOnlyDefaults(t *testing.T) {
+	t.Setenv(imageVariable, "true")
+	for file, want := range map[string]string{"name: a": ":8080 /data", "listen: 127.0.0.1:80\ndata-dir: /ids": "127.0.0.1:80 /ids"} {
+		flags, err := settle(t, "--config", written(t, file))
+		require.NoError(t, err)
+		require.Equal(t, want, valueOf(flags, "listen")+" "+valueOf(flags, "data-dir"))
+	}
+}
+
+func TestWithNoStoreAnUnknownVariableIsAnError(t *testing.T) {
+	for variable, unknown := range map[string]bool{
+		"SFNODE_ZOOKEEPER=zk:2181": true, "SFNODE_ZK_PORT=2181": true, "SFNODE_SERVICE_URL=x": true,
+		"SFNODE_PORT=tcp://192.0.2.1:8080": false, "SFNODE_PORT_8080_TCP_ADDR=192.0.2.1": false,
+		"SFNODE_SERVICE_HOST=192.0.2.1": false, "SFNODE_PODS_SERVICE_PORT_HTTP=8080": false,
+	} {
+		t.Run(variable, func(t *testing.T) {
+			name, value, _ := strings.Cut(variable, "=")
+			t.Setenv(name, value)
+			_, err := settle(t)
+			require.Equal(t, unknown, err != nil && strings.Contains(err.Error(), name), err)
+			_, err = settle(t, "--zk", "zk")
+			require.NoError(t, err)
+		})
+	}
 }
 
 func TestAnEmptySafeguardIsAnError(t *testing.T) {

@@ -152,7 +152,7 @@ func TestDoctorReadsSettingsAsServeDoes(t *testing.T) {
 		require.Len(t, sh.doctor(args...).has("failure", "settings", cause).Checks, 1)
 	}
 	sh.doctor("--workers", "sasl:user:"+doctorSecret).has("failure", "settings", "sasl:user:…")
-	sh.with("SFNODE_TOKN="+doctorSecret).doctor("--token", doctorSecret).passes().has("warning", "settings", "SFNODE_TOKN")
+	sh.with("SFNODE_TOKN="+doctorSecret).doctor("--token", doctorSecret).has("failure", "settings", "SFNODE_TOKN")
 }
 
 // certificateFlags gives the listeners a certificate that is valid between two days, counted from today.

@@ -200,16 +200,17 @@ func TestVariablesStandForFlagsAndFlagsWin(t *testing.T) {
 	t.Parallel()
 	directory := t.TempDir()
 	sh := newShell(t).with("SFNODE_DATA_DIR="+directory+"\r", "SFNODE_CLUSTER=orders", "SFNODE_WORKERS=40-40",
-		"SFNODE_NAME=variable", "SFNODE_OUTAGE_BUDGET=20s", "SFNODE_LAYOUT=", "SFNODE_CLUSTR=typo")
+		"SFNODE_NAME=variable", "SFNODE_OUTAGE_BUDGET=20s", "SFNODE_LAYOUT=")
 	d := sh.serve("--name", "flag")
 	require.Equal(t, 40, workerOf(t, d.id()))
-	require.Contains(t, d.Stderr(), "SFNODE_CLUSTR")
 	workers := newShell(t).status("--data-dir", directory, "--cluster", "orders").Workers
 	require.Len(t, workers, 1)
 	require.Equal(t, "flag", workers[0].Name)
 	require.LessOrEqual(t, workers[0].LeftMilli, int64(21_000))
 
 	sh.with("SFNODE_NO_CREATE=perhaps").fails("SFNODE_NO_CREATE", "serve")
+	sh.with("SFNODE_ZOOKEEPER=zk:2181").fails("no flag matches SFNODE_ZOOKEEPER", "serve")
+	newZooKeeperShell(t).with("SFNODE_CLUSTR=typo").start().awaitLog("matches no flag.*SFNODE_CLUSTR")
 	sh.with("SFNODE_ZK=").fails("--zk (or SFNODE_ZK) is empty", "serve")
 }
 

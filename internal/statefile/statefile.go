@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -41,7 +42,7 @@ func Open[Value any](directory, name string) (*File[Value], error) {
 		err = createDirectory(directory)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot use the state directory: %w", err)
+		return nil, fmt.Errorf("cannot use the state directory: %w", refuseIfForbidden(err))
 	}
 	return &File[Value]{directory: directory, stem: filepath.Join(directory, name), turn: make(chan struct{}, 1)}, nil
 }
@@ -107,8 +108,8 @@ func (f *File[Value]) hasNoLock() bool {
 }
 
 func refuseIfForbidden(err error) error {
-	if errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("%w: %w", lease.ErrRefused, err)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		return fmt.Errorf("%w: %w; user ID %d must be able to write the state directory", lease.ErrRefused, err, os.Geteuid())
 	}
 	return err
 }

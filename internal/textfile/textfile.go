@@ -2,8 +2,10 @@
 package textfile
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 
 	"golang.org/x/text/encoding"
@@ -18,9 +20,18 @@ func NewReader(source io.Reader) io.Reader {
 	return transform.NewReader(source, unicode.BOMOverride(encoding.Nop.NewDecoder()))
 }
 
+// Open names the user who may not read a file. In a container that is seldom the one who mounted it.
+func Open(path string) (*os.File, error) {
+	file, err := os.Open(path)
+	if denied, _ := errors.AsType[*fs.PathError](err); errors.Is(err, fs.ErrPermission) && os.Geteuid() >= 0 {
+		denied.Err = fmt.Errorf("%w for user ID %d", denied.Err, os.Geteuid())
+	}
+	return file, err
+}
+
 // Read returns a file of up to 1 MiB, decoded as [NewReader] does.
 func Read(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	file, err := Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -59,8 +59,9 @@ func checkImage(t *testing.T, image string) {
 	t.Helper()
 	require.Equal(t, "65532:65532", docker(t, "image", "inspect", "-f", "{{.Config.User}}", image))
 
-	container := docker(t, "run", "-d", "--network=none", "--read-only", "-v", "/data", image, "serve", "--standalone", "--data-dir", "/data")
+	container := docker(t, "run", "-d", "--network=none", "--read-only", "--user=1000", "-v", "/data", image, "serve", "--standalone", "--listen", ":9090")
 	t.Cleanup(func() { docker(t, "rm", "-fv", container) })
 	require.Contains(t, docker(t, "exec", container, "/sfnode", "version"), "sfnode "+imageVersion+" ")
+	docker(t, "exec", container, "/sfnode", "segment", "create", "orders")
 	eventually(t, func() error { return exec.Command("docker", "exec", container, "/sfnode", "ready").Run() })
 }

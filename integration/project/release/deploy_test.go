@@ -30,8 +30,8 @@ func TestEveryVariableThatWeShipIsAFlagOfServe(t *testing.T) {
 		variables := regexp.MustCompile(`\bSFNODE_([A-Z_]+)`).FindAllStringSubmatch(readFile(t, root, file), -1)
 		require.NotEmpty(t, variables, file)
 		for _, variable := range variables {
-			if variable[0] == "SFNODE_ZK_IMAGE" {
-				continue // compose reads it, not the daemon
+			if variable[0] == "SFNODE_ZK_IMAGE" || variable[0] == "SFNODE_IN_IMAGE" {
+				continue // compose reads the one, and only the image sets the other
 			}
 			flag := "--" + strings.ToLower(strings.ReplaceAll(variable[1], "_", "-"))
 			require.Regexp(t, `(?m)^ +`+flag+` `, help, "%s has %s", file, variable[0])
@@ -42,7 +42,7 @@ func TestEveryVariableThatWeShipIsAFlagOfServe(t *testing.T) {
 // checkServes runs the daemon as the deployment in file would, but for its addresses.
 func checkServes(t *testing.T, file string, args, variables []string, probes ...string) {
 	t.Helper()
-	variables = append(variables, "SFNODE_ZK="+fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr(), "SFNODE_LISTEN=127.0.0.1:0")
+	variables = append(variables, "SFNODE_ZK="+fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr(), "SFNODE_LISTEN=127.0.0.1:0", "XDG_STATE_HOME="+t.TempDir())
 	command := func(args ...string) *exec.Cmd {
 		cmd := fixture.Sfnode(t, args...)
 		cmd.Env = append(cmd.Env, variables...)

@@ -16,6 +16,8 @@ type Config struct {
 	Network Network
 	// Standalone allows listening beyond loopback with no shared store.
 	Standalone, NoSnowflake, NoSegments bool
+	// InImage says that the daemon runs in a container, from sfnode's image.
+	InImage bool
 	// AuditLog is a path, or - for standard output.
 	AuditLog string
 	Version  string
@@ -48,6 +50,8 @@ func (c Config) validate() error {
 		return fmt.Errorf("--max-connections is %d and --idle-timeout is %v; want at least 1 and 1s", c.Network.MaxConnections, c.Network.IdleTimeout)
 	case !c.NoSnowflake && c.Node.ClockRollback != "absorb" && c.Node.ClockRollback != "refuse":
 		return fmt.Errorf("--clock-rollback is %q; want absorb or refuse", c.Node.ClockRollback)
+	case c.InImage && c.Standalone && c.Backend.UsesDirectory(c.parts()):
+		return checkMounted(c.Backend.DataDir)
 	}
 	return nil
 }

@@ -38,6 +38,11 @@ func Run(ctx context.Context, config Config, output Output, hangups <-chan os.Si
 		return err
 	}
 	defer listeners.close()
+	if config.InImage {
+		if err := listeners.announce(); err != nil {
+			log.Warn("cannot note the address for the health check, which then goes by SFNODE_LISTEN and SFNODE_CONFIG", "error", err)
+		}
+	}
 	config.Backend.Watcher = watcher
 	stores, err := backend.Open(config.Backend, config.parts(), log)
 	if err != nil {

@@ -69,7 +69,7 @@ func bind(flag, address string, loopbackOnly bool) (*net.TCPListener, error) {
 	}
 	if loopbackOnly && !resolved.IP.IsLoopback() {
 		return nil, fmt.Errorf("--%s %s reaches beyond loopback, but with no --zk or --store IDs are unique on this host only; "+
-			"add one of them, or --standalone if no other host issues these IDs", flag, address)
+			"add one of them, or --standalone if no other host or container issues these IDs", flag, address)
 	}
 	listener, err := net.ListenTCP("tcp", resolved)
 	if err != nil {
@@ -86,11 +86,10 @@ func (l *listeners) serve(ctx context.Context, tasks *errgroup.Group, issuer *se
 	}
 	limit := gate.NewLimit(most, issuer.Metrics(), log)
 	open := func(listener *net.TCPListener, scheme string) net.Listener {
+		log.Info("listening", "url", l.url(scheme, listener))
 		if l.tls == nil {
-			log.Info("listening", "url", scheme+"://"+listener.Addr().String())
 			return limit.Guard(listener)
 		}
-		log.Info("listening", "url", scheme+"s://"+listener.Addr().String())
 		return tls.NewListener(limit.Guard(listener), l.tls)
 	}
 	httpListener := open(l.http, "http")
@@ -117,6 +116,13 @@ func (l *listeners) affordableInMemory(log hclog.Logger) int {
 		each *= 2
 	}
 	return int(min(max(limit/each, 1), math.MaxInt32))
+}
+
+func (l *listeners) url(scheme string, listener net.Listener) string {
+	if l.tls != nil {
+		scheme += "s"
+	}
+	return scheme + "://" + listener.Addr().String()
 }
 
 // advertised puts the host name in place of a wildcard address.
