@@ -11,7 +11,7 @@ import (
 )
 
 // ReleaseCommit is the last release, with which today's code must stay compatible.
-const ReleaseCommit = "2c4d0c9f5e937f9f428320491b6dc0b1b9154ca8"
+const ReleaseCommit = "a1bf5dd3d7f2899ead500e3001d162177d065ed7"
 
 // ExportRelease writes the files of ReleaseCommit into a folder of dir, unless
 // they are there, and returns that folder. The working directory must lie inside

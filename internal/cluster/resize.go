@@ -95,13 +95,10 @@ func (c *Cluster) checkResize(ctx context.Context, workers Range, nowMilli int64
 		return err
 	}
 	maps.DeleteFunc(held, func(_ int, record lease.Record) bool { return record.Token == "" || record.FreeAt(nowMilli) })
-	released := describe(held, func(_ int, record lease.Record) bool { return record.Placement == "" })
 	pinned := describe(held, func(worker int, record lease.Record) bool {
 		return record.Placement == placedByPin && !workers.Contains(worker)
 	})
 	switch {
-	case released != "":
-		return fmt.Errorf("nodes of the first release would stop after a resize; upgrade them, or wait for the reservations of dead ones to end: %s", released)
 	case pinned != "":
 		return fmt.Errorf("pinned nodes outside %v cannot move; restart them with no pin, or with one inside both ranges: %s", workers, pinned)
 	case len(held) > workers.Size():

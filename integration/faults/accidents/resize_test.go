@@ -17,7 +17,7 @@ import (
 func (s *scene) mustResize(workers string) string {
 	s.Helper()
 	args := []string{"cluster", "resize", "--cluster", s.cluster, "--workers", workers, "--max-clock-skew=100ms"}
-	result := fixture.Run(s, sfnode(s.T, slices.Concat(args, s.store.flags())...))
+	result := fixture.Run(s, fixture.Sfnode(s.T, slices.Concat(args, s.store.flags())...))
 	require.Zero(s, result.ExitCode, result.Stderr)
 	return result.Stdout
 }

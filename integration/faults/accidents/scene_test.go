@@ -5,10 +5,8 @@ package accidents
 import (
 	"crypto/rand"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"testing"
 	"time"
@@ -19,8 +17,6 @@ import (
 	"github.com/sfnode/sfnode/integration/faults/fleet"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
-
-var released = flag.Bool("released", false, "test the binary of the last release, to see what these tests find in it")
 
 const (
 	// A tick's first sequence number is under 1,024, so two such batches of one tick and worker ID always overlap.
@@ -34,13 +30,6 @@ const (
 func TestMain(m *testing.M) {
 	fixture.SideBySide(6)
 	os.Exit(m.Run())
-}
-
-func sfnode(t *testing.T, args ...string) *exec.Cmd {
-	if *released {
-		return fixture.ReleasedSfnode(t, args...)
-	}
-	return fixture.Sfnode(t, args...)
 }
 
 // scene is one accident's daemons. When it ends, every ID is checked.
@@ -58,7 +47,7 @@ type scene struct {
 func newScene(t *testing.T, on store) *scene {
 	s := &scene{T: t, store: on, cluster: rand.Text()}
 	s.fleet = fleet.New(fleet.Config{
-		Binary: sfnode(t).Path, Servers: []string{on.Addr()}, StoreURL: on.url, Cluster: s.cluster, Batch: batch, Pace: pace,
+		Binary: fixture.Sfnode(t).Path, Servers: []string{on.Addr()}, StoreURL: on.url, Cluster: s.cluster, Batch: batch, Pace: pace,
 	})
 	t.Cleanup(s.judge)
 	return s
@@ -80,7 +69,7 @@ func (s *scene) judge() {
 
 // initCluster runs sfnode cluster init, which also checks the settings of a cluster that exists.
 func (s *scene) initCluster(cluster, workers string) fixture.Result {
-	return fixture.Run(s, sfnode(s.T, slices.Concat([]string{"cluster", "init", "--cluster", cluster, "--workers", workers}, s.store.flags())...))
+	return fixture.Run(s, fixture.Sfnode(s.T, slices.Concat([]string{"cluster", "init", "--cluster", cluster, "--workers", workers}, s.store.flags())...))
 }
 
 func (s *scene) mustInit(cluster, workers string) {

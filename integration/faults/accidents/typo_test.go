@@ -79,7 +79,7 @@ func TestQuietTwinsSeldomRepeatAnID(t *testing.T) {
 	t.Parallel()
 	var twins [2]testbed.Daemon
 	for i := range twins {
-		twins[i] = fixture.Daemon(t, sfnode(t, "serve", "--listen", "127.0.0.1:0", "--data-dir", t.TempDir(), "--worker-id", "7"))
+		twins[i] = fixture.Daemon(t, fixture.Sfnode(t, "serve", "--listen", "127.0.0.1:0", "--data-dir", t.TempDir(), "--worker-id", "7"))
 		fixture.Await(t, twins[i], "/readyz")
 	}
 	// On a busy machine the two seldom answer in one tick, so fewer meetings must do.

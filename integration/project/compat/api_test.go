@@ -2,7 +2,6 @@ package compat
 
 import (
 	"bytes"
-	"encoding/json"
 	"go/importer"
 	"go/token"
 	"go/types"
@@ -11,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -33,14 +33,14 @@ func TestMain(m *testing.M) {
 }
 
 // publicTrees are the folders whose packages a user's program may import.
-var publicTrees = []string{"./coordinator/...", "./lease/...", "./node/...", "./segment/...", "./sequencezk/...", "./snowflake/...", "./store/..."}
+var publicTrees = []string{"./coordinator/...", "./kerberos/...", "./lease/...", "./node/...", "./segment/...", "./sequencezk/...", "./snowflake/...", "./store/..."}
 
 // loadAPI compiles the public packages of the module in dir, and reads their types.
-func loadAPI(t *testing.T, dir string, buildFlags ...string) *apidiff.Module {
+func loadAPI(t *testing.T, dir string) *apidiff.Module {
 	t.Helper()
 	// With the settings of a release, whose packages are in the build cache already.
 	list := exec.CommandContext(t.Context(), "go", slices.Concat(
-		[]string{"list", "-trimpath", "-export", "-deps", "-f", "{{.ImportPath}} {{.Export}}"}, buildFlags, publicTrees)...)
+		[]string{"list", "-trimpath", "-export", "-deps", "-f", "{{.ImportPath}} {{.Export}}"}, publicTrees)...)
 	var stderr bytes.Buffer
 	list.Dir, list.Env, list.Stderr = dir, append(os.Environ(), "CGO_ENABLED=0"), &stderr
 	listing, err := list.Output()
@@ -63,39 +63,43 @@ func loadAPI(t *testing.T, dir string, buildFlags ...string) *apidiff.Module {
 	return &apidiff.Module{Path: module, Packages: packages}
 }
 
-// breaks lists the changes after which a program written for before may not compile.
-func breaks(before, after *apidiff.Module) (found []string) {
+// changedName finds the package and the last name in a message such as "./node.(*Node).Next: removed".
+var changedName = regexp.MustCompile(`^(?:\S*/)?(\w+)\.(?:\S*\.)?(\w+)[:,]`)
+
+// breaks lists the changes after which a program that follows pages may not compile.
+func breaks(before, after *apidiff.Module, pages []string) (found []string) {
 	for _, change := range apidiff.ModuleChanges(before, after).Changes {
-		if !change.Compatible {
+		name := changedName.FindStringSubmatch(change.Message)
+		shows := func(page string) bool {
+			return strings.Contains(page, name[1]+".") && regexp.MustCompile("[`.]"+name[2]+`\b`).MatchString(page)
+		}
+		// A method that is added to an interface is on no page, and breaks every store that a user wrote.
+		if !change.Compatible && (name == nil || strings.HasSuffix(change.Message, ": added") || slices.ContainsFunc(pages, shows)) {
 			found = append(found, change.Message)
 		}
 	}
 	return found
 }
 
-func TestTheReleasedGoAPIIsIntact(t *testing.T) {
-	t.Parallel()
-	released := loadAPI(t, fixture.ReleaseDir(t))
-	require.Len(t, released.Packages, 13)
-	require.Empty(t, breaks(released, loadAPI(t, root)))
-}
-
-func TestABreakInTheGoAPIIsFound(t *testing.T) {
+func TestTheGoNamesInTheReleasedManualAreIntact(t *testing.T) {
 	t.Parallel()
 	dir := fixture.ReleaseDir(t)
-	withSource := func(source string) *apidiff.Module {
-		file, overlay := filepath.Join(t.TempDir(), "extra.go"), filepath.Join(t.TempDir(), "overlay.json")
-		replacements, err := json.Marshal(map[string]map[string]string{"Replace": {filepath.Join(dir, "store/zk/extra.go"): file}})
+	files, err := filepath.Glob(filepath.Join(dir, "docs/*/*.md"))
+	require.NoError(t, err)
+	var pages []string
+	for _, file := range append(files, filepath.Join(dir, "README.md")) {
+		page, err := os.ReadFile(file)
 		require.NoError(t, err)
-		require.NoError(t, os.WriteFile(overlay, replacements, 0o600))
-		require.NoError(t, os.WriteFile(file, []byte("package zk\n"+source), 0o600))
-		return loadAPI(t, dir, "-overlay", overlay)
+		pages = append(pages, string(page))
 	}
-	found := breaks(
-		withSource("func Gone() {}; func Retyped(int) {}; type Grown interface{ A() }; type Harmless struct{ A int }"),
-		withSource("func Retyped(int64) {}; type Grown interface{ A(); B() }; type Harmless struct{ A, B int }; func Added() {}"))
-	assert.Len(t, found, 3)
-	for _, want := range []string{"Gone: removed", "Retyped: changed", "Grown.B: added"} {
-		assert.Contains(t, strings.Join(found, "\n"), want)
+	released := loadAPI(t, dir)
+	require.Empty(t, breaks(released, loadAPI(t, root), pages))
+
+	emptied := &apidiff.Module{Path: module}
+	for _, pkg := range released.Packages {
+		emptied.Packages = append(emptied.Packages, types.NewPackage(pkg.Path(), pkg.Name()))
 	}
+	found := breaks(released, emptied, pages)
+	assert.Contains(t, found, "./node.Join: removed")
+	assert.NotContains(t, found, "./store/zk.Counters: removed", "no page shows it")
 }

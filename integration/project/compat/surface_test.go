@@ -82,7 +82,7 @@ func TestTheReleasedCommandsAndFlagsAreKept(t *testing.T) {
 
 // releasedRequests asks for every route of the release's OpenAPI file, and for some errors.
 func releasedRequests(t *testing.T) []string {
-	text, err := os.ReadFile(filepath.Join(fixture.ReleaseDir(t), "internal/httpapi/openapi.yaml"))
+	text, err := os.ReadFile(filepath.Join(fixture.ReleaseDir(t), "cmd/sfnode/internal/httpapi/openapi.yaml"))
 	require.NoError(t, err)
 	var described struct{ Paths map[string]yaml.Node }
 	require.NoError(t, yaml.Unmarshal(text, &described))

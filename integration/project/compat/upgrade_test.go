@@ -118,27 +118,3 @@ func TestAReleasedDaemonHonoursTheFenceOfALoss(t *testing.T) {
 	require.NoError(t, err)
 	require.Zero(t, newcomer.Stats().IDs)
 }
-
-func TestAResizeWaitsForReleasedNodesToLeave(t *testing.T) {
-	t.Parallel()
-	released, zk := fixture.ReleasedSfnode(t).Path, fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
-	daemons := fleet.New(fleet.Config{Binary: released, Servers: []string{zk}, Cluster: "mixed", Batch: batch, Pace: pace})
-	defer daemons.Close()
-	veteran, err := daemons.Add(t.Context(), "veteran")
-	require.NoError(t, err)
-	require.NoError(t, veteran.Start(t.Context()))
-	require.NoError(t, veteran.AwaitIDs(fixture.Context(t), stint))
-	resize := func() fixture.Result {
-		return fixture.Run(t, fixture.Sfnode(t, "cluster", "resize", "--zk", zk, "--cluster", "mixed", "--workers", "900", "--max-clock-skew=0"))
-	}
-
-	require.Regexp(t, `nodes of the first release.*"veteran"`, resize().Stderr)
-	require.NoError(t, veteran.Stop(t.Context()))
-	require.Zero(t, resize().ExitCode)
-
-	// A rollback is still possible: the release reads the resized record.
-	require.NoError(t, veteran.Start(t.Context()))
-	require.NoError(t, veteran.AwaitIDs(fixture.Context(t), stint))
-	require.Equal(t, 900, veteran.Stats().Worker)
-	require.NoError(t, daemons.Report().Err(2*stint))
-}

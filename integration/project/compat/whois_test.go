@@ -14,7 +14,7 @@ import (
 	"github.com/sfnode/sfnode/snowflake"
 )
 
-func TestAReleasedDaemonReadsAHistoryAndIsTraced(t *testing.T) {
+func TestAHistoryOfOwnersOutlastsAnUpgradeAndItsRollback(t *testing.T) {
 	t.Parallel()
 	store := []string{"--data-dir", t.TempDir()}
 	var ids []snowflake.ID
@@ -28,21 +28,12 @@ func TestAReleasedDaemonReadsAHistoryAndIsTraced(t *testing.T) {
 		require.NoError(t, err)
 		require.Zero(t, code)
 	}
-	answers := func() (names []string) {
-		for _, traced := range fixture.Whois(t, ids, store...) {
-			names = append(names, traced.Node.Name+traced.Unknown)
-		}
-		return names
-	}
-
 	own("released-1", fixture.ReleasedSfnode)
-	own("new-1", fixture.Sfnode)
-	own("new-2", fixture.Sfnode)
-	require.Equal(t, []string{"released-1", "new-1", "new-2"}, answers())
-
-	// A released daemon claims over the history, and does not carry it on.
+	own("new", fixture.Sfnode)
 	own("released-2", fixture.ReleasedSfnode)
-	own("new-3", fixture.Sfnode)
-	const lost = "older_than_history"
-	require.Equal(t, []string{lost, lost, lost, "released-2", "new-3"}, answers())
+	var names []string
+	for _, traced := range fixture.Whois(t, ids, store...) {
+		names = append(names, traced.Node.Name+traced.Unknown)
+	}
+	require.Equal(t, []string{"released-1", "new", "released-2"}, names)
 }

@@ -6,7 +6,7 @@ import io.github.sfnode.sfnode.SfnodeException;
 import java.time.Duration;
 import javax.net.ssl.SSLContext;
 
-/** Calls every public method of the first release. */
+/** A program that was written for the last release. */
 public class Main {
   public static void main(String[] args) throws Exception {
     Duration minute = Duration.ofMinutes(1);
