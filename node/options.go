@@ -79,6 +79,10 @@ func WithRefuseRollback() Option { return func(c *config) { c.refuseRollback = t
 // a cluster that its store loses, fenced and with the same settings.
 func WithNoCreate() Option { return func(c *config) { c.expected.NoCreate = true } }
 
+// WithAllowOverlap creates the cluster even if another cluster, Leaf or CosId in
+// the same store uses its worker IDs. The two can then issue the same IDs.
+func WithAllowOverlap() Option { return func(c *config) { c.expected.AllowOverlap = true } }
+
 // WithOutageBudget sets how far ahead a settled node reserves time: from 1 s to
 // 24 h, and 10 min unless set. It is how long the node outlasts its store, and
 // how long its worker ID stays taken after a crash.

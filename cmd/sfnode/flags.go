@@ -53,6 +53,8 @@ func addSegmentStoreFlag(flags *pflag.FlagSet, c *backend.Config) {
 func addNoCreateFlag(flags *pflag.FlagSet, c *backend.Config) {
 	flags.BoolVar(&c.NoCreate, "no-create", false,
 		"fail if the cluster does not exist, instead of creating it;\nif the store loses the cluster later, a running node still puts it back, with a fence")
+	flags.BoolVar(&c.AllowOverlap, "allow-overlap", false,
+		"create the cluster even if another cluster, Leaf or CosId in the store uses its worker IDs;\nthe two can then issue the same IDs")
 }
 
 func addClusterSettingsFlags(flags *pflag.FlagSet, s *backend.ClusterSettings) {

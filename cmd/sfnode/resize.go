@@ -27,7 +27,9 @@ func resizeCommand(config *backend.Config) *cobra.Command {
 			"It exits 0 only when another cluster may use them.\n" +
 			"It is safe to run again with the same range.",
 		// This runs before variables and files are read. Their range is the daemons', and may be the old one.
+		// Their allow-overlap is the daemons' too.
 		Args: cobra.MatchAll(noArguments, func(command *cobra.Command, _ []string) error {
+			allowOverlap = valueOf(command.Flags(), "allow-overlap") == "true"
 			if !command.Flags().Changed("workers") {
 				return errors.New("give the new range on the command line, such as --workers 0-511")
 			}
@@ -63,7 +65,7 @@ func resizeCommand(config *backend.Config) *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&workersText, "workers", "", "the new range, as `FIRST-LAST`")
-	flags.BoolVar(&allowOverlap, "allow-overlap", false, "add worker IDs even if another cluster or Leaf is known to use them")
+	flags.Bool("allow-overlap", false, "add worker IDs even if another cluster, Leaf or CosId is known to use them")
 	flags.DurationVar(&wait, "wait", time.Minute, "how long to wait for nodes to move")
 	flags.DurationVar(&skew, "max-clock-skew", cluster.DefaultMaxClockSkew, "the most that the other cluster's clocks may be behind")
 	return command

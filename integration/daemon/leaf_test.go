@@ -84,7 +84,7 @@ func TestARangeThatOverlapsLeafIsRefusedAndTheSuggestionWorks(t *testing.T) {
 	}
 	before := tree.stats("/snowflake")
 
-	sh.fails("overlaps Leaf's worker IDs [0 1 2]", "cluster", "init")
+	sh.fails("overlaps Leaf's worker IDs [0, 1, 2]", "cluster", "init")
 	sh.fails("overlaps Leaf's worker IDs [2]", "serve", "--workers", "2-9")
 	sh.fails("other bits than Leaf", "serve", "--layout", "js53", "--workers", "64-127")
 	suggestion := regexp.MustCompile(`use (--workers \S+)`).FindStringSubmatch(sh.fails("overlaps", "serve"))

@@ -20,7 +20,8 @@ var listening = regexp.MustCompile(`listening.*url\W+(https?://[\d.]+:\d+)\D`)
 // Environ is this process's environment less the SFNODE_ variables, which could
 // point a daemon at a real cluster. Each call has a new state directory, as on a new host.
 func Environ() []string {
-	return append(slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "SFNODE_") }), testhome.Fresh())
+	return append(slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "SFNODE_") }), testhome.Fresh(),
+		"SFNODE_ALLOW_OVERLAP=true") // the clusters of many tests share a server
 }
 
 // Daemon is a running sfnode serve.

@@ -81,21 +81,6 @@ func (c *Cluster) load(ctx context.Context, expected Expectation) (Settings, err
 	return stored, c.compare(stored, expected)
 }
 
-// Create writes the cluster's record. It returns lease.ErrConflict if there is one.
-func (c *Cluster) Create(ctx context.Context, expected Expectation) error {
-	settings, err := expected.settings()
-	if err != nil {
-		return err
-	}
-	if err := write(ctx, c.store, c.key, 0, settings); err != nil {
-		return err
-	}
-	if expected.Log != nil {
-		c.warnOfCreation(ctx, settings, expected.Log)
-	}
-	return nil
-}
-
 // Preview returns the settings that Open would, and whether they are stored. It writes nothing.
 func Preview(ctx context.Context, store lease.Store, name string, expected Expectation) (settings Settings, stored bool, err error) {
 	mayCreate := !expected.NoCreate

@@ -5,17 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/sfnode/sfnode/internal/abridge"
 	"github.com/sfnode/sfnode/lease"
 )
 
-const (
-	// maxFormer is how many earlier ranges the cluster's record keeps.
-	maxFormer = 8
-	// maxNamed is how many nodes a message names.
-	maxNamed = 10
-)
+// maxFormer is how many earlier ranges the cluster's record keeps.
+const maxFormer = 8
 
 // Resize changes the worker range, unless a node could not follow. With the
 // range that the cluster has, it changes nothing.
@@ -159,8 +155,5 @@ func describe(records map[int]lease.Record, matches func(worker int, record leas
 			owners = append(owners, fmt.Sprintf("%q at %q (worker ID %d, reserved until %s)", record.Name, record.Address, worker, FormatMilli(record.Until)))
 		}
 	}
-	if more := len(owners) - maxNamed; more > 0 {
-		owners = append(owners[:maxNamed], fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(owners, ", ")
+	return abridge.List(owners)
 }

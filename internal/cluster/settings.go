@@ -66,6 +66,8 @@ type Expectation struct {
 	Layout   *snowflake.Layout
 	Workers  *Range
 	NoCreate bool
+	// AllowOverlap creates the cluster even if others in the store use its worker IDs.
+	AllowOverlap bool
 	// Exact refuses Workers that the cluster had only before a resize.
 	Exact bool
 	// NotBefore fences a new cluster from its first moment.

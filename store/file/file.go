@@ -9,8 +9,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sfnode/sfnode/internal/statefile"
@@ -94,3 +96,9 @@ func (s *Store) List(ctx context.Context, directory string) (map[string]lease.En
 }
 
 func (r record) entry() lease.Entry { return lease.Entry{Value: r.Value, Version: r.Version} }
+
+// Keys lists the keys that have no slash, among which are those of all clusters.
+func (s *Store) Keys(ctx context.Context) ([]string, error) {
+	records, err := s.records.Read(ctx)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(records)), func(key string) bool { return strings.Contains(key, "/") }), err
+}

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
-
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/segment"
 	"github.com/sfnode/sfnode/snowflake"
@@ -33,7 +31,7 @@ func (s ClusterSettings) Parse() (expected cluster.Expectation, err error) {
 
 // Cluster opens the cluster, and creates it if expected allows.
 func (b *Backend) Cluster(ctx context.Context, expected cluster.Expectation) (*cluster.Cluster, error) {
-	expected.Log = b.log
+	expected.Log, expected.AllowOverlap = b.log, expected.AllowOverlap || b.config.AllowOverlap
 	return cluster.Open(ctx, b.Leases, b.config.Cluster, expected)
 }
 
@@ -41,16 +39,20 @@ func (b *Backend) Cluster(ctx context.Context, expected cluster.Expectation) (*c
 // nothing. Beside Leaf it vets the worker range.
 func (b *Backend) Preview(ctx context.Context, expected cluster.Expectation) (cluster.Settings, error) {
 	settings, stored, err := cluster.Preview(ctx, b.Leases, b.config.Cluster, expected)
-	if err == nil && b.Leaf != nil {
-		settings.Workers, err = b.Leaf.Vet(ctx, settings, stored, stored || expected.Workers != nil)
+	if err != nil || b.Leaf == nil {
+		return settings, err
+	}
+	var warning string
+	if settings.Workers, warning, err = b.Leaf.Vet(ctx, settings, stored, stored || expected.Workers != nil); warning != "" {
+		b.log.Warn(warning, "workers", settings.Workers.String())
 	}
 	return settings, err
 }
 
-// Init creates the cluster, or checks that it has these settings.
+// Init creates the cluster, or checks that it has these settings. It is asked for by name, so it only warns of an overlap.
 func (b *Backend) Init(ctx context.Context, settings ClusterSettings) (*cluster.Cluster, error) {
 	expected, err := settings.Parse()
-	if expected.Exact = true; err == nil && expected.Layout != nil {
+	if expected.Exact, expected.AllowOverlap = true, true; err == nil && expected.Layout != nil {
 		_, err = expected.Layout.MinID(time.Now())
 	}
 	if err == nil && b.Leaf != nil {
@@ -61,13 +63,7 @@ func (b *Backend) Init(ctx context.Context, settings ClusterSettings) (*cluster.
 	if err != nil {
 		return nil, err
 	}
-	opened, err := b.Cluster(ctx, expected)
-	if err == nil && !b.config.ZooKeeper.Given() { // on ZooKeeper, creating the cluster has warned of them
-		if others, _ := b.Overlaps(ctx, opened.Settings.Workers); len(others) > 0 {
-			b.log.Warn("other clusters use these worker IDs too, so both can issue the same IDs", "overlaps", hclog.Quote(strings.Join(others, ", ")))
-		}
-	}
-	return opened, err
+	return b.Cluster(ctx, expected)
 }
 
 // Fence bars joining for budget and skew, and returns the Unix millisecond at which that ends.

@@ -19,8 +19,10 @@ import (
 type Config struct {
 	Cluster string
 	// NoCreate leaves creating the cluster to Init and Fence.
-	NoCreate  bool
-	ZooKeeper ZooKeeper
+	NoCreate bool
+	// AllowOverlap creates the cluster even beside others with its worker IDs.
+	AllowOverlap bool
+	ZooKeeper    ZooKeeper
 	// StoreURL replaces ZooKeeper. With neither, the state is in DataDir.
 	StoreURL, DataDir string
 	AcceptUnsafeRedis bool

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
+	"github.com/sfnode/sfnode/internal/abridge"
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
 )
@@ -34,7 +34,7 @@ func (b *Backend) Resize(ctx context.Context, opened *cluster.Cluster, workers c
 		if announceErr != nil {
 			return announceErr
 		}
-		if err := b.refuseOverlap(ctx, added); err != nil {
+		if err := b.refuseOverlap(ctx, opened, added); err != nil {
 			return fmt.Errorf("cluster %q keeps its worker IDs %v: %w", opened.Name, opened.Settings.Workers, err)
 		}
 	}
@@ -45,8 +45,8 @@ func (b *Backend) Resize(ctx context.Context, opened *cluster.Cluster, workers c
 	return opened.Resize(ctx, workers, nowMilli)
 }
 
-func (b *Backend) refuseOverlap(ctx context.Context, added []cluster.Range) error {
-	others, err := b.Overlaps(ctx, added...)
+func (b *Backend) refuseOverlap(ctx context.Context, opened *cluster.Cluster, added []cluster.Range) error {
+	others, err := opened.Overlaps(ctx, added...)
 	if b.Leaf != nil && err == nil && len(others) == 0 {
 		var trees leaf.Trees
 		trees, err = b.LeafTrees.Trees(ctx)
@@ -57,7 +57,7 @@ func (b *Backend) refuseOverlap(ctx context.Context, added []cluster.Range) erro
 	switch {
 	case len(others) > 0:
 		return fmt.Errorf("others use the worker IDs to be added, or have not finished giving them up: %s. Both could issue the same IDs. "+
-			"If they are gone for good, or their IDs never meet this cluster's, add --allow-overlap", strings.Join(others, ", "))
+			"If they are gone for good, or their IDs never meet this cluster's, add --allow-overlap", abridge.List(others))
 	case err != nil:
 		return fmt.Errorf("the search for others who use the worker IDs to be added did not finish: %w. If you know that there are none, add --allow-overlap", err)
 	}

@@ -48,6 +48,9 @@ func newMembership(config Config, stores *backend.Backend, address string, log h
 	if m.expected.NoCreate = config.Backend.NoCreate; m.expected.NoCreate {
 		m.fixed = append(m.fixed, node.WithNoCreate())
 	}
+	if config.Backend.AllowOverlap {
+		m.fixed = append(m.fixed, node.WithAllowOverlap())
+	}
 	if n.ClockRollback == "refuse" {
 		m.fixed = append(m.fixed, node.WithRefuseRollback())
 	}

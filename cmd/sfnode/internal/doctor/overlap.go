@@ -5,15 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hashicorp/go-hclog"
-
-	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
+	"github.com/sfnode/sfnode/internal/abridge"
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
 )
-
-// maxNamed is how many of a long list a line names.
-const maxNamed = 5
 
 func (e *exam) checkOverlap(ctx context.Context) findings {
 	if e.stores.Leases == nil {
@@ -25,10 +20,13 @@ func (e *exam) checkOverlap(ctx context.Context) findings {
 			workers = vetted
 		}
 	}
-	others, err := e.stores.Overlaps(ctx, workers)
+	others, err := cluster.At(e.stores.Leases, e.config.Backend.Cluster).Overlaps(ctx, workers)
 	switch {
+	case len(others) > 0 && e.cluster == nil && !e.config.Backend.AllowOverlap:
+		return found(Failure, fmt.Sprintf("serve would refuse to create the cluster, since worker IDs in %v are used by %s", workers, abridge.List(others)),
+			"correct the address or the cluster name, or choose other --workers; if their IDs never meet, add --allow-overlap")
 	case len(others) > 0:
-		return found(Warning, fmt.Sprintf("worker IDs in %v are also used by %s, so both can issue the same IDs", workers, abridge(others)),
+		return found(Warning, fmt.Sprintf("worker IDs in %v are also used by %s, so both can issue the same IDs", workers, abridge.List(others)),
 			"if their IDs can meet in one table, join the same cluster, or part the ranges with `sfnode cluster resize`")
 	case err != nil:
 		return found(Unknown, "the search for other clusters did not finish: "+err.Error(), "compare the ranges with `sfnode cluster status`")
@@ -64,16 +62,6 @@ func (e *exam) checkLeaf(ctx context.Context) findings {
 
 // vetAgainstLeaf returns the range that a daemon would join with, and what it would warn of.
 func (e *exam) vetAgainstLeaf(ctx context.Context) (workers cluster.Range, remark string, err error) {
-	var log strings.Builder
-	guard := leaf.Guard{Ensemble: e.stores.LeafTrees, Log: hclog.New(&hclog.LoggerOptions{Output: &log, DisableTime: true})}
 	stored := e.cluster != nil
-	workers, err = guard.Vet(ctx, e.settings, stored, stored || strings.TrimSpace(e.config.Node.Settings.Workers) != "")
-	return workers, strings.TrimSpace(strings.TrimPrefix(log.String(), "[WARN]")), err
-}
-
-func abridge(items []string) string {
-	if len(items) > maxNamed {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:maxNamed], ", "), len(items)-maxNamed)
-	}
-	return strings.Join(items, ", ")
+	return e.stores.Leaf.Vet(ctx, e.settings, stored, stored || strings.TrimSpace(e.config.Node.Settings.Workers) != "")
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sfnode/sfnode/internal/abridge"
 	"github.com/sfnode/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/internal/pathname"
 	"github.com/sfnode/sfnode/lease"
@@ -109,7 +110,7 @@ func (e *exam) checkACLs(ctx context.Context) findings {
 	case err != nil:
 		return unanswered(err, "give the credentials that the cluster's other nodes have")
 	case len(open) > 0:
-		return found(Warning, "anyone who reaches ZooKeeper can change "+abridge(open), advice)
+		return found(Warning, "anyone who reaches ZooKeeper can change "+abridge.List(open), advice)
 	case exists && access.TLSFiles.Cert != "": // its new znodes take the cluster's ACL
 	case !e.stores.Session.HasCredentials():
 		return found(Warning, "no credentials are given, so anyone could change the znodes that serve creates", advice)

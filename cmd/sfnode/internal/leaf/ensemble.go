@@ -4,21 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/go-zookeeper/zk"
 
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/internal/leaftree"
+	"github.com/sfnode/sfnode/internal/neighbours"
 	"github.com/sfnode/sfnode/internal/zkclient"
 )
 
 // Ensemble is a ZooKeeper in which Leaf's nodes may register.
 type Ensemble struct {
 	client *zkclient.Client
-	roots  []string
-	// names holds leaf.name, if that is known.
-	names []string
+	// name is leaf.name, if that is known.
+	name string
 }
 
 // NamedEnsemble is for the ensemble that a leaf.properties names.
@@ -26,46 +25,27 @@ func NamedEnsemble(session *zkclient.Client, leafName string) (*Ensemble, error)
 	if err := zkclient.CheckPath(leaftree.Root + "/" + leafName + "/forever"); err != nil {
 		return nil, fmt.Errorf("leaf.name: %w", err)
 	}
-	return &Ensemble{client: session, roots: []string{session.Path(leaftree.Root)}, names: []string{leafName}}, nil
+	return &Ensemble{client: session, name: leafName}, nil
 }
 
-// OwnEnsemble is for a cluster that was not told about Leaf. It looks in the cluster's chroot and outside any chroot.
-func OwnEnsemble(session *zkclient.Client) *Ensemble {
-	return &Ensemble{client: session, roots: slices.Compact([]string{session.Path(leaftree.Root), leaftree.Root})}
-}
+// OwnEnsemble is for a cluster that was not told about Leaf.
+func OwnEnsemble(session *zkclient.Client) *Ensemble { return &Ensemble{client: session} }
 
-// namedTree is the znode of leaf.name, or empty.
-func (e *Ensemble) namedTree() string {
-	if len(e.names) == 0 {
-		return ""
-	}
-	return leaftree.Path(e.roots[0], e.names[0])
-}
+// namedTree is the znode of leaf.name.
+func (e *Ensemble) namedTree() string { return leaftree.Path(e.client.Path(leaftree.Root), e.name) }
 
-// Trees reads the tree of every leaf.name. Of those that it may not read, only the named one is an error.
-func (e *Ensemble) Trees(ctx context.Context) (Trees, error) {
-	trees, err := zkclient.Call(ctx, e.client, func(conn *zk.Conn) (trees Trees, failed error) {
-		_, failed = conn.Sync(e.roots[0]) // a follower may lag
-		list := func(znode string) ([]string, *zk.Stat) {
-			if failed != nil {
-				return nil, nil
-			}
-			names, stat, err := conn.Children(znode)
-			if err == nil {
-				return names, stat
-			}
-			if !errors.Is(err, zk.ErrNoNode) && (!errors.Is(err, zk.ErrNoAuth) || znode == e.namedTree()) {
-				failed = err
-			}
-			return nil, nil
-		}
-		for _, root := range e.roots {
-			trees = append(trees, leaftree.Find(list, root, e.names...)...)
-		}
-		return trees, failed
+// Trees reads the tree of every leaf.name.
+func (e *Ensemble) Trees(ctx context.Context) (trees Trees, err error) {
+	root := e.client.Path(leaftree.Root)
+	err = e.client.Do(ctx, func(conn *zk.Conn) error {
+		_, err := conn.Sync(root) // a follower may lag
+		return err
 	})
+	if err == nil {
+		trees, err = neighbours.Leaf(ctx, e.client, e.name)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("read Leaf's worker IDs below %s: %w", e.roots[0], err)
+		return nil, fmt.Errorf("read Leaf's worker IDs below %s: %w", root, err)
 	}
 	return trees, nil
 }

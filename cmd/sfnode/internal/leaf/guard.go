@@ -25,28 +25,28 @@ type Guard struct {
 
 // Vet returns the worker range to join with, or refuses the settings. They are
 // stored if the cluster exists, and rangeChosen if stored or given by the user.
-func (g *Guard) Vet(ctx context.Context, settings cluster.Settings, stored, rangeChosen bool) (cluster.Range, error) {
+// The warning is empty unless Leaf seems to be elsewhere.
+func (g *Guard) Vet(ctx context.Context, settings cluster.Settings, stored, rangeChosen bool) (workers cluster.Range, warning string, err error) {
 	if err := CheckLayout(settings.Layout); err != nil {
-		return cluster.Range{}, fmt.Errorf("%w: %w", lease.ErrRefused, err)
+		return cluster.Range{}, "", fmt.Errorf("%w: %w", lease.ErrRefused, err)
 	}
 	trees, err := g.Ensemble.Trees(ctx)
 	if err != nil {
-		return cluster.Range{}, err
+		return cluster.Range{}, "", err
 	}
 	suggested, found := trees.Suggest()
 	if len(trees) == 0 && !rangeChosen { // the first Leaf node to start would be worker 0
 		settings.Workers = suggested
 	}
 	if named := g.Ensemble.namedTree(); !slices.ContainsFunc(trees, func(tree leaftree.Tree) bool { return tree.Path == named }) {
-		g.Log.Warn("no Leaf node has registered; if Leaf is running, check leaf.name and its ZooKeeper address",
-			"path", hclog.Quote(named), "workers", settings.Workers.String())
+		warning = fmt.Sprintf("no Leaf node has registered at %q; if Leaf is running, check leaf.name and its ZooKeeper address", named)
 	}
 	var clash string
 	switch standing := trees.Standing(settings.Workers); {
 	case standing.Shared != "":
 		clash = "overlaps Leaf's worker IDs " + standing.Shared
 	case standing.Headroom > 0 || stored: // a running cluster must still be able to restart
-		return settings.Workers, nil
+		return settings.Workers, warning, nil
 	case settings.Workers.Contains(standing.Next):
 		clash = fmt.Sprintf("holds %d, the worker ID of the next Leaf node at %s", standing.Next, standing.Tree)
 	default:
@@ -58,7 +58,7 @@ func (g *Guard) Vet(ctx context.Context, settings cluster.Settings, stored, rang
 	} else if stored {
 		advice = fmt.Sprintf("move the cluster with `sfnode cluster resize --workers %v`", suggested)
 	}
-	return cluster.Range{}, fmt.Errorf("%w: worker range %v %s; %s", lease.ErrRefused, settings.Workers, clash, advice)
+	return cluster.Range{}, "", fmt.Errorf("%w: worker range %v %s; %s", lease.ErrRefused, settings.Workers, clash, advice)
 }
 
 // Watch reads the trees when they change, and every second, until ctx ends. It

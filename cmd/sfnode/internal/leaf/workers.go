@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sfnode/sfnode/internal/abridge"
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/leaftree"
 	"github.com/sfnode/sfnode/snowflake"
@@ -45,7 +46,7 @@ func (t Trees) Standing(workers cluster.Range) Standing {
 			headroom = 0
 		}
 		if held := slices.DeleteFunc(slices.Clone(tree.Registered), func(worker int) bool { return !workers.Contains(worker) }); len(held) > 0 {
-			shared = append(shared, fmt.Sprintf("%s at %s", abridged(held), tree.Path))
+			shared = append(shared, fmt.Sprintf("[%s] at %s", abridge.List(held), tree.Path))
 		}
 		if nearest.Tree == "" || headroom < nearest.Headroom {
 			nearest = Standing{Headroom: headroom, Tree: tree.Path, Next: tree.Next}
@@ -53,13 +54,6 @@ func (t Trees) Standing(workers cluster.Range) Standing {
 	}
 	nearest.Shared = strings.Join(shared, " and ")
 	return nearest
-}
-
-func abridged(workers []int) string {
-	if len(workers) > 8 {
-		return fmt.Sprintf("[%d … %d], %d in all,", workers[0], workers[len(workers)-1], len(workers))
-	}
-	return fmt.Sprint(workers)
 }
 
 // holderOf returns the path of a tree in which worker is registered, or "".
