@@ -82,7 +82,7 @@ func fenceCommand(config *backend.Config) *cobra.Command {
 	addClusterSettingsFlags(command.Flags(), &settings)
 	command.Flags().DurationVar(&budget, "outage-budget", cluster.DefaultOutageBudget, "the largest --outage-budget that any node has")
 	command.Flags().BoolVar(&replace, "replace", false, "set the fence even if it ends earlier than the present one, to correct a mistake")
-	command.Flags().DurationVar(&skew, "max-clock-skew", cluster.DefaultMaxClockSkew, "the most that any node's clock may be ahead")
+	command.Flags().DurationVar(&skew, "max-clock-skew", cluster.DefaultMaxClockSkew, "the most that any node's clock may be ahead; 0 means 10s, as nodes then assume")
 	return command
 }
 

@@ -67,7 +67,7 @@ func resizeCommand(config *backend.Config) *cobra.Command {
 	flags.StringVar(&workersText, "workers", "", "the new range, as `FIRST-LAST`")
 	flags.Bool("allow-overlap", false, "add worker IDs even if another cluster, Leaf or CosId is known to use them")
 	flags.DurationVar(&wait, "wait", time.Minute, "how long to wait for nodes to move")
-	flags.DurationVar(&skew, "max-clock-skew", cluster.DefaultMaxClockSkew, "the most that the other cluster's clocks may be behind")
+	flags.DurationVar(&skew, "max-clock-skew", cluster.DefaultMaxClockSkew, "the most that the other cluster's clocks may be behind; 0 means 10s, as nodes then assume")
 	return command
 }
 

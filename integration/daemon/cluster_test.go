@@ -52,7 +52,7 @@ func TestClusterFenceKeepsNewDaemonsWaiting(t *testing.T) {
 	onEachStore(t, func(t *testing.T, sh shell) {
 		running := sh.serve()
 		began := time.Now()
-		said := sh.ok("cluster", "fence")
+		said := sh.ok("cluster", "fence", "--max-clock-skew=0") // with the check off, nodes still assume 10 s
 		end := sh.status().FencedUntil
 		require.Contains(t, said, end)
 		endTime, err := time.Parse(time.RFC3339, end)
@@ -65,7 +65,7 @@ func TestClusterFenceKeepsNewDaemonsWaiting(t *testing.T) {
 		waiting.await("/readyz", http.StatusServiceUnavailable, end)
 		running.id()
 
-		sh.ok("cluster", "fence", "--replace", "--outage-budget", "1s", "--max-clock-skew", "0s")
+		sh.ok("cluster", "fence", "--replace", "--outage-budget", "1s", noSkew)
 		waiting.await("/readyz", http.StatusOK, "")
 	})
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
-const noSkew = "--max-clock-skew=0"
+const noSkew = "--max-clock-skew=1ms"
 
 func TestAResizeThatNodesCouldNotFollowIsRefused(t *testing.T) {
 	onEachStore(t, func(t *testing.T, sh shell) {

@@ -7,24 +7,37 @@ import (
 	"slices"
 
 	"github.com/sfnode/sfnode/internal/abridge"
+	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/lease"
 )
 
 // maxFormer is how many earlier ranges the cluster's record keeps.
 const maxFormer = 8
 
-// Resize changes the worker range, unless a node could not follow. With the
-// range that the cluster has, it changes nothing.
+// errNoResize is an answer, so it is not tried again.
+var errNoResize = failure.Permanent("cannot resize")
+
+// amend is update on the cluster's record, through an outage. A lost reply leads to a new read, so change must be harmless to repeat.
+func (c *Cluster) amend(ctx context.Context, change func(stored *Settings) (changed bool, err error)) error {
+	return failure.Retry(ctx, failure.Unavailable, func(ctx context.Context) error {
+		return update(ctx, c.store, c.key, func(stored *Settings, exists bool) (bool, error) {
+			if !exists {
+				return false, fmt.Errorf("%w: %w at %s", errNoResize, ErrAbsent, c.Location())
+			}
+			return change(stored)
+		})
+	})
+}
+
+// Resize changes the worker range, unless a node could not follow.
+// With the range that the cluster has, it changes nothing.
 func (c *Cluster) Resize(ctx context.Context, workers Range, nowMilli int64) error {
 	if err := workers.Check(c.Settings.Layout); err != nil {
 		return err
 	}
 	var resized Settings
-	err := update(ctx, c.store, c.key, func(stored *Settings, exists bool) (bool, error) {
+	err := c.amend(ctx, func(stored *Settings) (bool, error) {
 		defer func() { resized = *stored }()
-		if !exists {
-			return false, fmt.Errorf("%w at %s", ErrAbsent, c.Location())
-		}
 		if stored.Workers == workers {
 			return false, nil
 		}
@@ -37,7 +50,7 @@ func (c *Cluster) Resize(ctx context.Context, workers Range, nowMilli int64) err
 		former := slices.DeleteFunc(slices.Clone(stored.Former), func(r Range) bool { return r == workers })
 		former = append(former, stored.Workers)
 		stored.Former = former[max(len(former)-maxFormer, 0):]
-		stored.Leaving = leaving(append(stored.Leaving, stored.Workers), workers)
+		stored.Leaving, stored.Adding = leaving(append(stored.Leaving, stored.Workers), workers), nil
 		stored.Workers, stored.ResizedAt = workers, max(nowMilli, stored.ResizedAt+1)
 		return true, nil
 	})
@@ -48,26 +61,19 @@ func (c *Cluster) Resize(ctx context.Context, workers Range, nowMilli int64) err
 }
 
 func (c *Cluster) resizedMeanwhile(to Range) error {
-	return fmt.Errorf("another command has just resized cluster %q to %v", c.Name, to)
+	return fmt.Errorf("%w: another command has just resized cluster %q to %v", errNoResize, c.Name, to)
 }
 
-// Announce shows other clusters the worker IDs that a resize is about to add. Of two
-// that announce and then search, at least one sees the other. Call withdraw if no resize follows.
-func (c *Cluster) Announce(ctx context.Context, workers Range) (withdraw func(context.Context) error, err error) {
-	var before, announced []Range
-	err = update(ctx, c.store, c.key, func(stored *Settings, exists bool) (bool, error) {
-		before = slices.Clone(stored.Leaving)
-		stored.Leaving = leaving(append(stored.Leaving, workers), stored.Workers)
-		announced = stored.Leaving
-		return exists, nil
+// Announce shows other clusters the range that a resize wants, or withdraws it if no
+// resize follows. Of two that announce and then search, at least one sees the other.
+func (c *Cluster) Announce(ctx context.Context, workers Range, wanted bool) error {
+	return c.amend(ctx, func(stored *Settings) (bool, error) {
+		stored.Adding = slices.DeleteFunc(stored.Adding, func(r Range) bool { return r == workers })
+		if wanted {
+			stored.Adding = append(stored.Adding[max(len(stored.Adding)+1-maxFormer, 0):], workers)
+		}
+		return true, nil
 	})
-	return func(ctx context.Context) error {
-		return update(ctx, c.store, c.key, func(stored *Settings, exists bool) (bool, error) {
-			untouched := exists && stored.ResizedAt == c.Settings.ResizedAt && slices.Equal(stored.Leaving, announced)
-			stored.Leaving = before
-			return untouched, nil
-		})
-	}, err
 }
 
 // leaving returns at most one range on each side of kept. They cover all of used that lies outside it.
@@ -96,9 +102,9 @@ func (c *Cluster) checkResize(ctx context.Context, workers Range, nowMilli int64
 	})
 	switch {
 	case pinned != "":
-		return fmt.Errorf("pinned nodes outside %v cannot move; restart them with no pin, or with one inside both ranges: %s", workers, pinned)
+		return fmt.Errorf("%w: pinned nodes outside %v cannot move; restart them with no pin, or with one inside both ranges: %s", errNoResize, workers, pinned)
 	case len(held) > workers.Size():
-		return fmt.Errorf("%d worker IDs are in use or reserved, and %v has only %d", len(held), workers, workers.Size())
+		return fmt.Errorf("%w: %d worker IDs are in use or reserved, and %v has only %d", errNoResize, len(held), workers, workers.Size())
 	}
 	return nil
 }
@@ -140,9 +146,9 @@ func (c *Cluster) Vacancy(ctx context.Context, nowMilli int64) (Vacancy, error) 
 
 // MarkVacated lets other clusters see that the worker IDs given up are free, unless there was another resize meanwhile.
 func (c *Cluster) MarkVacated(ctx context.Context) error {
-	return update(ctx, c.store, c.key, func(stored *Settings, _ bool) (bool, error) {
-		pending := stored.Leaving != nil && stored.ResizedAt == c.Settings.ResizedAt
-		stored.Leaving = nil
+	return c.amend(ctx, func(stored *Settings) (bool, error) {
+		pending := len(stored.Leaving)+len(stored.Adding) > 0 && stored.ResizedAt == c.Settings.ResizedAt
+		stored.Leaving, stored.Adding = nil, nil
 		return pending, nil
 	})
 }

@@ -28,9 +28,10 @@ type Settings struct {
 	ResizedAt int64 `json:"resizedAt,omitzero"`
 	// Former has the last ranges before Workers, which nodes may still be configured with.
 	Former []Range `json:"formerWorkers,omitempty"`
-	// Leaving has the worker IDs that were given up and are not known to be free yet, so that other
-	// clusters keep off them. For a moment it also has those that are about to be added.
+	// Leaving has the worker IDs that were given up and are not known to be free yet, so that other clusters keep off them.
 	Leaving []Range `json:"leavingWorkers,omitempty"`
+	// Adding has the ranges that resizes under way want, for the same reason.
+	Adding []Range `json:"addingWorkers,omitempty"`
 }
 
 // UnmarshalJSON checks the format before anything else, since a newer one may

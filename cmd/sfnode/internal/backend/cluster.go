@@ -72,7 +72,8 @@ func (b *Backend) Fence(ctx context.Context, settings ClusterSettings, budget, s
 	if err := errors.Join(err, cluster.CheckTiming(budget, skew)); err != nil {
 		return nil, 0, err
 	}
-	expected.Exact, expected.NotBefore = true, time.Now().Add(budget+skew).UnixMilli()
+	length := time.Duration(cluster.At(b.Leases, b.config.Cluster).Protocol(0, budget, skew).FenceLength()) * time.Millisecond
+	expected.Exact, expected.NotBefore = true, time.Now().Add(length).UnixMilli()
 	// Defaults could give a lost cluster the wrong settings for good, or fence a mistyped one.
 	expected.NoCreate = expected.Layout == nil || expected.Workers == nil
 	opened, err := b.Cluster(ctx, expected)
@@ -82,7 +83,7 @@ func (b *Backend) Fence(ctx context.Context, settings ClusterSettings, budget, s
 	if err != nil {
 		return nil, 0, err
 	}
-	notBefore, err := opened.Fence(ctx, time.Now(), budget+skew, replace)
+	notBefore, err := opened.Fence(ctx, time.Now(), length, replace)
 	return opened, notBefore, err
 }
 

@@ -25,15 +25,14 @@ func (b *Backend) Resize(ctx context.Context, opened *cluster.Cluster, workers c
 		return err
 	}
 	if added := workers.Outside(opened.Settings.Workers); len(added) > 0 && !allowOverlap {
-		withdraw, announceErr := opened.Announce(ctx, workers)
+		if err := opened.Announce(ctx, workers, true); err != nil {
+			return err
+		}
 		defer func() {
-			if err != nil && announceErr == nil {
-				err = errors.Join(err, withdraw(ctx))
+			if err != nil {
+				err = errors.Join(err, opened.Announce(ctx, workers, false))
 			}
 		}()
-		if announceErr != nil {
-			return announceErr
-		}
 		if err := b.refuseOverlap(ctx, opened, added); err != nil {
 			return fmt.Errorf("cluster %q keeps its worker IDs %v: %w", opened.Name, opened.Settings.Workers, err)
 		}
@@ -69,7 +68,7 @@ func (b *Backend) refuseOverlap(ctx context.Context, opened *cluster.Cluster, ad
 func AwaitVacancy(ctx context.Context, opened *cluster.Cluster, skew, limit time.Duration) error {
 	for deadline := time.Now().Add(limit); ; {
 		vacancy, nowMilli, err := readVacancy(ctx, opened)
-		freeFrom := vacancy.UnusedFromMilli + skew.Milliseconds()
+		freeFrom := vacancy.UnusedFromMilli + opened.Protocol(0, 0, skew).Skew()
 		switch late := time.Now().After(deadline); {
 		case err != nil && (late || !failure.IsOutage(err)):
 			return fmt.Errorf("cannot tell whether the worker IDs given up are free; run this command again: %w", err)
@@ -103,7 +102,11 @@ func readVacancy(ctx context.Context, opened *cluster.Cluster) (vacancy cluster.
 
 // clusterTime prefers the store's clock. On ZooKeeper reading it is a write, so the reads after it are fresh.
 func clusterTime(ctx context.Context, opened *cluster.Cluster) (unixMilli int64, err error) {
-	now, err := opened.StoreTime(ctx)
+	var now time.Time
+	err = failure.Retry(ctx, failure.Unavailable, func(ctx context.Context) (err error) {
+		now, err = opened.StoreTime(ctx)
+		return err
+	})
 	if now.IsZero() {
 		now = time.Now()
 	}
