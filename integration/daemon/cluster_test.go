@@ -87,7 +87,7 @@ func TestClusterForgetLetsANodeStartBehindAWrongRecord(t *testing.T) {
 	store, err := coordinator.Open([]string{address}, coordinator.Config{})
 	fixture.Must(t, err)
 	defer store.Close()
-	opened, err := cluster.Open(t.Context(), store, "default", cluster.Expectation{})
+	opened, err := cluster.Open(t.Context(), store, "default", cluster.Expectation{AllowOverlap: true})
 	require.NoError(t, err)
 	require.NoError(t, opened.Remember(t.Context(), "api/1", cluster.NameRecord{Timestamp: time.Now().Add(time.Hour).UnixMilli()}))
 

@@ -49,7 +49,7 @@ func (d daemon) keepAsking(client string, paths ...string) {
 // embed runs a node under load in this process, and returns it with the URL of its metrics.
 func embed(t *testing.T, zkAddress string) (*node.Node, string) {
 	t.Helper()
-	n, err := node.JoinContext(fixture.Context(t), []string{zkAddress}, node.WithWorkerID(3))
+	n, err := node.JoinContext(fixture.Context(t), []string{zkAddress}, node.WithWorkerID(3), node.WithAllowOverlap())
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = n.Close() })
 	ids, registry := nodeprom.Count(n), prometheus.NewRegistry()

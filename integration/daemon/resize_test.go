@@ -137,3 +137,38 @@ func TestANodeThatJoinedAnOldRangeAfterALossStopsWhenTheRangeIsPutBack(t *testin
 	stray.awaitLog("out of the cluster's range")
 	stray.await("/v1/id", http.StatusServiceUnavailable, "")
 }
+
+func TestAResizeAssumesTheSkewThatNodesDo(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t)
+	sh.ok("cluster", "init", "--workers", "0-3")
+	resize := fixture.Process(t, sh.command("cluster", "resize", "--workers", "0", "--max-clock-skew=0"))
+	began := time.Now()
+	code, err := resize.Wait(fixture.Context(t))
+	require.NoError(t, err)
+	require.Zero(t, code, resize.Output())
+	require.Greater(t, time.Since(began), 9*time.Second)
+}
+
+func TestAResizeWhoseReplyIsLostFinishes(t *testing.T) {
+	t.Parallel()
+	proxy := fixture.Proxy(t, shared.Server(t).Addr())
+	sh := newShell(t).with("SFNODE_ZK=" + proxy.Addr() + newChroot())
+	sh.ok("cluster", "init", "--workers", "0-3")
+	trap := proxy.LoseReply("resizedAt")
+	require.Contains(t, sh.ok("cluster", "resize", "--workers", "0-1", noSkew), "Another cluster may use")
+	require.NoError(t, trap.Wait(fixture.Context(t)))
+	require.Equal(t, 1, sh.status().Range.Last)
+}
+
+func TestACommandCreatesAnOverlappingClusterOnlyIfAllowed(t *testing.T) {
+	t.Parallel()
+	// Other tests' clusters share the server, but none has these worker IDs.
+	sh := newZooKeeperShell(t).with("SFNODE_ALLOW_OVERLAP=false", "SFNODE_LAYOUT=sonyflake", "SFNODE_WORKERS=50000-50009")
+	sh.ok("cluster", "init")
+	sh = sh.with("SFNODE_CLUSTER=typo")
+	sh.doctor().has("failure", "overlap", "/sfnode/default (50000-50009)")
+	sh.fails("/sfnode/default (50000-50009)", "segment", "create", "orders")
+	sh.ok("sequence", "create", "invoices", "--allow-overlap")
+	sh.ok("cluster", "fence", "--cluster", "lost")
+}

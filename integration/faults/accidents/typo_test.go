@@ -20,8 +20,11 @@ import (
 
 func TestMistyped(t *testing.T) {
 	eachStore(t, func(t *testing.T, on store) {
-		t.Run("WithNoCreate", func(t *testing.T) { mistypedWithNoCreate(newScene(t, on)) })
-		t.Run("WithCreate", func(t *testing.T) { mistypedWithCreate(newScene(t, on)) })
+		t.Run("ByDefault", func(t *testing.T) {
+			mistypedAndRefused(newScene(t, on), "--allow-overlap=false", "could issue the same IDs as")
+		})
+		t.Run("WithNoCreate", func(t *testing.T) { mistypedAndRefused(newScene(t, on), "--no-create", "does not exist") })
+		t.Run("WithAllowOverlap", func(t *testing.T) { mistypedWithCreate(newScene(t, on)) })
 	})
 }
 
@@ -37,19 +40,18 @@ func (s *scene) typos(count int) (typos [][]string) {
 	return typos
 }
 
-// mistypedWithNoCreate runs daemons as the deployment files do.
-func mistypedWithNoCreate(s *scene) {
+func mistypedAndRefused(s *scene, flag, cause string) {
 	s.mustInit(s.cluster, "0-1")
 	var strays []*fleet.Daemon
 	for i, typo := range s.typos(2) {
-		strays = append(strays, s.start(fmt.Sprint("stray-", i), append(typo, "--no-create")...))
+		strays = append(strays, s.start(fmt.Sprint("stray-", i), append(typo, flag)...))
 	}
-	s.join("right", "--no-create")
+	s.join("right", flag)
 	for _, d := range strays {
 		code, err := d.Process.Wait(fixture.Context(s))
 		require.NoError(s, err)
 		assert.Equal(s, 1, code)
-		assert.Contains(s, d.Process.Output(), "does not exist")
+		assert.Contains(s, d.Process.Output(), cause)
 		assert.Zero(s, d.Stats().IDs)
 	}
 }
@@ -59,14 +61,11 @@ func mistypedWithCreate(s *scene) {
 	s.mustInit(s.cluster, "0-1023")
 	var strays []*fleet.Daemon
 	for i, typo := range s.typos(4) {
-		strays = append(strays, s.start(fmt.Sprint("stray-", i), typo...))
+		strays = append(strays, s.start(fmt.Sprint("stray-", i), append(typo, "--allow-overlap")...))
 	}
 	s.awaitIssuing(strays...)
 	for _, d := range strays {
-		assert.Regexp(s, `\[WARN\].*created a new cluster`, d.Process.Output())
-	}
-	if s.store.url == nil {
-		assert.Regexp(s, `overlaps=.*/sfnode/`+s.cluster, strays[0].Process.Output(), "it names the cluster that was meant")
+		assert.Regexp(s, `\[WARN\].*created a new cluster.*overlaps=`, d.Process.Output())
 	}
 	// Two of four draws from 1,024 are equal once in 170 runs; under three values come once in 150,000.
 	workers := s.fleet.Report().Workers

@@ -47,7 +47,7 @@ func (w secretWatch) Write(text []byte) (int, error) {
 // tryJoin watches the log at its most talkative, the error and the status for passwords.
 func tryJoin(ctx context.Context, t *testing.T, address string, options ...node.Option) (*node.Node, error) {
 	watch := secretWatch{t}
-	options = append(options, node.WithLogger(hclog.New(&hclog.LoggerOptions{Level: hclog.Trace, Output: watch})))
+	options = append(options, node.WithAllowOverlap(), node.WithLogger(hclog.New(&hclog.LoggerOptions{Level: hclog.Trace, Output: watch})))
 	n, err := node.JoinContext(ctx, []string{address}, options...)
 	if err != nil {
 		fmt.Fprintf(watch, "%+v", err)

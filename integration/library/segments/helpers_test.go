@@ -24,7 +24,7 @@ func initCluster(t *testing.T, address string, config zk.Config) {
 	fixture.Must(t, err)
 	defer store.Close()
 	fixture.Eventually(t, func() error {
-		_, err := cluster.Open(fixture.Context(t), store, clusterName, cluster.Expectation{})
+		_, err := cluster.Open(fixture.Context(t), store, clusterName, cluster.Expectation{AllowOverlap: true})
 		return err
 	})
 }

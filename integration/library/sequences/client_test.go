@@ -58,7 +58,7 @@ func TestCreateNeverLeavesAClusterWithoutItsSettings(t *testing.T) {
 	require.ErrorIs(t, client.Create(t.Context(), path), sequencezk.ErrNotFound)
 	require.ErrorIs(t, client.Create(t.Context(), "/sfnode/shop"), sequencezk.ErrRefused)
 
-	member, err := node.Join([]string{addr + chroot}, node.WithCluster("shop"))
+	member, err := node.Join([]string{addr + chroot}, node.WithCluster("shop"), node.WithAllowOverlap())
 	fixture.Must(t, err)
 	defer member.Close()
 	fixture.Must(t, client.Create(t.Context(), path))

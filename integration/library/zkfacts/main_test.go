@@ -40,7 +40,7 @@ func seededCluster(name string, workers int) []testbed.Znode {
 }
 
 func tryJoin(t *testing.T, addr, cluster string, options ...node.Option) (*node.Node, error) {
-	n, err := node.JoinContext(fixture.Context(t), []string{addr}, append(options, node.WithCluster(cluster), node.WithName(rand.Text()))...)
+	n, err := node.JoinContext(fixture.Context(t), []string{addr}, append(options, node.WithAllowOverlap(), node.WithCluster(cluster), node.WithName(rand.Text()))...)
 	if err == nil {
 		t.Cleanup(func() { _ = n.Close() })
 	}

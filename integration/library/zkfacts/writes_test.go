@@ -175,7 +175,7 @@ func TestAnOversizedRequestFailsAloneAndOursAreSmall(t *testing.T) {
 
 	// No text grows more than this when it is escaped for a path or for JSON.
 	longest := strings.Repeat("<", 255)
-	n, err := node.JoinContext(fixture.Context(t), []string{server(t)}, node.WithCluster(longest), node.WithName(longest), node.WithAddress(longest))
+	n, err := node.JoinContext(fixture.Context(t), []string{server(t)}, node.WithAllowOverlap(), node.WithCluster(longest), node.WithName(longest), node.WithAddress(longest))
 	require.NoError(t, err)
 	require.NoError(t, n.Close())
 }

@@ -162,27 +162,6 @@ func TestNewClustersStartAtRandomWorkerIDs(t *testing.T) {
 	assert.GreaterOrEqual(t, len(slices.Compact(slices.Clone(workers))), clusters/2, "got %v", workers)
 }
 
-func TestCreatingAClusterNamesTheOthersThatShareItsWorkerIDs(t *testing.T) {
-	t.Parallel()
-	z, log := newTree(t), &logBook{}
-	chroot := func(name string) tree { return tree{t, z.server, z.root + name} }
-	server := fixture.ZooKeeper(t, shared.Config) // of its own, so that the search sees no other test
-	z.server = server.Addr()
-	chroot("/ids").join(node.WithWorkers(0, 511))
-	chroot("/ids").join(node.WithCluster("west"), node.WithWorkers(512, 1023))
-	conn := fixture.Conn(t, z.server)
-	for _, path := range []string{"/snowflake", "/snowflake/app", "/snowflake/app/forever", "/snowflake/app/forever/a", "/snowflake/app/forever/b"} {
-		_, err := conn.Create(path, nil, zk.FlagPersistent, zk.WorldACL(zk.PermAll))
-		fixture.Must(t, err)
-	}
-	fixture.Must(t, conn.Delete("/snowflake/app/forever/b", -1))
-
-	chroot("/idz").join(log.option(), node.WithWorkers(1, 100))
-	warning := log.await(t, "created a new cluster")
-	assert.Contains(t, warning, "[WARN]")
-	assert.Contains(t, warning, `overlaps="/snowflake/app/forever (0-1), `+z.root+`/ids/sfnode/default (0-511)"`)
-}
-
 func TestJoiningWarnsOfLeafWorkerIDsInTheRange(t *testing.T) {
 	t.Parallel()
 	z, log := newTree(t), &logBook{}
@@ -203,7 +182,7 @@ func TestAShortDeadlineShortensTheWaitForLife(t *testing.T) {
 	fixture.Eventually(t, func() error { // a busy machine may need more than one try
 		ctx, cancel := context.WithTimeout(t.Context(), 900*time.Millisecond)
 		defer cancel()
-		n, err := node.JoinContext(ctx, z.addrs(), node.WithCluster(time.Now().String()))
+		n, err := node.JoinContext(ctx, z.addrs(), node.WithCluster(time.Now().String()), node.WithAllowOverlap())
 		if err != nil {
 			return err
 		}
@@ -221,10 +200,10 @@ func (e exposing) Unwrap() lease.Store { return e.Store }
 func TestAWrappedStoreKeepsItsClockCheckOrSaysThatItHasNone(t *testing.T) {
 	t.Parallel()
 	z, log := newTree(t), &logBook{}
-	_, err := node.New(t.Context(), exposing{exposing{z.store()}}, node.WithClock(clockOffBy(10*365*24*time.Hour)))
+	_, err := node.New(t.Context(), exposing{exposing{z.store()}}, node.WithAllowOverlap(), node.WithClock(clockOffBy(10*365*24*time.Hour)))
 	require.ErrorIs(t, err, node.ErrClockSkew)
 
-	n, err := node.New(t.Context(), hiding{z.store()}, log.option())
+	n, err := node.New(t.Context(), hiding{z.store()}, log.option(), node.WithAllowOverlap())
 	require.NoError(t, err)
 	assert.Contains(t, log.await(t, "clock is not checked"), "Unwrap")
 	assert.Contains(t, log.await(t, "does not wait for the fence"), "Unwrap")

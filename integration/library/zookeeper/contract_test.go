@@ -47,8 +47,8 @@ func TestHoldReplacesTheSeatOfAnEarlierSession(t *testing.T) {
 }
 
 func TestJoinWithNoOptions(t *testing.T) {
-	z := newTree(t)
-	n, err := node.Join([]string{z.server})
+	t.Parallel()
+	n, err := node.Join([]string{fixture.ZooKeeper(t, shared.Config).Addr()})
 	fixture.Must(t, err)
 	parts, err := snowflake.Twitter().Decode(next(t, n))
 	require.NoError(t, errors.Join(err, n.Status().Err))

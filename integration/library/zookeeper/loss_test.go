@@ -20,7 +20,7 @@ func (z tree) joinThroughProxy(name string, options ...node.Option) (n *node.Nod
 	proxy = fixture.Proxy(z.t, z.server)
 	z.server = proxy.Addr()
 	fixture.Eventually(z.t, func() (err error) {
-		n, err = node.Join(z.addrs(), append(options, node.WithName(name), node.WithWorkers(0, 0),
+		n, err = node.Join(z.addrs(), append(options, node.WithName(name), node.WithWorkers(0, 0), node.WithAllowOverlap(),
 			node.WithOutageBudget(2*time.Second), node.WithZKSessionTimeout(time.Second))...)
 		return err
 	})

@@ -43,7 +43,7 @@ func (z tree) addrs() []string { return []string{z.server + z.root} }
 func (z tree) tryJoin(options ...node.Option) (*node.Node, error) {
 	ctx, cancel := context.WithTimeout(z.t.Context(), fixture.Patience)
 	defer cancel()
-	return node.JoinContext(ctx, z.addrs(), append(slices.Clip(options), node.WithZKSessionTimeout(time.Minute))...)
+	return node.JoinContext(ctx, z.addrs(), append(slices.Clip(options), node.WithZKSessionTimeout(time.Minute), node.WithAllowOverlap())...)
 }
 
 func (z tree) join(options ...node.Option) *node.Node {
