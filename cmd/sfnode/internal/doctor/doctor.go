@@ -6,6 +6,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/daemon"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
@@ -29,7 +31,7 @@ type exam struct {
 	certificates certificates
 
 	// From the check of the settings.
-	stores *backend.Inspection
+	stores *backend.Backend
 	node   daemon.Member
 
 	// From the check of the cluster. Cluster is nil if it does not exist yet.
@@ -84,11 +86,13 @@ func (e *exam) checkSettings(remarks []string) (result findings) {
 	if e.node, err = config.Check(absent{}, e.certificates.noteOwn); err != nil {
 		return refusedSettings(err)
 	}
-	if e.stores, err = backend.Inspect(config.Backend, config.Parts(), e.certificates.follow); err != nil {
+	parts := config.Parts()
+	parts.Inspect = e.certificates.follow
+	if e.stores, err = backend.Open(config.Backend, parts, hclog.NewNullLogger()); err != nil {
 		return refusedSettings(err)
 	}
 	if path := config.Backend.LeafConfig; path != "" {
-		ofLeaf, _ := leaf.Read(path) // Inspect has just read it
+		ofLeaf, _ := leaf.Read(path) // Open has just read it
 		remarks = append(remarks, ofLeaf.Warnings...)
 	}
 	result = passed("the flags, the variables and the files that they name are valid")

@@ -45,7 +45,7 @@ func (e *exam) writtenKeys() (keys []string) {
 	return keys
 }
 
-func (e *exam) startServerChecks(server backend.InspectedServer) (reached *check) {
+func (e *exam) startServerChecks(server backend.Server) (reached *check) {
 	use := storeurl.Use{Counters: server.HasCounters}
 	if keys := e.writtenKeys(); server.HasCluster && len(keys) > 0 {
 		use.Records = keys[0]
