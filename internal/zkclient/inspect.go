@@ -67,3 +67,10 @@ func (c *Client) MayWrite(ctx context.Context, fullPath string) error {
 		return nil
 	})
 }
+
+// Only returns a Client of its own that uses just one of the servers.
+func (c *Client) Only(server string) (*Client, error) {
+	config := c.config
+	config.Addresses = []string{server + c.chroot}
+	return New(config)
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/sfnode/sfnode/internal/abridge"
 	"github.com/sfnode/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/internal/pathname"
+	"github.com/sfnode/sfnode/internal/zkpath"
 	"github.com/sfnode/sfnode/lease"
 )
 
@@ -37,6 +38,9 @@ func (e *exam) startZooKeeperChecks() (reached *check) {
 			e.certificates.noteOutdated("ZooKeeper", err)
 			return judgeSummary(summary, err, len(client.Servers()))
 		}, reached)
+	}
+	if len(client.Servers()) > 1 {
+		e.start("agreement", where, e.checkAgreement, reached)
 	}
 	e.start("credentials", where, e.checkZooKeeperRights, reached)
 	e.start("acls", where, e.checkACLs, reached)
@@ -82,13 +86,13 @@ func (e *exam) checkZooKeeperRights(ctx context.Context) findings {
 	own := pathname.Escape(config.Cluster)
 	keys := e.writtenKeys()
 	if !e.config.NoSnowflake {
-		keys = append(keys, own+"/workers")
+		keys = append(keys, own+"/"+zkpath.Workers)
 	}
 	if !e.config.NoSegments && len(config.SegmentURLs) == 0 {
-		keys = append(keys, own+"/segments")
+		keys = append(keys, own+"/"+zkpath.Segments)
 	}
 	if len(keys) == 0 {
-		keys = append(keys, own+"/sequences")
+		keys = append(keys, own+"/"+zkpath.Sequences)
 	}
 	for _, key := range keys {
 		if err := e.stores.Session.MayWrite(ctx, e.stores.Leases.Locate(key)); err != nil {
