@@ -15,6 +15,7 @@ import (
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/daemon"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
+	"github.com/sfnode/sfnode/internal/asynclog"
 	"github.com/sfnode/sfnode/snowflake"
 )
 
@@ -49,7 +50,7 @@ func serveCommand() *cobra.Command {
 			defer stop()
 			// A later signal kills at once, but not the echo of a supervisor that also signals the process group.
 			context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
-			switch err := daemon.Run(ctx, config, daemon.Output{Stdout: command.OutOrStdout(), Stderr: stderr, Log: log}, hangups); {
+			switch err := daemon.Run(ctx, config, daemon.Output{Stdout: command.OutOrStdout(), Stderr: stderr, Log: asynclog.Direct(log)}, hangups); {
 			case err == nil:
 				return nil
 			case logFormat == "json" && log.IsError():

@@ -2,7 +2,7 @@
 package asynclog
 
 import (
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -15,27 +15,32 @@ const (
 	maxFlushWait = 250 * time.Millisecond
 )
 
-// Logger hands its lines to another logger in order, from a goroutine that runs only while some wait.
+// Logger hands its lines to another logger through a [Queue].
 type Logger struct {
 	hclog.Logger
-	queue *queue
+	// backlog is nil for a logger that cannot block.
+	backlog *backlog
 }
 
-type queue struct {
-	mu      sync.Mutex
-	lines   []func()
-	dropped int
-	// drained is closed when the goroutine ends, and is nil while none runs.
-	drained chan struct{}
+type backlog struct {
+	Queue
+	root    hclog.Logger
+	dropped atomic.Int64
 }
 
-// New wraps logger, which may be nil for silence.
+// New wraps logger, which may be nil for silence. A Logger stays as it is.
 func New(logger hclog.Logger) Logger {
-	if logger == nil {
-		return Logger{Logger: hclog.NewNullLogger()}
+	switch logger := logger.(type) {
+	case nil:
+		return Direct(hclog.NewNullLogger())
+	case Logger:
+		return logger
 	}
-	return Logger{Logger: logger, queue: &queue{}}
+	return Logger{logger, &backlog{root: logger}}
 }
+
+// Direct marks a logger whose output has a Queue already.
+func Direct(logger hclog.Logger) Logger { return Logger{Logger: logger} }
 
 // These are the methods of hclog.Logger that write, or make another logger.
 
@@ -44,60 +49,28 @@ func (l Logger) Debug(message string, args ...any) { l.enqueue(l.Logger.Debug, m
 func (l Logger) Info(message string, args ...any)  { l.enqueue(l.Logger.Info, message, args) }
 func (l Logger) Warn(message string, args ...any)  { l.enqueue(l.Logger.Warn, message, args) }
 func (l Logger) Error(message string, args ...any) { l.enqueue(l.Logger.Error, message, args) }
-func (l Logger) With(args ...any) hclog.Logger     { return Logger{l.Logger.With(args...), l.queue} }
-func (l Logger) Named(name string) hclog.Logger    { return Logger{l.Logger.Named(name), l.queue} }
+func (l Logger) With(args ...any) hclog.Logger     { return Logger{l.Logger.With(args...), l.backlog} }
+func (l Logger) Named(name string) hclog.Logger    { return Logger{l.Logger.Named(name), l.backlog} }
 
 // Flush waits a moment for the queued lines, so that they precede what the caller does next.
 func (l Logger) Flush() {
-	if l.queue == nil {
-		return
-	}
-	l.queue.mu.Lock()
-	drained := l.queue.drained
-	l.queue.mu.Unlock()
-	if drained != nil {
-		select {
-		case <-drained:
-		case <-time.After(maxFlushWait):
-		}
+	if l.backlog != nil {
+		l.backlog.Flush(maxFlushWait)
 	}
 }
 
 func (l Logger) enqueue(write func(string, ...any), message string, args []any) {
-	q := l.queue
-	if q == nil {
+	b := l.backlog
+	if b == nil {
+		write(message, args...)
 		return
 	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if len(q.lines) == maxQueued {
-		q.dropped++
-		return
+	queued := b.Add(maxQueued, func() {
+		if write(message, args...); b.IsEmpty() && b.dropped.Load() > 0 {
+			b.root.Warn("the logger was blocked, so lines were dropped", "count", b.dropped.Swap(0))
+		}
+	})
+	if !queued {
+		b.dropped.Add(1)
 	}
-	q.lines = append(q.lines, func() { write(message, args...) })
-	if q.drained == nil {
-		q.drained = make(chan struct{})
-		go func() {
-			for line := l.next(); line != nil; line = l.next() {
-				line()
-			}
-		}()
-	}
-}
-
-// next returns nil once all is written, and the goroutine must end.
-func (l Logger) next() (line func()) {
-	q := l.queue
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	switch dropped := q.dropped; {
-	case len(q.lines) > 0:
-		line, q.lines = q.lines[0], q.lines[1:]
-	case dropped > 0:
-		line, q.dropped = func() { l.Logger.Warn("the logger was blocked, so lines were dropped", "count", dropped) }, 0
-	default:
-		close(q.drained)
-		q.drained = nil
-	}
-	return line
 }

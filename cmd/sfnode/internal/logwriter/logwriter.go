@@ -7,6 +7,8 @@ import (
 	"io"
 	"sync/atomic"
 	"time"
+
+	"github.com/sfnode/sfnode/internal/asynclog"
 )
 
 const (
@@ -22,34 +24,26 @@ const (
 // ErrBehind reports a line that was dropped because too many are waiting.
 var ErrBehind = errors.New("the log's reader is too slow")
 
-type entry struct {
-	line    []byte
-	written chan error
-}
-
 // Writer takes one line for each call of Write. It is safe for concurrent use.
 type Writer struct {
-	out              io.Writer
-	queue            chan entry
-	closing, stopped chan struct{}
-	queuedBytes      atomic.Int64
-	behind           atomic.Bool
-	dropped          atomic.Int64
+	out         io.Writer
+	queue       asynclog.Queue
+	queuedBytes atomic.Int64
+	behind      atomic.Bool
+	dropped     atomic.Int64
 	// midLine is set while out ends with a part of a line.
 	midLine bool
 }
 
 // New returns a Writer to out, which must be closed.
-func New(out io.Writer) *Writer {
-	w := &Writer{out: out, queue: make(chan entry, maxQueuedLines), closing: make(chan struct{}), stopped: make(chan struct{})}
-	go w.run()
-	return w
-}
+func New(out io.Writer) *Writer { return &Writer{out: out} }
 
 // Write returns once line is written, or within maxWait. An error means that it is lost.
 func (w *Writer) Write(line []byte) (int, error) {
-	e := entry{line: bytes.Clone(line), written: make(chan error, 1)}
-	if !w.enqueue(e) {
+	line = bytes.Clone(line)
+	size, written := int64(len(line)), make(chan error, 1)
+	if w.queuedBytes.Add(size)-size >= maxQueuedBytes || !w.queue.Add(maxQueuedLines, func() { written <- w.write(line) }) {
+		w.queuedBytes.Add(-size)
 		w.dropped.Add(1)
 		return 0, ErrBehind
 	}
@@ -57,7 +51,7 @@ func (w *Writer) Write(line []byte) (int, error) {
 		return len(line), nil
 	}
 	select {
-	case err := <-e.written:
+	case err := <-written:
 		if err != nil {
 			return 0, err
 		}
@@ -67,48 +61,14 @@ func (w *Writer) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func (w *Writer) enqueue(e entry) bool {
-	if w.queuedBytes.Load() >= maxQueuedBytes {
-		return false
-	}
-	select {
-	case w.queue <- e:
-		w.queuedBytes.Add(int64(len(e.line)))
-		return true
-	default:
-		return false
-	}
-}
-
 // Dropped counts the lines that were lost, or written only in part.
 func (w *Writer) Dropped() int64 { return w.dropped.Load() }
 
 // Close gives the waiting lines up to a second.
-func (w *Writer) Close() {
-	close(w.closing)
-	select {
-	case <-w.stopped:
-	case <-time.After(closeWait):
-	}
-}
+func (w *Writer) Close() { w.queue.Flush(closeWait) }
 
-func (w *Writer) run() {
-	defer close(w.stopped)
-	for {
-		select {
-		case e := <-w.queue:
-			w.write(e)
-		case <-w.closing:
-			for len(w.queue) > 0 {
-				w.write(<-w.queue)
-			}
-			return
-		}
-	}
-}
-
-func (w *Writer) write(e entry) {
-	text := e.line
+func (w *Writer) write(line []byte) error {
+	text := line
 	if w.midLine {
 		text = append([]byte{'\n'}, text...)
 	}
@@ -119,9 +79,9 @@ func (w *Writer) write(e entry) {
 	if err != nil {
 		w.dropped.Add(1)
 	}
-	w.queuedBytes.Add(-int64(len(e.line)))
-	if len(w.queue) == 0 {
+	w.queuedBytes.Add(-int64(len(line)))
+	if w.queue.IsEmpty() {
 		w.behind.Store(false)
 	}
-	e.written <- err
+	return err
 }
