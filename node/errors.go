@@ -15,7 +15,7 @@ var (
 	ErrClusterFull = cluster.ErrFull
 	// ErrFenced reports that joining is barred until a later time, because the
 	// store has lost data or an operator has said so.
-	ErrFenced error = failure.Temporary("the cluster is fenced")
+	ErrFenced error = failure.Fenced
 )
 
 // Errors that need a person. Test for them with errors.Is.
@@ -24,9 +24,9 @@ var (
 	// node's, or is still reserved by one that was killed. It names the holder.
 	ErrWorkerTaken = cluster.ErrWorkerTaken
 	// ErrClockBehind reports a clock that is behind a time that the node has already used.
-	ErrClockBehind error = failure.Permanent("the clock is behind")
+	ErrClockBehind error = failure.ClockBehind
 	// ErrClockSkew reports a clock that is too far from the store's.
-	ErrClockSkew error = failure.Permanent("the clock disagrees with the store's")
+	ErrClockSkew error = failure.ClockSkew
 	// ErrRefused reports bad options or credentials, a layout or worker range
 	// that is not the cluster's, a missing cluster, or damaged records.
 	ErrRefused = lease.ErrRefused

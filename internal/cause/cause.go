@@ -5,9 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
-	"github.com/sfnode/sfnode/node"
-	"github.com/sfnode/sfnode/segment"
 	"github.com/sfnode/sfnode/snowflake"
 )
 
@@ -31,14 +30,13 @@ var causes = [...]struct {
 	{NotFound, []error{failure.NotFound}},
 	{"exhausted", []error{failure.Exhausted, snowflake.ErrExhausted}},
 	{"overloaded", []error{ErrOverloaded, snowflake.ErrOverloaded}},
-	{"cluster_full", []error{node.ErrClusterFull}},
-	{"worker_taken", []error{node.ErrWorkerTaken}},
-	{"fenced", []error{node.ErrFenced}},
-	{"clock_behind", []error{node.ErrClockBehind}},
-	{"clock_skew", []error{node.ErrClockSkew}},
+	{"cluster_full", []error{cluster.ErrFull}},
+	{"worker_taken", []error{cluster.ErrWorkerTaken}},
+	{"fenced", []error{failure.Fenced}},
+	{"clock_behind", []error{failure.ClockBehind}},
+	{"clock_skew", []error{failure.ClockSkew}},
 	{Unavailable, []error{failure.Unavailable}},
 	{"shutting_down", []error{failure.Closed}},
-	{"refused", []error{failure.Refused, segment.ErrMismatch, snowflake.ErrOutOfRange}},
 }
 
 // Of returns the code of err.
@@ -47,6 +45,9 @@ func Of(err error) string {
 		if slices.ContainsFunc(cause.errs, func(member error) bool { return errors.Is(err, member) }) {
 			return cause.code
 		}
+	}
+	if !failure.Retryable(err) || errors.Is(err, snowflake.ErrOutOfRange) {
+		return "refused"
 	}
 	return Unavailable
 }

@@ -20,6 +20,13 @@ var (
 	Invalid = &Sentinel{text: "invalid argument", remedy: needsPerson, broader: Refused}
 )
 
+// The meanings that only node exports. They are here so that package cause can tell them apart.
+var (
+	Fenced      = Temporary("the cluster is fenced")
+	ClockBehind = Permanent("the clock is behind")
+	ClockSkew   = Permanent("the clock disagrees with the store's")
+)
+
 // remedy is what cures a failure. It is an error so that errors.Is can search for it.
 type remedy string
 

@@ -19,9 +19,9 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/storeurl"
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
-	"github.com/sfnode/sfnode/internal/storeurl"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/segment"
 )

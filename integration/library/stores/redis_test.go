@@ -7,9 +7,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/storeurl"
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
-	"github.com/sfnode/sfnode/internal/storeurl"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/node"
 	"github.com/sfnode/sfnode/segment"

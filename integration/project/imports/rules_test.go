@@ -68,6 +68,14 @@ func rules() []rule {
 		forbids:  func(_, reached string) bool { return storeOf(reached) != "" },
 		breaches: []edge{{"./segment", "./store/sql", false}, {"./lease/leasetest", "./node", false}},
 	}, {
+		name:    "internal packages lie below the public ones",
+		governs: func(pkg string) bool { return within(pkg, "./internal") },
+		reach:   code,
+		forbids: func(_, reached string) bool {
+			return within(reached, "./node", "./segment", "./sequencezk", "./store", "./coordinator", "./cmd")
+		},
+		breaches: []edge{{"./internal/cause", "./node", false}, {"./internal/journal", "./segment", false}},
+	}, {
 		name:     "stores import no other store",
 		governs:  func(pkg string) bool { return storeOf(pkg) != "" },
 		reach:    code,
@@ -106,8 +114,8 @@ func rules() []rule {
 
 func TestInternalHoldsOnlyWhatThePublicPackagesNeed(t *testing.T) {
 	g := readGraph(t)
-	// The tests of the stores open them as the command does, and the other two are for tests alone.
-	roots := []string{"./internal/storeurl", "./internal/memstore", "./internal/simulation"}
+	// These two are for tests alone.
+	roots := []string{"./internal/memstore", "./internal/simulation"}
 	for pkg := range g.code {
 		if !within(pkg, "./internal", "./cmd", "./integration", "./examples") {
 			roots = append(roots, pkg)

@@ -13,8 +13,8 @@ import (
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/storeurl"
 	"github.com/sfnode/sfnode/coordinator"
-	"github.com/sfnode/sfnode/internal/storeurl"
 	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/segment"

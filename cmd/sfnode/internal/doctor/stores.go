@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
+	"github.com/sfnode/sfnode/cmd/sfnode/storeurl"
 	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/internal/pathname"
-	"github.com/sfnode/sfnode/internal/storeurl"
 )
 
 const durabilityAdvice = `change the server's settings; see "Durability" in docs/reference/stores.md`

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/sfnode/sfnode/internal/storeurl"
+	"github.com/sfnode/sfnode/cmd/sfnode/storeurl"
 )
 
 func TestAddressIsOneForEachStore(t *testing.T) {
