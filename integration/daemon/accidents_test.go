@@ -34,17 +34,6 @@ func TestEveryCommandHonoursNoCreate(t *testing.T) {
 	}
 }
 
-func TestCreatingAClusterNamesAnotherWithTheSameWorkerIDs(t *testing.T) {
-	t.Parallel()
-	sh := newZooKeeperShell(t)
-	sh.ok("cluster", "init", "--cluster", "orders")
-	for name, command := range map[string][]string{"a": {"cluster", "init"}, "b": {"segment", "create", "c"}, "c": {"sequence", "create", "c"}} {
-		result := fixture.Run(t, sh.command(append(command, "--cluster", name)...))
-		require.Zero(t, result.ExitCode, result.Stderr)
-		require.Regexp(t, `WARN.*orders`, result.Stderr, command)
-	}
-}
-
 func TestFallingBackToTheLocalStateIsSaid(t *testing.T) {
 	t.Parallel()
 	sh := newShell(t)

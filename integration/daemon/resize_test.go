@@ -169,6 +169,10 @@ func TestACommandCreatesAnOverlappingClusterOnlyIfAllowed(t *testing.T) {
 	sh = sh.with("SFNODE_CLUSTER=typo")
 	sh.doctor().has("failure", "overlap", "/sfnode/default (50000-50009)")
 	sh.fails("/sfnode/default (50000-50009)", "segment", "create", "orders")
-	sh.ok("sequence", "create", "invoices", "--allow-overlap")
+	for _, command := range [][]string{{"sequence", "create", "invoices", "--allow-overlap"}, {"cluster", "init", "--cluster", "asked-for"}} {
+		result := fixture.Run(t, sh.command(command...))
+		require.Zero(t, result.ExitCode, result.Stderr)
+		require.Regexp(t, `WARN.*/sfnode/default`, result.Stderr)
+	}
 	sh.ok("cluster", "fence", "--cluster", "lost")
 }

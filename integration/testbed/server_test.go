@@ -132,9 +132,9 @@ func eachServerKind(t *testing.T, test func(*testing.T, serverKind)) {
 	}
 }
 
-func TestServerKeepsAWriteAcrossACrash(t *testing.T) {
+func TestServerKeepsAWriteAcrossACrashAndSpeaksOnlyTLS(t *testing.T) {
 	eachServerKind(t, func(t *testing.T, kind serverKind) {
-		server := kind.start(t, testbed.ServerConfig{Settings: []string{kind.setting}})
+		server := kind.start(t, testbed.ServerConfig{TLS: testbed.ServerTLS, Settings: []string{kind.setting}})
 		c := callerOf(t, server)
 		require.Regexp(t, `\b77\b`, kind.output(t, c, kind.show))
 		kind.output(t, c, kind.write)
@@ -143,13 +143,7 @@ func TestServerKeepsAWriteAcrossACrash(t *testing.T) {
 		requireRefused(t, server.Addr())
 		require.NoError(t, server.Start(t.Context()))
 		require.Contains(t, kind.output(t, c, kind.read), "kept")
-	})
-}
 
-func TestServerSpeaksOnlyTLS(t *testing.T) {
-	eachServerKind(t, func(t *testing.T, kind serverKind) {
-		c := callerOf(t, kind.start(t, testbed.ServerConfig{TLS: testbed.ServerTLS}))
-		kind.output(t, c, kind.write)
 		c.certs = nil
 		if kind.client == "mariadb" {
 			kind.read = append(kind.read, "--skip-ssl")

@@ -2,7 +2,6 @@ package zkfacts
 
 import (
 	"crypto/rand"
-	"math"
 	"strconv"
 	"testing"
 
@@ -17,8 +16,7 @@ import (
 
 func TestWorkerIDsStayDistinctAtTheCountersCeiling(t *testing.T) {
 	t.Parallel()
-	seed := append(seededCluster("ceiling", 8), testbed.Znode{Path: "/sfnode/ceiling/members", Counter: math.MaxInt32 - 1})
-	addr := fixture.ZooKeeper(t, testbed.ZKConfig{Seed: seed}).Addr()
+	addr := server(t)
 	var workers []int
 	for range 8 {
 		workers = append(workers, join(t, addr, "ceiling").WorkerID())
@@ -58,20 +56,18 @@ func TestWorkerIDFollowsTheSuffixAndNotCversion(t *testing.T) {
 
 func TestDataVersionsWrap(t *testing.T) {
 	t.Parallel()
-	const key = "versions/workers/0"
-	addr := fixture.ZooKeeper(t, testbed.ZKConfig{Seed: []testbed.Znode{
-		{Path: "/sfnode/" + key, Version: math.MaxInt32},
-		{Path: "/last", Version: -1},
-	}}).Addr()
-	conn, store := fixture.Conn(t, addr), openStore(t, coordinator.Config{}, addr)
+	conn, store := fixture.Conn(t, server(t)), openStore(t, coordinator.Config{}, server(t))
 
-	// Our writes stay conditional where the version turns negative.
-	for range 2 {
+	// Our writes stay conditional where the version turns negative, and where it is -1.
+	for _, key := range []string{"versions/highest", "versions/highest", "versions/set"} {
 		entry := awaitGet(t, store, key)
 		require.NoError(t, store.Swap(t.Context(), key, entry.Version, []byte("first")))
 		require.ErrorIs(t, store.Swap(t.Context(), key, entry.Version, []byte("second")), lease.ErrConflict)
+		require.ErrorIs(t, store.Delete(t.Context(), key, entry.Version), lease.ErrConflict)
+		require.Equal(t, "first", string(awaitGet(t, store, key).Value))
 	}
-	_, stat, err := conn.Get(store.Locate(key))
+	require.NoError(t, store.Delete(t.Context(), "versions/deleted", awaitGet(t, store, "versions/deleted").Version))
+	_, stat, err := conn.Get(store.Locate("versions/highest"))
 	require.NoError(t, err)
 	require.Negative(t, stat.Version)
 

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"testing"
 
@@ -19,7 +20,13 @@ import (
 
 var (
 	openACL = zk.WorldACL(zk.PermAll)
-	shared  fixture.SharedZooKeeper
+	shared  = fixture.SharedZooKeeper{Config: testbed.ZKConfig{Seed: append(seededCluster("ceiling", 8),
+		testbed.Znode{Path: "/sfnode/ceiling/members", Counter: math.MaxInt32 - 1},
+		testbed.Znode{Path: "/sfnode/versions/highest", Version: math.MaxInt32},
+		testbed.Znode{Path: "/sfnode/versions/set", Version: -1},
+		testbed.Znode{Path: "/sfnode/versions/deleted", Version: -1},
+		testbed.Znode{Path: "/last", Version: -1},
+	)}}
 )
 
 func TestMain(m *testing.M) {
