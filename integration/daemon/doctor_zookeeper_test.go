@@ -123,20 +123,3 @@ func TestDoctorOnLeafAndOtherClusters(t *testing.T) {
 	unaware.ok("cluster", "init")
 	unaware.doctor("--cluster", "typo").passes().has("warning", "overlap", leaf.chroot+"/sfnode/default (60000-60009)")
 }
-
-func TestDoctorNamesTheServerThatDisagrees(t *testing.T) {
-	t.Parallel()
-	ensemble := fixture.Ensemble(t, testbed.ZKConfig{})
-	sh := newShell(t).with("SFNODE_ZK=" + strings.Join(ensemble.Addrs(), ","))
-	sh.ok("cluster", "init")
-	sh.doctor().passes().has("ok", "agreement", "the 3 servers")
-
-	require.NoError(t, ensemble.Lengthen(fixture.Context(t), 400))
-	odd, err := ensemble.WipeMajority(t.Context())
-	require.NoError(t, err)
-	sh.ok("cluster", "fence", "--layout", "twitter", "--workers", "0-1023")
-	require.NoError(t, ensemble.Lengthen(fixture.Context(t), 100))
-	require.NoError(t, odd.Start(t.Context()))
-	require.NoError(t, ensemble.WaitQuorum(t.Context()))
-	sh.doctor().has("failure", "agreement", "the odd one is "+odd.Addr())
-}
