@@ -39,6 +39,7 @@ type Store struct {
 	mu        sync.Mutex
 	seatPaths map[string]string          // by token
 	watches   map[string]<-chan zk.Event // by key
+	acls      map[string]seenACL         // by cluster
 }
 
 var (
@@ -62,7 +63,7 @@ func Open(zkAddrs []string, config Config) (*Store, error) {
 
 // On returns a Store on a session that the sfnode command has opened. Other programs use [Open].
 func On(session *zkclient.Client) *Store {
-	return &Store{client: session, seatPaths: map[string]string{}, watches: map[string]<-chan zk.Event{}}
+	return &Store{client: session, seatPaths: map[string]string{}, watches: map[string]<-chan zk.Event{}, acls: map[string]seenACL{}}
 }
 
 // Close ends the session, and with it the seats held through this Store.
@@ -73,6 +74,9 @@ func (s *Store) Close() error {
 
 // Locate returns the path of key's znode.
 func (s *Store) Locate(key string) string { return s.client.Path(zkpath.Key(key)) }
+
+// Address names the ensemble and the chroot, which is how a journal knows its store.
+func (s *Store) Address() string { return s.client.Address() }
 
 // Now returns the leader's wall clock, as stamped on a write that stores nothing.
 func (s *Store) Now(ctx context.Context, cluster string) (time.Time, error) {
@@ -95,7 +99,11 @@ func (s *Store) inDirectory(conn *zk.Conn, directory string, write func() error)
 	if err := write(); !errors.Is(err, zk.ErrNoNode) {
 		return err
 	}
-	if err := s.client.Create(conn, directory, nil); err != nil && !errors.Is(err, zk.ErrNodeExists) {
+	err := s.client.Create(conn, directory, nil)
+	if errors.Is(err, zk.ErrNodeExists) {
+		err = contradicts(conn, directory, 0)
+	}
+	if err != nil {
 		return err
 	}
 	return write()

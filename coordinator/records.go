@@ -1,8 +1,10 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path"
 	"strings"
 	"sync"
@@ -27,7 +29,10 @@ func (s *Store) Get(ctx context.Context, key string) (lease.Entry, error) {
 		if err != nil {
 			return lease.Entry{}, err
 		}
-		return lease.Entry{Value: value, Version: lease.Version(uint32(stat.Version)) + 1}, nil
+		if !strings.Contains(key, "/") {
+			s.noteACL(conn, key, stat)
+		}
+		return lease.Entry{Value: value, Version: versionOf(stat)}, nil
 	})
 }
 
@@ -35,15 +40,33 @@ func (s *Store) Get(ctx context.Context, key string) (lease.Entry, error) {
 func (s *Store) Swap(ctx context.Context, key string, version lease.Version, value []byte) error {
 	znode := s.Locate(key)
 	return s.client.Do(ctx, func(conn *zk.Conn) error {
-		if version != 0 {
-			return asConflict(zkclient.SetAt(conn, znode, value, dataVersion(version)))
+		var err error
+		switch {
+		case version != 0:
+			err = zkclient.SetAt(conn, znode, value, dataVersion(version))
+		case !strings.Contains(key, "/"):
+			err = s.createCluster(conn, znode, value)
+		default:
+			err = s.inDirectory(conn, path.Dir(znode), func() error { return s.client.Create(conn, znode, value) })
 		}
-		if !strings.Contains(key, "/") {
-			return asConflict(s.createCluster(conn, znode, value))
+		if errors.Is(err, zk.ErrBadVersion) || errors.Is(err, zk.ErrNodeExists) || version != 0 && errors.Is(err, zk.ErrNoNode) {
+			return cmp.Or(contradicts(conn, znode, version), lease.ErrConflict)
 		}
-		return asConflict(s.inDirectory(conn, path.Dir(znode), func() error { return s.client.Create(conn, znode, value) }))
+		return asConflict(err)
 	})
 }
+
+// contradicts follows the leader's verdict that znode is not at version. A server
+// that still shows that version has another history than the leader, and the client must leave it.
+func contradicts(conn *zk.Conn, znode string, version lease.Version) error {
+	exists, stat, err := conn.Exists(znode)
+	if err == nil && (exists && versionOf(stat) == version || !exists && version == 0) {
+		return fmt.Errorf("%w about %s", zkclient.ErrDiverged, znode)
+	}
+	return nil
+}
+
+func versionOf(stat *zk.Stat) lease.Version { return lease.Version(uint32(stat.Version)) + 1 }
 
 // Delete removes key's znode at version.
 func (s *Store) Delete(ctx context.Context, key string, version lease.Version) error {

@@ -60,7 +60,7 @@ func (d *driver) recall(rules protocol.Config) error {
 
 // note puts the node's reservation into the journal, and does not wait for the disk.
 func (d *driver) note(purpose journal.Purpose) {
-	if acl := d.cluster.ACL(); acl != nil && d.state.LostWrite == 0 && d.action.Phase == protocol.Issuing && !d.state.Shaken {
+	if acl := d.cluster.ACL(); acl != nil && d.state.LostWrite == 0 && d.action.Phase == protocol.Issuing {
 		d.acl = acl
 	}
 	entry := cluster.Memory{
@@ -69,7 +69,7 @@ func (d *driver) note(purpose journal.Purpose) {
 	}
 	entry.Time = d.lineMilli() + 1
 	if purpose == journal.HandOver {
-		d.offeredUntil = entry.Record.Until
+		d.offeredUntil = max(d.offeredUntil, entry.Record.Until)
 	}
 	d.journal.Post(entry, purpose)
 }

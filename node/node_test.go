@@ -71,6 +71,71 @@ func TestAMinimumReservationOutsideItsLimitsIsRefused(t *testing.T) {
 	}
 }
 
+// pausing is a clock that jumps as it does for a process that was stopped at a breakpoint.
+type pausing struct{ paused atomic.Int64 }
+
+func (p *pausing) Wall() time.Time        { return time.Now().Add(time.Duration(p.paused.Load())) }
+func (p *pausing) Elapsed() time.Duration { return p.Wall().Sub(time.Unix(0, 0)) }
+
+func TestACallWaitsBrieflyForARenewalButNotThroughAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store, clock := &failing{Store: memstore.New()}, &pausing{}
+		n := join(t, store, node.WithClock(clock))
+		synctest.Wait()
+		clock.paused.Add(int64(time.Hour))
+		if _, err := n.Next(); err != nil {
+			t.Errorf("after a pause: %v", err)
+		}
+		store.off.Store(true)
+		clock.paused.Add(int64(time.Hour))
+		for _, want := range []time.Duration{5 * time.Second, 0} {
+			began := time.Now()
+			if _, err := n.Next(); !errors.Is(err, node.ErrUnavailable) || time.Since(began) != want {
+				t.Errorf("in an outage: got %v after %v, want ErrUnavailable after %v", err, time.Since(began), want)
+			}
+		}
+	})
+}
+
+// counting is a store like ZooKeeper, which wakes a node whose session ends.
+type counting struct {
+	listing
+	requests atomic.Int64
+}
+
+func (c *counting) Get(ctx context.Context, key string) (lease.Entry, error) {
+	c.requests.Add(1)
+	return c.listing.Get(ctx, key)
+}
+
+func (c *counting) Swap(ctx context.Context, key string, version lease.Version, value []byte) error {
+	c.requests.Add(1)
+	return c.listing.Swap(ctx, key, version, value)
+}
+
+func (c *counting) Hold(context.Context, string, lease.Member, int) error {
+	c.requests.Add(1)
+	return nil
+}
+
+func (*counting) Watch(ctx context.Context, _ string) error {
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func TestAHeartbeatIsThreeRequestsAndOnceAMinuteSix(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := &counting{listing: listing{&failing{Store: memstore.New()}}}
+		join(t, store)
+		time.Sleep(10*time.Minute + time.Second) // past the pruning of names
+		store.requests.Store(0)
+		time.Sleep(time.Minute)
+		if got := store.requests.Load(); got != 19*3+6 {
+			t.Errorf("%d requests in 20 heartbeats", got)
+		}
+	})
+}
+
 // listing is a store with a roster, on which a newcomer listens for running nodes.
 type listing struct{ *failing }
 

@@ -227,7 +227,9 @@ func (d *driver) issue(ctx context.Context) error {
 		d.clock.jump(millis(d.action.Length))
 		d.log.Info("followed a forward step of the wall clock", "step", millis(d.action.Length))
 	}
-	d.note(d.purpose)
+	if d.action.Reason == "" { // an heir without its store may hold a renewal that is not confirmed
+		d.note(d.purpose)
+	}
 	if current := d.tenure.Load(); current == nil || current.generator != d.generator {
 		d.publish()
 		d.nextPrune = max(d.nextPrune, firstPrune(d.grant.Worker))

@@ -46,9 +46,9 @@ func (d *driver) report(before protocol.State, seen protocol.Observation, err er
 	defer d.mu.Unlock()
 	if d.storeLosses = d.state.Losses; running {
 		d.storeErr = d.cause
-		if d.cause == nil {
+		if d.cause == nil && before.Phase == protocol.Issuing {
 			d.troubleSince = time.Time{}
-		} else if d.troubleSince.IsZero() {
+		} else if d.cause != nil && d.troubleSince.IsZero() {
 			d.troubleSince = time.Now()
 		}
 	}

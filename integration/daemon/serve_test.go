@@ -167,7 +167,6 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"--zk-tls":             "no --zk",
 		"--zookeeper x":        "--help",
 		"--store a --store b":  "one store",
-		"--store redis://127.0.0.1:1 --data-dir x": "--data-dir is for",
 	} {
 		sh.fails(cause, append([]string{"serve"}, strings.Fields(args)...)...)
 	}

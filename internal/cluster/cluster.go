@@ -103,7 +103,7 @@ func Locate(store lease.Store, name string) string { return store.Locate(pathnam
 func (c *Cluster) Location() string { return c.store.Locate(c.key) }
 
 // Fence forbids claims for length, counted from the later of now and the store's
-// clock. Only replace shortens a fence. It returns the end of the one in force.
+// clock, and tells the counters of the loss. Replace only moves the fence, and may shorten it. It returns the end of the one in force.
 func (c *Cluster) Fence(ctx context.Context, now time.Time, length time.Duration, replace bool) (notBeforeMilli int64, err error) {
 	storeTime, err := c.StoreTime(ctx)
 	if err != nil {
@@ -112,10 +112,13 @@ func (c *Cluster) Fence(ctx context.Context, now time.Time, length time.Duration
 	if storeTime.After(now) {
 		now = storeTime
 	}
-	return c.FenceUntil(ctx, now.Add(length).UnixMilli(), replace)
+	if notBeforeMilli, err = c.FenceUntil(ctx, now.Add(length).UnixMilli(), replace); err == nil && !replace {
+		err = c.ReportLoss(ctx, now.UnixMilli(), now.UnixMilli())
+	}
+	return notBeforeMilli, err
 }
 
-// FenceUntil is Fence for a caller who has already read the store's clock.
+// FenceUntil only sets the fence.
 func (c *Cluster) FenceUntil(ctx context.Context, wanted int64, replace bool) (notBeforeMilli int64, err error) {
 	err = update(ctx, c.store, c.key, func(stored *Settings, exists bool) (bool, error) {
 		if !exists {

@@ -56,12 +56,25 @@ func (c *Cluster) OpenJournal(dir string, foreignClock bool, log hclog.Logger) (
 		return kept, found, journal.HandOver
 	}
 	subject, ok := c.Subject()
-	if !ok {
+	if !ok || c.IsLocal() && dir == "" { // a test's temporary store must leave nothing in the user's home
 		return NoJournal(), journal.Found[Memory]{}, journal.Evidence
 	}
 	kept, found := journal.Open[Memory](dir, subject, log)
 	found.Heir = found.Heir && !foreignClock
 	return localJournal{kept}, found, journal.Purpose(!foreignClock)
+}
+
+// LastMemory returns the newest entry that a node has left in dir, if its settings are as expected.
+func (c *Cluster) LastMemory(dir string, expected Expectation) *Memory {
+	if subject, ok := c.Subject(); ok {
+		for memory := range journal.Entries[Memory](dir, subject) {
+			if c.compare(memory.Settings, expected) == nil {
+				return &memory
+			}
+			break
+		}
+	}
+	return nil
 }
 
 // Recollect takes remembered settings for the cluster's, unless the caller expects others.

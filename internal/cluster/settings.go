@@ -73,11 +73,18 @@ type Expectation struct {
 	Exact bool
 	// NotBefore fences a new cluster from its first moment.
 	NotBefore int64
+	// Remembered, if set, are the settings of a cluster that the store may have lost. They come before the defaults.
+	Remembered *Settings
 	// Log, if set, is warned when the cluster is created.
 	Log hclog.Logger
 }
 
 func (e Expectation) settings() (Settings, error) {
+	if e.Remembered != nil {
+		settings := *e.Remembered
+		settings.NotBefore = max(settings.NotBefore, e.NotBefore)
+		return settings, nil
+	}
 	settings := Settings{Format: format, Layout: snowflake.Twitter(), NotBefore: e.NotBefore}
 	if e.Layout != nil {
 		settings.Layout = *e.Layout

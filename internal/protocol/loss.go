@@ -28,12 +28,17 @@ func (m *machine) afterCreating() Action {
 
 // meetOtherCluster stops at once: the new cluster knows nothing of this node's reservation.
 func (m *machine) meetOtherCluster() Action {
-	if !m.Held() {
+	switch {
+	case m.Held():
+		m.LostWrite = m.RenewedAt
+		m.countLoss()
+		return Action{Phase: Stopping, Reason: OtherCluster}
+	case m.LostWrite != 0:
+		m.Round.Timed = false // so that no claim follows the report
+		return m.report()
+	default:
 		return m.refuse(OtherCluster)
 	}
-	m.LostWrite = m.RenewedAt
-	m.countLoss()
-	return Action{Phase: Stopping, Reason: OtherCluster}
 }
 
 // afterMending sets no fence, which would keep a whole fleet out after a power cut.
@@ -71,7 +76,7 @@ func (m *machine) afterReporting() Action {
 		return m.release()
 	case m.Round.Ending:
 		return m.endRound()
-	case !m.Member():
+	case !m.Member() && m.Round.Timed:
 		return m.seek()
 	default:
 		return m.beginRound()

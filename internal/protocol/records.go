@@ -75,15 +75,11 @@ func (r Record) writtenOver(stored Record) Record {
 func Mend(stored, known Record) (mended Record, ok bool) {
 	sameOwner := stored.From == known.From && stored.Token == known.Token
 	lostRelease := stored.From == known.From && stored.Token != "" && known.Token == ""
-	switch {
-	case sameOwner && stored.Repairs > known.Repairs:
-		return stored, true
-	case stored.From < known.From, lostRelease, sameOwner && stored.Until < known.Until:
-		known.Until, known.Alive, known.Repairs = max(known.Until, stored.Until), 0, known.Repairs+1
+	if stored.From < known.From || lostRelease || sameOwner && (stored.Until < known.Until || stored.Repairs > known.Repairs) {
+		known.Until, known.Alive, known.Repairs = max(known.Until, stored.Until), 0, max(known.Repairs+1, stored.Repairs)
 		return known, true
-	default:
-		return Record{}, false
 	}
+	return Record{}, false
 }
 
 // Pool is a cluster's range of worker IDs, and the time of its last change.

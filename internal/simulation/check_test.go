@@ -76,7 +76,7 @@ func (p *process) bounded(what string, limit time.Duration, f func()) {
 	began, stalledBefore := p.now(), p.stalled-max(0, p.stalledUntil-p.now())
 	p.unlocked(f)
 	// The margin is for drift, and for a request that is on the wire at the deadline.
-	if took := p.now() - began - (p.stalled - stalledBefore); took > limit+limit/20 && !p.dead {
+	if took := p.now() - began - (p.stalled - stalledBefore); took > limit+limit/20+p.roundTrip && !p.dead {
 		p.violate("G5", "%s took %v in %v; the limit is %v", what, took, p, limit)
 	}
 }
@@ -176,6 +176,7 @@ func (p *process) checkID(id snowflake.ID, c call) {
 	if token != "" {
 		p.checkSpan(parts.Worker, token+" in "+p.String(), milli)
 		p.checkFenceHeld(token, milli)
+		p.checkOffer(token, milli)
 	} else {
 		p.violate("G4", "%v issued worker ID %d and time %d at %d, outside its acknowledged reservations", p, parts.Worker, milli, c.beganMilli)
 	}

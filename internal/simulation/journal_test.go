@@ -8,6 +8,7 @@ import (
 
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/journal"
+	"github.com/sfnode/sfnode/lease"
 )
 
 // disk is a host's journal. Package journal tests that real files are sealed only when this one is.
@@ -115,6 +116,32 @@ func (p *process) inherit(entry cluster.Memory) {
 	p.heir, p.reservations, p.mustRespectMilli = true, []write{held}, 0
 	p.highestOffset = max(p.highestOffset, time.UnixMilli(entry.Time).Sub(p.began)-time.Duration(entry.Moment)*time.Millisecond)
 	p.knownResize = record{ResizedAt: entry.Settings.ResizedAt, Workers: entry.Settings.Workers}
+}
+
+// offer returns what an heir of p would get now, with the time at which it would start.
+func (p *process) offer() (record lease.Record, floorMilli int64) {
+	disk := p.host.disk
+	if !disk.sealed || disk.drifted || p.host.current != p {
+		return lease.Record{}, 0
+	}
+	passed := p.host.elapsed(p.now()).Truncate(journal.Tick) + journal.Tick - time.Duration(disk.entry.Moment)*time.Millisecond
+	if floorMilli = max(disk.entry.Floor, disk.entry.Time+passed.Milliseconds()+1); floorMilli >= disk.entry.Record.Until {
+		return lease.Record{}, 0
+	}
+	return disk.entry.Record, floorMilli
+}
+
+// checkOffer judges an ID as if p crashed just after it.
+func (p *process) checkOffer(token string, milli int64) {
+	if offered, floor := p.offer(); offered.Token == token && milli >= floor {
+		p.violate("hand-over", "%v issued time %d, and its heir would start at %d", p, milli, floor)
+	}
+}
+
+func (p *process) checkRelease(sent write) {
+	if offered, _ := p.offer(); sent.Token == "" && offered.Token != "" && offered.From == sent.From && sent.worker == p.host.disk.entry.Worker {
+		p.violate("hand-over", "%v sends a release, and its journal still offers %+v", p, offered)
+	}
 }
 
 // mends reports whether a write only puts back what the journal says.

@@ -75,6 +75,8 @@ type ledger struct {
 	knownResize record
 	// strayToken is that of a claim which the node has found to have begun outside the range after a resize.
 	strayToken string
+	// readStray is set if its last read of the cluster showed that.
+	readStray bool
 	// storeOffsetMilli is the most that the store's clock has been ahead of the node's monotonic one.
 	storeOffsetMilli int64
 	// recordedMilli is the time under the node's name when it started.
@@ -184,6 +186,10 @@ func (p *process) noteSent(key string, value []byte) write {
 	sent.record = parse(value)
 	if worker, err := strconv.Atoi(strings.TrimPrefix(key, workersPrefix)); err == nil {
 		sent.worker = worker
+		p.checkRelease(sent)
+		if p.readStray && sent.Token == p.strayToken {
+			p.violate("G8", "%v renews worker ID %d, which it claimed after a resize had given it up", p, worker)
+		}
 		if behind := p.mustRespectMilli - sent.sentMilli; behind > restartWait.Milliseconds() && !p.mends(sent) {
 			p.violate("G3", "%v claims a worker ID %d ms behind its recorded time", p, behind)
 		}

@@ -2,10 +2,15 @@ package simulation
 
 import (
 	"encoding/json"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,8 +23,11 @@ type mutant struct {
 }
 
 const (
-	step  = "internal/protocol/step.go"
-	spans = "internal/protocol/spans.go"
+	step    = "internal/protocol/step.go"
+	spans   = "internal/protocol/spans.go"
+	loss    = "internal/protocol/loss.go"
+	records = "internal/protocol/records.go"
+	memory  = "node/memory.go"
 )
 
 var mutants = []mutant{
@@ -29,8 +37,8 @@ var mutants = []mutant{
 		"entry, _ = l.store.Get(ctx, l.key); err = l.store.Swap(",
 	},
 	{
-		"Rule1/ExtendsUnderAnotherToken", "G1", "lease/lease.go",
-		"if l.succeededBy(stored) {",
+		"Rule1/ExtendsUnderAnotherToken", "G1", records,
+		"if stored.Token != own.Token && stored.From >= own.From {",
 		"if false {",
 	},
 	{
@@ -39,7 +47,7 @@ var mutants = []mutant{
 		"if !errors.Is(err, ErrConflict) {",
 	},
 	{
-		"Rule3/IgnoresThePreviousUntil", "G1", "lease/lease.go",
+		"Rule3/IgnoresThePreviousUntil", "G1", records,
 		"max(stored.Until, stored.From+1, wanted.From)",
 		"max(stored.From+1, wanted.From)",
 	},
@@ -49,9 +57,9 @@ var mutants = []mutant{
 		"layout.firstTickFrom(fromMilli-layout.Unit.Milliseconds()+1)",
 	},
 	{
-		"Rule4/ReleasesItsLastTick", "G1", "lease/lease.go",
-		"max(l.own.From, unusedFromMilli)",
-		"max(l.own.From, unusedFromMilli-1)",
+		"Rule4/ReleasesItsLastTick", "G1", records,
+		"max(own.From, unusedFrom)",
+		"max(own.From, unusedFrom-1)",
 	},
 	{
 		"Rule4/IssuesAfterRelease", "G1", "snowflake/generator.go",
@@ -69,9 +77,9 @@ var mutants = []mutant{
 		"if m.Closing { m.Floor = max(m.Floor, m.seen.UnusedFrom) }",
 	},
 	{
-		"Fence/IsNeverSet", "G6", step,
-		"m.FenceOwed = true",
-		"",
+		"Fence/IsNeverSet", "G6", loss,
+		"m.FenceOwed, m.LostWrite = true,",
+		"m.FenceOwed, m.LostWrite = false,",
 	},
 	{
 		"Fence/IsTooShort", "G6", spans,
@@ -94,8 +102,8 @@ var mutants = []mutant{
 		"From: 1",
 	},
 	{
-		"Fence/ARepairPassesForLife", "G6", "lease/lease.go",
-		"if renewed.Repairs == l.own.Repairs {",
+		"Fence/ARepairPassesForLife", "G6", records,
+		"if renewed.Repairs == own.Repairs {",
 		"if true {",
 	},
 	{
@@ -109,7 +117,7 @@ var mutants = []mutant{
 		"m.NotBefore > m.UsableUntil",
 	},
 	{
-		"Fence/IsSetOnAStaleRead", "no false loss", step,
+		"Fence/IsSetOnAStaleRead", "no false loss", loss,
 		"if m.seen.Outcome == Done && m.Member() {",
 		"if m.Member() {",
 	},
@@ -117,6 +125,71 @@ var mutants = []mutant{
 		"Fence/IsSetOnATakeover", "no false loss", step,
 		"m.seen.From < m.Reserved.Until",
 		"m.seen.From <= m.Reserved.Until+m.Heartbeat()",
+	},
+	{
+		"Fence/IsNotReadAgainAfterAClaim", "G6", step,
+		"m.AskedAt+m.Round.Step, 0\n\treturn Action{Phase: Confirming}",
+		"m.AskedAt+m.Round.Step, 0\n\treturn m.issue()",
+	},
+	{
+		"Fence/IsWaitedForAsIfAllWereNear", "G6", spans,
+		"return wokenReaction",
+		"return reaction",
+	},
+	{
+		"Fence/IsNotRepeated", "G6", step,
+		"case m.fenced() && max(sinceRepeat, -sinceRepeat) >= repeatAfter:",
+		"case sinceRepeat == 1<<62:",
+	},
+	{
+		"Fence/LeavesSignsOfLife", "G6", step,
+		"m.sure() && !m.fenced() && !m.FenceOwed",
+		"m.sure() && !m.FenceOwed",
+	},
+	{
+		"HandOver/FromACopyOrAfterAReboot", "disjoint spans", memory,
+		"&& found.Heir &&",
+		"&&",
+	},
+	{
+		"HandOver/StartsBehindTheLastHolder", "disjoint spans", step,
+		"max(past.Floor, past.Line+1, past.From)",
+		"max(past.Floor, past.From)",
+	},
+	{
+		"HandOver/StandsDuringARelease", "hand-over", "node/perform.go",
+		"if err := d.withdraw(ctx); err != nil {",
+		"if err := ctx.Err(); err != nil {",
+	},
+	{
+		"HandOver/IgnoresABrokenDisk", "hand-over", memory,
+		"d.journal.Withdraw); err != nil {",
+		"d.journal.Withdraw); false {",
+	},
+	{
+		"HandOver/StandsDuringAClockStep", "hand-over", "node/perform.go",
+		" && d.withdraw(ctx) == nil",
+		"",
+	},
+	{
+		"HandOver/IsDatedAfterAPause", "hand-over", memory,
+		"entry.Time = d.lineMilli() + 1",
+		"entry.Time = d.lineMilli() + 1; entry.Moment = d.journal.Now()",
+	},
+	{
+		"Evidence/IsIgnored", "journal", step,
+		"case m.Unchecked:",
+		"case false:",
+	},
+	{
+		"Evidence/ShortensAReservation", "journal", records,
+		"max(known.Until, stored.Until), 0,",
+		"known.Until, 0,",
+	},
+	{
+		"Evidence/SetsAFence", "no false loss", loss,
+		"m.Mended, m.LostWrite = true,",
+		"m.FenceOwed, m.LostWrite = true,",
 	},
 	{
 		"Lapse/RenewsThroughAFence", "G6", spans,
@@ -130,8 +203,13 @@ var mutants = []mutant{
 	},
 	{
 		"Resize/UsesALapsedSpanOutside", "G8", spans,
-		"case m.outside() && (m.lapsed() || m.Reserved.From > m.ResizedAt+m.skew()):",
+		"case m.outside() && (m.lapsed() || m.Reserved.From > m.Pool.ResizedAt+m.skew()):",
 		"case false:",
+	},
+	{
+		"Resize/KeepsAStrayClaim", "G8", spans,
+		" || m.Reserved.From > m.Pool.ResizedAt+m.skew()",
+		"",
 	},
 	{
 		"Resize/NeverMoves", "G8", step,
@@ -144,8 +222,8 @@ var mutants = []mutant{
 		"d.action.From",
 	},
 	{
-		"Resize/IsUndoneByALoss", "G6", "internal/cluster/follow.go",
-		"case known.supersedes(stored):",
+		"Resize/IsUndoneByALoss", "G6", records,
+		"case stored.ResizedAt < known.ResizedAt:",
 		"case false:",
 	},
 	{
@@ -154,14 +232,19 @@ var mutants = []mutant{
 		"",
 	},
 	{
-		"YieldsToAStaleRead", "G4", "lease/lease.go",
-		"stored.From >= l.own.From",
-		"stored.Until > l.own.From",
+		"IgnoresItsLastSignOfLife", "G3", "internal/cluster/names.go",
+		"if held.Name == name {",
+		"if false {",
+	},
+	{
+		"YieldsToAStaleRead", "G4", records,
+		"stored.From >= own.From",
+		"stored.Until > own.From",
 	},
 	{
 		"NeverRejoins", "G4", step,
-		"m.Reserved, m.UsableUntil, m.RenewedAt = Span{}, 0, 0",
-		"if m.Joined { return Action{Phase: Ended} }; m.Reserved, m.UsableUntil, m.RenewedAt = Span{}, 0, 0",
+		"if !m.Closing {",
+		"if !m.Closing && m.Joined { return Action{Phase: Ended} } else if !m.Closing {",
 	},
 	{
 		"LeavesIDsBesideAnError", "G5", "node/node.go",
@@ -180,26 +263,40 @@ var mutants = []mutant{
 	},
 }
 
-// caughtBy says where to start the search for the mutants that few histories
-// catch. It only saves time: after a change of the code the search goes on from there.
-var caughtBy = map[string]int{
-	"Rule1/ExtendsUnderAnotherToken": 2041, "Rule2/BelievesAnUnansweredWrite": 444, "Rule3/IgnoresThePreviousUntil": 291,
-	"Rule4/ReleasesTwice": 8784, "Rule5/RejoinsBehindItsLastID": 4422, "Fence/ARepairPassesForLife": 4047,
-	"Lapse/RenewsThroughAFence": 224, "Lapse/RenewsBeforeTheFence": 1477, "Resize/MovesBehindItsLastID": 321,
+// caughtBy has a seed that catches each mutant that few histories do. The search starts there, which only
+// saves time: after a change of the code it goes on. TestTheSeedsThatCatchMutantsPass plays them on the real code.
+var caughtBy = map[string]uint64{}
+
+func (m mutant) lossy() bool {
+	return m.breaks == "G6" || strings.HasPrefix(m.name, "Evidence/") || m.name == "Resize/KeepsAStrayClaim"
 }
 
-// TestMutantsAreCaught builds the simulation over each mutant, and demands that
+func TestTheSeedsThatCatchMutantsPass(t *testing.T) {
+	for _, m := range mutants {
+		if seed, rare := caughtBy[m.name]; rare {
+			play(t, seed, m.lossy(), nil)
+		}
+	}
+}
+
+// TestMutantsAreCaught runs the simulation over each mutant, and demands that
 // it reports the guarantee which that mutant breaks.
 func TestMutantsAreCaught(t *testing.T) {
 	if testing.Short() {
-		t.Skip("compiles the simulation once for each mutant")
+		t.Skip("compiles the simulation again")
+	}
+	binary := filepath.Join(t.TempDir(), "mutants.exe")
+	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-o", binary, "-trimpath", "-overlay", overlay(t), "-vet=off", ".")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // with -trimpath, to share a release's build cache
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v:\n%s", err, output)
 	}
 	for _, m := range mutants {
 		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
-			run := exec.CommandContext(t.Context(), "go", "test", "-trimpath", "-overlay", m.overlay(t), "-vet=off", "-count=1", "-cpu=1",
-				"-run=^TestHistories$", ".", "-histories=10000", "-from="+strconv.Itoa(max(1, caughtBy[m.name])), "-guarantee="+m.breaks, "-lossy="+strconv.FormatBool(m.breaks == "G6"))
-			run.Env = append(os.Environ(), "CGO_ENABLED=0") // with -trimpath, to share a release's build cache
+			run := exec.CommandContext(t.Context(), binary, "-test.cpu=1", "-test.run=^TestHistories$", "-histories=20000",
+				fmt.Sprint("-from=", max(1, caughtBy[m.name])), "-guarantee="+m.breaks, "-lossy="+strconv.FormatBool(m.lossy()))
+			run.Env = append(os.Environ(), "SFNODE_MUTANT="+m.name)
 			output, err := run.CombinedOutput()
 			verdict := regexp.MustCompile(`(?s)(` + m.breaks + ` violated [^\n]*).*(seed \d+) failed`).FindSubmatch(output)
 			if err == nil || verdict == nil {
@@ -210,28 +307,68 @@ func TestMutantsAreCaught(t *testing.T) {
 	}
 }
 
-// overlay writes the mutated source, and returns the file that tells go to use it.
-func (m mutant) overlay(t *testing.T) string {
+// overlay writes sources that hold all the mutants, so that one build serves them
+// all. It returns the file that tells go to use those sources.
+func overlay(t *testing.T) string {
 	t.Helper()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
+	directory, replace := t.TempDir(), map[string]string{}
+	save := func(content []byte) string {
+		path := filepath.Join(directory, strconv.Itoa(len(replace)))
+		must(t, os.WriteFile(path, content, 0o600))
+		return path
+	}
+	for _, m := range mutants {
+		original, err := filepath.Abs(filepath.Join("..", "..", m.file))
+		must(t, err)
+		if replace[original] == "" {
+			name, source := mutate(t, original, slices.DeleteFunc(slices.Clone(mutants), func(other mutant) bool { return other.file != m.file }))
+			replace[original] = save([]byte(source))
+			if choice := filepath.Join(filepath.Dir(original), "mutant.go"); replace[choice] == "" {
+				replace[choice] = save(fmt.Appendf(nil, `package %s; import "os"; var mutant = os.Getenv("SFNODE_MUTANT")`, name))
+			}
 		}
 	}
-	original, err := filepath.Abs(filepath.Join("..", "..", m.file))
-	must(err)
-	content, err := os.ReadFile(original)
-	must(err)
+	content, err := json.Marshal(struct{ Replace map[string]string }{replace})
+	must(t, err)
+	return save(content)
+}
+
+// mutate starts the function of each mutant with a wrong copy of its body, which runs if that mutant is chosen.
+func mutate(t *testing.T, path string, chosen []mutant) (packageName, mutated string) {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	must(t, err)
 	source := strings.ReplaceAll(string(content), "\r\n", "\n")
-	if found := strings.Count(source, m.old); found != 1 {
-		t.Fatalf("the mutation no longer applies: %s has %q %d times, want once; fit the mutant to the code", m.file, m.old, found)
+	file, err := parser.ParseFile(token.NewFileSet(), path, source, 0)
+	must(t, err)
+	for _, m := range chosen {
+		if found := strings.Count(source, m.old); found != 1 {
+			t.Fatalf("%s no longer applies: %s has %q %d times, want once; fit the mutant to the code", m.name, m.file, m.old, found)
+		}
 	}
-	directory := t.TempDir()
-	mutated, overlay := filepath.Join(directory, "mutated.go"), filepath.Join(directory, "overlay.json")
-	must(os.WriteFile(mutated, []byte(strings.Replace(source, m.old, m.wrong, 1)), 0o600))
-	content, err = json.Marshal(struct{ Replace map[string]string }{map[string]string{original: mutated}})
-	must(err)
-	must(os.WriteFile(overlay, content, 0o600))
-	return overlay
+	mutated = source
+	for _, declaration := range slices.Backward(file.Decls) {
+		function, is := declaration.(*ast.FuncDecl)
+		if !is {
+			continue
+		}
+		start := function.Body.Lbrace + 1 - file.FileStart
+		body := source[start : function.Body.Rbrace-file.FileStart]
+		if function.Type.Results == nil {
+			body += "\nreturn"
+		}
+		for _, m := range chosen {
+			if strings.Contains(body, m.old) {
+				mutated = mutated[:start] + fmt.Sprintf("\nif mutant == %q {%s\n}\n", m.name, strings.Replace(body, m.old, m.wrong, 1)) + mutated[start:]
+			}
+		}
+	}
+	return file.Name.Name, mutated
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

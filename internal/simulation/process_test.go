@@ -165,6 +165,9 @@ func (p *process) close() {
 // exit is a crash, or the end of a process that did not join. Nothing more of
 // it reaches the store or a caller, and its seat goes with its session.
 func (p *process) exit(restartWithin time.Duration) {
+	if p.node != nil && p.oneIn(2) {
+		restartWithin /= 20 // a supervisor is quick
+	}
 	p.log("%v is gone", p)
 	p.dead = true
 	p.after(p.upTo(p.scale/2), func() { p.server.expire(p) })

@@ -124,7 +124,8 @@ func (p *process) noteRange(read record) {
 	if p.wroteLast = false; read.ResizedAt > p.knownResize.ResizedAt || len(p.reservations) == 0 {
 		p.knownResize = read
 	}
-	if held := p.reservation(); read.ResizedAt != 0 && !read.Workers.Contains(held.worker) && held.From > read.ResizedAt+p.skew().Milliseconds() {
+	held := p.reservation()
+	if p.readStray = read.ResizedAt != 0 && !read.Workers.Contains(held.worker) && held.From > read.ResizedAt+p.skew().Milliseconds(); p.readStray {
 		p.strayToken = held.Token
 	}
 }

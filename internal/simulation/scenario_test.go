@@ -90,6 +90,12 @@ func newScenario(random *rand.Rand, alwaysLossy bool) scenario {
 	// With no second opinion a node follows such a step, and the cure is an operator's.
 	s.enabled[stepYears] = s.enabled[stepYears] && s.maxSkew != 0 && s.extras != noExtras
 	s.journals = random.IntN(3) != 0
+	// Among many faults, a wipe seldom meets G6's conditions.
+	if s.lossy && s.soundClocks && random.IntN(6) == 0 {
+		s.disable(restore, failover, deletedRecord, operatorFence, resize, outage, pause, pauseAtClock, pauseAtReply)
+		s.enabled[wipe], s.enabled[diverged], s.extras, s.rarity = true, true, allExtras, 100
+		s.budget, s.scale, s.minReservation = 12*time.Second, 12*time.Second, 30*time.Second
+	}
 	// G6 states how far away the store may be. A reservation must still outlast a round.
 	s.roundTrip = min(pick[time.Duration](random, 4, 40, 300)*time.Millisecond, s.scale/40)
 	if s.extras != allExtras {

@@ -26,18 +26,18 @@ var (
 const minIDsPerHistory = 50
 
 // play runs one history, and fails the test if it breaks a guarantee.
-func play(t *testing.T, seed uint64, trace func(format string, args ...any)) (w *world) {
+func play(t *testing.T, seed uint64, lossy bool, trace func(format string, args ...any)) (w *world) {
 	t.Helper()
 	finished := false
 	defer func() { // also on a panic, such as synctest's for a goroutine left behind
 		if !finished || t.Failed() {
-			t.Fatalf("seed %d failed; replay it with:\n\tgo test ./internal/simulation -v -run TestHistories -lossy=%t -seed %d", seed, *lossy, seed)
+			t.Fatalf("seed %d failed; replay it with:\n\tgo test ./internal/simulation -v -run TestHistories -lossy=%t -seed %d", seed, lossy, seed)
 		}
 	}()
 	synctest.Test(t, func(t *testing.T) {
 		cryptotest.SetGlobalRandom(t, seed)
 		random := rand.New(rand.NewPCG(seed, 0))
-		w = newWorld(newScenario(random, *lossy), random)
+		w = newWorld(newScenario(random, lossy), random)
 		w.trace = trace
 		w.run()
 		if i := slices.IndexFunc(w.violations, func(v violation) bool { return *guarantee == "" || v.guarantee == *guarantee }); i >= 0 {
@@ -50,13 +50,13 @@ func play(t *testing.T, seed uint64, trace func(format string, args ...any)) (w 
 
 func TestHistories(t *testing.T) {
 	if *replay != 0 {
-		play(t, *replay, t.Logf)
+		play(t, *replay, *lossy, t.Logf)
 		return
 	}
 	var ids uint64
 	counts := map[event]int{}
 	for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
-		w := play(t, seed, nil)
+		w := play(t, seed, *lossy, nil)
 		ids += uint64(len(w.issuers))
 		for e, count := range w.counts {
 			counts[e] += count
@@ -79,7 +79,7 @@ func TestHistories(t *testing.T) {
 
 func TestSeedReplaysIdentically(t *testing.T) {
 	traced := func(seed uint64) (digest uint64, steps []string) {
-		w := play(t, seed, func(format string, args ...any) { steps = append(steps, fmt.Sprintf(format, args...)) })
+		w := play(t, seed, *lossy, func(format string, args ...any) { steps = append(steps, fmt.Sprintf(format, args...)) })
 		return w.digest, steps
 	}
 	seeds := map[uint64]uint64{}
@@ -92,7 +92,7 @@ func TestSeedReplaysIdentically(t *testing.T) {
 			}
 			t.Errorf("seed %d took different steps the second time, after %q:\n%s\n%s", seed, first[max(same-3, 0):same], first[same], second[same])
 		}
-		if play(t, seed, nil).digest != digest {
+		if play(t, seed, *lossy, nil).digest != digest {
 			t.Errorf("seed %d gave other IDs or writes when it was not traced", seed)
 		}
 		if other, seen := seeds[digest]; seen {

@@ -98,7 +98,9 @@ func (c client) exchange(ctx context.Context, kind requestKind, apply func() err
 	}
 	sent := c.now()
 	if !c.connected && c.extras == allExtras {
-		c.sleep(4 * c.roundTrip) // TCP, TLS, the handshake and the credentials
+		if err := c.wait(ctx, 4*c.roundTrip); err != nil { // TCP, TLS, the handshake and the credentials
+			return err
+		}
 	}
 	c.connected = true
 	c.sleep(c.oneWay())

@@ -15,6 +15,9 @@ import (
 // HasCredentials reports whether the client has a password or a Kerberos login.
 func (c *Client) HasCredentials() bool { return c.config.Auth != "" || c.config.Kerberos != nil }
 
+// MayHaveIdentity also counts a TLS certificate. A client with none can only use an open cluster.
+func (c *Client) MayHaveIdentity() bool { return c.HasCredentials() || c.config.TLS != nil }
+
 // OwnACL lets only this client's identities write, or anyone if it has no credentials.
 func (c *Client) OwnACL() []zk.ACL {
 	if !c.HasCredentials() {
@@ -57,7 +60,7 @@ func (c *Client) CreateWith(conn *zk.Conn, znode string, create func([]zk.ACL) e
 
 // inheritedACL returns nil if znode has nothing to inherit.
 func (c *Client) inheritedACL(conn *zk.Conn, znode string) ([]zk.ACL, error) {
-	if !c.HasCredentials() && c.config.TLS == nil {
+	if !c.MayHaveIdentity() {
 		return nil, nil
 	}
 	// A narrower entry could lock its holder out of the new znode, and hides the digests from it.

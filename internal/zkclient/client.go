@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -38,6 +39,9 @@ const (
 
 // ErrClosed reports a call on a closed Client.
 var ErrClosed = errors.New("the ZooKeeper client is closed")
+
+// ErrDiverged, as the result of a call, ends the session. The next one starts at another server.
+var ErrDiverged = errors.New("the server disagrees with its leader")
 
 // Config says how to reach an ensemble. Only Addresses is required.
 type Config struct {
@@ -114,6 +118,11 @@ func (c Config) checkCredentials() error {
 		return errors.New("a ZooKeeper session has one SASL login; give sasl:user:password or Kerberos, not both")
 	}
 	return nil
+}
+
+// Address is the same text for all clients of one ensemble and chroot, in whatever order they list the servers.
+func (c *Client) Address() string {
+	return strings.Join(slices.Compact(slices.Sorted(strings.SplitSeq(strings.ToLower(strings.Join(c.servers, ",")), ","))), ",") + c.chroot
 }
 
 // Borrow returns a Client on the same session, whose Close leaves that session open.

@@ -144,9 +144,33 @@ func (c *Client) Protect(ctx context.Context, cluster string, writers Writers, m
 			return done, fmt.Errorf("%s: %w", tree, err)
 		}
 	}
+	return c.protect(ctx, trees, append(creatorACL(), writers.named...), writers)
+}
+
+// Reprotect gives the cluster at top the ACL that it had before a loss of data. It
+// never opens a cluster, and keeps the caller in, whose password may be newer than that ACL.
+func (c *Client) Reprotect(ctx context.Context, top string, former []zk.ACL) error {
+	if len(former) == 0 || isOpen(former) || slices.ContainsFunc(former, isMasked) {
+		return nil
+	}
+	present, err := Call(ctx, c, func(conn *zk.Conn) (acl []zk.ACL, err error) {
+		acl, _, err = conn.GetACL(top)
+		return acl, err
+	})
+	if err != nil || slices.Equal(present, former) {
+		return err
+	}
+	if c.HasCredentials() {
+		former = slices.Concat(former, zk.AuthACL(zk.PermAll))
+	}
+	_, err = c.protect(ctx, []string{top, top + zkpath.WitnessSuffix}, former, Writers{})
+	return err
+}
+
+func (c *Client) protect(ctx context.Context, trees []string, wanted []zk.ACL, writers Writers) (done Protection, err error) {
 	// Only the server knows what auth: stands for, so the first ACL is read back.
 	target, err := callAs(ctx, c, writers, func(conn *zk.Conn) (acl []zk.ACL, err error) {
-		if _, err = conn.SetACL(trees[0], append(creatorACL(), writers.named...), -1); err == nil {
+		if _, err = conn.SetACL(trees[0], wanted, -1); err == nil {
 			acl, _, err = conn.GetACL(trees[0])
 		}
 		return acl, err
@@ -156,6 +180,12 @@ func (c *Client) Protect(ctx context.Context, cluster string, writers Writers, m
 	}
 	if err != nil {
 		return done, fmt.Errorf("%s: %w", trees[0], err)
+	}
+	// The server repeats an entry that auth: stands for too.
+	for i := len(target) - 1; i > 0; i-- {
+		if slices.Contains(target[:i], target[i]) {
+			target = slices.Delete(target, i, i+1)
+		}
 	}
 	done.Writers = writersOf(target)
 	err = c.walkACLs(ctx, trees, func(znode string, acl []zk.ACL) error {

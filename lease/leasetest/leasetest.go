@@ -30,6 +30,7 @@ func Run(t *testing.T, open func(t *testing.T) lease.Store) {
 		{"SwapIsConditional", suite.swapIsConditional},
 		{"EqualValueMakesNewVersion", suite.equalValueMakesNewVersion},
 		{"OneOfManyWritersWins", suite.oneOfManyWritersWins},
+		{"AWriteOrdersLaterReads", suite.aWriteOrdersLaterReads},
 		{"DeleteIsConditional", suite.deleteIsConditional},
 		{"KeysAreExact", suite.keysAreExact},
 		{"LargestKeyAndValue", suite.largestKeyAndValue},
@@ -146,6 +147,27 @@ func (s suite) oneOfManyWritersWins() {
 			s.store = clients[winner.Load()]
 			version = s.expect(key, fmt.Sprint(winner.Load()))
 		}
+	}
+}
+
+// aWriteOrdersLaterReads is how a newcomer is sure to see a fence: it claims, and then reads the cluster.
+func (s suite) aWriteOrdersLaterReads() {
+	fencer, claim := s, s.cluster+"/workers/7"
+	s.store = s.open(s.T)
+	version := s.put(claim, `0`)
+	for round := range 10 {
+		fence, before := fmt.Sprintf(`{"round":%d}`, round), `{}`
+		if round > 0 {
+			before = fmt.Sprintf(`{"round":%d}`, round-1)
+		}
+		s.must(fencer.store.Swap(s.Context(), s.cluster, fencer.expect(s.cluster, before), []byte(fence)))
+		if round%2 == 0 {
+			s.must(s.store.Swap(s.Context(), claim, version, []byte(`0`)))
+		} else {
+			s.mustConflict("second create", s.store.Swap(s.Context(), claim, 0, []byte(`1`)))
+		}
+		s.expect(s.cluster, fence)
+		version = s.expect(claim, `0`)
 	}
 }
 

@@ -26,6 +26,8 @@ type Daemon struct {
 	// program can stand in for sfnode if it takes "serve" and the flags, logs
 	// "listening url=http://HOST:PORT", answers /v1/ids alike, and exits with 0 on SIGTERM.
 	Program []string
+	// StateHome, if set, outlasts a restart. Otherwise each process is on a new host.
+	StateHome string
 	// Process is the latest one, which has run since Started.
 	Process *testbed.Process
 	Started time.Time
@@ -79,7 +81,9 @@ func (d *Daemon) command() *exec.Cmd {
 		flags = append(flags, "--workers", fmt.Sprintf("0-%d", config.Workers-1))
 	}
 	cmd := exec.Command(d.Program[0], slices.Concat(d.Program[1:], flags, d.flags)...)
-	cmd.Env = testbed.Environ()
+	if cmd.Env = testbed.Environ(); d.StateHome != "" {
+		cmd.Env = append(cmd.Env, "XDG_STATE_HOME="+d.StateHome)
+	}
 	return cmd
 }
 

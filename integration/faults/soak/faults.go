@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -21,6 +24,10 @@ type nodeFault struct {
 
 func nodeFaults() []nodeFault {
 	start := func(ctx context.Context, d *fleet.Daemon) error { return d.Start(ctx) }
+	restart := func(ctx context.Context, d *fleet.Daemon) error {
+		d.Kill()
+		return d.Start(ctx)
+	}
 	nothing := func(context.Context, *fleet.Daemon) error { return nil }
 	network := func(name string, damage func(fleet.Network)) nodeFault {
 		return nodeFault{name: name, repair: nothing, inject: func(_ context.Context, d *fleet.Daemon) error {
@@ -32,6 +39,19 @@ func nodeFaults() []nodeFault {
 		{name: "kill -9", endsProcess: true, repair: start, inject: func(_ context.Context, d *fleet.Daemon) error {
 			d.Kill()
 			return nil
+		}},
+		// These start again at once, while the journal's reservation lasts.
+		{name: "restart", endsProcess: true, repair: nothing, inject: restart},
+		{name: "restart while cut off", endsProcess: true, repair: nothing, inject: func(ctx context.Context, d *fleet.Daemon) error {
+			d.Network.Cut()
+			return restart(ctx, d)
+		}},
+		{name: "restart from a copy", endsProcess: true, repair: nothing, inject: func(ctx context.Context, d *fleet.Daemon) error {
+			d.Kill()
+			original := d.StateHome
+			d.StateHome = filepath.Join(filepath.Dir(original), d.Name+"-"+strconv.FormatInt(time.Now().UnixMilli(), 10))
+			_ = os.CopyFS(d.StateHome, os.DirFS(original)) // half a copy is a fault too
+			return d.Start(ctx)
 		}},
 		{name: "SIGTERM", endsProcess: true, repair: start, inject: func(ctx context.Context, d *fleet.Daemon) error { return d.Stop(ctx) }},
 		{

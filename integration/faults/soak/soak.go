@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -31,11 +33,13 @@ type trial struct {
 	out      io.Writer
 	ensemble *testbed.Ensemble
 	cluster  string
-	backups  []backup
-	fleet    *fleet.Fleet
-	daemons  []*fleet.Daemon
-	retired  []*fleet.Daemon // stopped for good, at the end
-	began    time.Time
+	// homes holds the state directories, on a file system from which reservations are handed over.
+	homes   string
+	backups []backup
+	fleet   *fleet.Fleet
+	daemons []*fleet.Daemon
+	retired []*fleet.Daemon // stopped for good, at the end
+	began   time.Time
 
 	faults      map[string]int
 	early, late []footprint
@@ -43,17 +47,23 @@ type trial struct {
 
 func newTrial(ensemble *testbed.Ensemble, o options, out io.Writer) *trial {
 	t := &trial{options: o, out: out, ensemble: ensemble, cluster: "soak-" + rand.Text(), began: time.Now(), faults: map[string]int{}}
+	t.homes = filepath.Join("/dev/shm", t.cluster)
 	t.fleet = fleet.New(fleet.Config{
 		Binary: o.binary, Servers: ensemble.Addrs(), Cluster: t.cluster, Workers: workerCount, Batch: o.batch, Pace: pace,
 	})
 	return t
 }
 
+func (t *trial) close() {
+	t.fleet.Close()
+	_ = os.RemoveAll(t.homes) // a reboot removes them too
+}
+
 func soak(ctx context.Context, ensemble *testbed.Ensemble, o options, out io.Writer) error {
 	t := newTrial(ensemble, o, out)
 	t.printHeading()
 	err := t.run(ctx)
-	t.fleet.Close()
+	t.close()
 	report := t.fleet.Report()
 	t.printSummary(report)
 	if ctx.Err() != nil {
@@ -74,6 +84,7 @@ func (t *trial) startDaemons(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		d.StateHome = filepath.Join(t.homes, d.Name)
 		if err := d.Start(ctx); err != nil {
 			return err
 		}

@@ -52,9 +52,9 @@ func TestVerdicts(t *testing.T) {
 		require.Regexp(t, `node-1 .* MiB at age .* MiB at age `, out.String())
 	})
 
-	t.Run("each kind of loss is reported and survived", func(t *testing.T) {
+	t.Run("each kind of loss and restart is survived", func(t *testing.T) {
 		trial := newTrial(ensemble, tiny, t.Output())
-		defer trial.fleet.Close()
+		defer trial.close()
 		require.NoError(t, trial.startDaemons(t.Context()))
 		require.NoError(t, trial.backUp(t.Context()))
 		time.Sleep(minBackupAge)
@@ -63,6 +63,12 @@ func TestVerdicts(t *testing.T) {
 			require.NoError(t, trial.awaitTraffic(t.Context()))
 		}
 		require.Equal(t, map[string]int{"wipe": 1, "restore": 1, "delete the tree": 1}, trial.faults)
+		for _, fault := range nodeFaults() {
+			if strings.HasPrefix(fault.name, "restart") {
+				require.NoError(t, trial.play(t.Context(), round{strikes: []strike{{fault, 1}, {fault, 2}}}))
+				require.NoError(t, trial.awaitTraffic(t.Context()))
+			}
+		}
 		require.NoError(t, trial.fleet.Report().Err(1))
 	})
 

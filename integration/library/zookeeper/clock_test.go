@@ -40,15 +40,14 @@ func (c *steppingClock) Wall() time.Time {
 }
 func (c *steppingClock) Elapsed() time.Duration { return time.Since(c.start) }
 
-// awaitRecord waits until the name's record is later than afterMilli, and returns its time.
+// awaitRecord waits until the time recorded for name is later than afterMilli, and returns it.
 func (z tree) awaitRecord(name string, afterMilli int64) int64 {
 	z.t.Helper()
-	store := z.store()
+	stored := cluster.At(z.store(), "default")
 	var record cluster.NameRecord
-	fixture.Eventually(z.t, func() error {
-		entry, err := store.Get(z.t.Context(), "default/nodes/"+name)
-		if err != nil || json.Unmarshal(entry.Value, &record) != nil || record.Timestamp <= afterMilli {
-			return fmt.Errorf("the record of %s is %q, %w", name, entry.Value, err)
+	fixture.Eventually(z.t, func() (err error) {
+		if record, err = stored.Recall(z.t.Context(), name); err != nil || record.Timestamp <= afterMilli {
+			return fmt.Errorf("the record of %s is %+v, %w", name, record, err)
 		}
 		return nil
 	})

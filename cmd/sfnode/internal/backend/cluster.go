@@ -32,18 +32,35 @@ func (s ClusterSettings) Parse() (expected cluster.Expectation, err error) {
 // Cluster opens the cluster, and creates it if expected allows.
 func (b *Backend) Cluster(ctx context.Context, expected cluster.Expectation) (*cluster.Cluster, error) {
 	expected.Log, expected.AllowOverlap = b.log, expected.AllowOverlap || b.config.AllowOverlap
-	return cluster.Open(ctx, b.Leases, b.config.Cluster, expected)
+	return cluster.Open(ctx, b.Leases, b.config.Cluster, b.recollect(expected))
+}
+
+// LastMemory returns what this host's journal says of the cluster, or nil.
+func (b *Backend) LastMemory(expected cluster.Expectation) *cluster.Memory {
+	if b.config.NoJournal {
+		return nil
+	}
+	return cluster.At(b.Leases, b.config.Cluster).LastMemory(b.config.DataDir, expected)
+}
+
+// recollect makes a cluster that the store has lost come back with its settings.
+func (b *Backend) recollect(expected cluster.Expectation) cluster.Expectation {
+	if memory := b.LastMemory(expected); memory != nil {
+		expected.Remembered = &memory.Settings
+	}
+	return expected
 }
 
 // Preview returns the settings that the cluster has or would get, and writes
 // nothing. Beside Leaf it vets the worker range.
 func (b *Backend) Preview(ctx context.Context, expected cluster.Expectation) (cluster.Settings, error) {
+	expected = b.recollect(expected)
 	settings, stored, err := cluster.Preview(ctx, b.Leases, b.config.Cluster, expected)
 	if err != nil || b.Leaf == nil {
 		return settings, err
 	}
 	var warning string
-	if settings.Workers, warning, err = b.Leaf.Vet(ctx, settings, stored, stored || expected.Workers != nil); warning != "" {
+	if settings.Workers, warning, err = b.Leaf.Vet(ctx, settings, stored, stored || expected.Workers != nil || expected.Remembered != nil); warning != "" {
 		b.log.Warn(warning, "workers", settings.Workers.String())
 	}
 	return settings, err

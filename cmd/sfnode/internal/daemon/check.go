@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"net"
@@ -12,7 +11,6 @@ import (
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/workerid"
 	"github.com/sfnode/sfnode/internal/cluster"
-	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/node"
 )
 
@@ -26,8 +24,8 @@ type Member struct {
 // Parts says which stores a daemon would open.
 func (c Config) Parts() backend.Parts { return c.parts() }
 
-// Check refuses what [Run] would refuse before it asks a store, which it never uses. It shows onTLS the listeners' settings.
-func (c Config) Check(store lease.Store, onTLS func(owner string, settings *tls.Config)) (Member, error) {
+// Check refuses what [Run] would refuse before it asks a store. It shows onTLS the listeners' settings.
+func (c Config) Check(onTLS func(owner string, settings *tls.Config)) (Member, error) {
 	log := hclog.NewNullLogger()
 	if err := errors.Join(c.validate(), cluster.CheckName("cluster name", c.Backend.Cluster)); err != nil {
 		return Member{}, err
@@ -51,10 +49,7 @@ func (c Config) Check(store lease.Store, onTLS func(owner string, settings *tls.
 	if err != nil {
 		return Member{}, err
 	}
-	// A node checks its options first, and with no time left it then gives up.
-	ended, end := context.WithCancel(context.Background())
-	end()
-	if _, err := node.New(ended, store, append(m.fixed, node.WithName(m.source.Name))...); errors.Is(err, node.ErrInvalid) {
+	if err := node.Check(append(m.fixed, node.WithName(m.source.Name))...); err != nil {
 		return Member{}, err
 	}
 	return Member{Name: m.source.Name, Pin: m.pin}, nil

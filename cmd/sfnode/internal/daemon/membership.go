@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,9 +40,13 @@ func newMembership(config Config, stores *backend.Backend, address string, log h
 		fixed: []node.Option{
 			node.WithAddress(address), node.WithMaxClockSkew(n.MaxClockSkew),
 			node.WithOutageBudget(n.OutageBudget), node.WithMinReservation(n.MinReservation),
+			node.WithStateDir(cmp.Or(stores.Directory, config.Backend.DataDir)),
 		},
 	}
-	m.source.Options = m.options
+	m.source.Options, m.source.HeirOptions = m.options, m.heirOptions
+	if config.Backend.NoJournal {
+		m.fixed = append(m.fixed, node.WithoutJournal())
+	}
 	if m.expected, err = n.Settings.Parse(); err != nil {
 		return nil, err
 	}
@@ -70,14 +75,31 @@ func newMembership(config Config, stores *backend.Backend, address string, log h
 // options reads the cluster's settings first where a pin or Leaf depends on
 // them, so that a refusal leaves no cluster behind with the wrong ones.
 func (m *membership) options(ctx context.Context) ([]node.Option, error) {
+	if m.pin == nil && m.stores.Leaf == nil {
+		return m.optionsFor(nil)
+	}
+	settings, err := m.stores.Preview(ctx, m.expected)
+	if err != nil {
+		return nil, err
+	}
+	return m.optionsFor(&settings)
+}
+
+// heirOptions goes by the journal's settings, which the last daemon has vetted. It returns nil if no reservation is left there.
+func (m *membership) heirOptions() []node.Option {
+	memory := m.stores.LastMemory(m.expected)
+	if memory == nil || memory.Record.FreeAt(time.Now().UnixMilli()) {
+		return nil
+	}
+	options, _ := m.optionsFor(&memory.Settings) // an ordinary join reports what is wrong
+	return options
+}
+
+func (m *membership) optionsFor(settings *cluster.Settings) ([]node.Option, error) {
 	options, expected := slices.Clone(m.fixed), m.expected
-	if m.pin != nil || m.stores.Leaf != nil {
-		settings, err := m.stores.Preview(ctx, expected)
-		if err != nil {
-			return nil, err
-		}
+	if settings != nil {
 		if m.pin != nil {
-			worker, err := m.pin(settings)
+			worker, err := m.pin(*settings)
 			if err != nil {
 				return nil, fmt.Errorf("%w: --worker-id: %w", node.ErrRefused, err)
 			}

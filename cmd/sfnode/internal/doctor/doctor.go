@@ -83,7 +83,7 @@ func (e *exam) startWorkerChecks(exists *check) {
 func (e *exam) checkSettings(remarks []string) (result findings) {
 	config := e.config
 	var err error
-	if e.node, err = config.Check(absent{}, e.certificates.noteOwn); err != nil {
+	if e.node, err = config.Check(e.certificates.noteOwn); err != nil {
 		return refusedSettings(err)
 	}
 	parts := config.Parts()

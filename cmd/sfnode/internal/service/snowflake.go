@@ -20,8 +20,9 @@ const (
 	// The first wait for the store is short, so that its failure soon shows in the log and on /readyz.
 	firstReachTimeout = 2 * time.Second
 	lastReachTimeout  = 16 * time.Second
-	joinTimeout       = 30 * time.Second
-	rejoinPause       = time.Second
+	// joinTimeout is over twice as long as a node listens, which a near deadline would shorten.
+	joinTimeout = 30 * time.Second
+	rejoinPause = time.Second
 )
 
 // Snowflake is a node that may still be joining. A nil one is turned off.
@@ -33,7 +34,9 @@ type Snowflake struct {
 	Name    string
 	// Options returns the node's other options. It is called for every try, and may do I/O.
 	Options func(context.Context) ([]node.Option, error)
-	Log     hclog.Logger
+	// HeirOptions returns them without the store, or nil if there is nothing to inherit.
+	HeirOptions func() []node.Option
+	Log         hclog.Logger
 
 	node atomic.Pointer[node.Node]
 	// admission is set before node.
@@ -52,10 +55,10 @@ func (s *Snowflake) Join(ctx context.Context) error {
 		if err == nil || ctx.Err() != nil {
 			return nil
 		}
+		s.joinErr.Store(&err)
 		if !Retryable(err) || errors.Is(err, node.ErrWorkerTaken) && !s.heldByDeadSelf(err) {
 			return err
 		}
-		s.joinErr.Store(&err)
 		if Cause(err) != logged || Cause(err) == causeUnavailable {
 			s.Log.Warn("not ready; still trying to join", "error", err)
 			logged = Cause(err)
@@ -80,23 +83,51 @@ func (s *Snowflake) reach(ctx context.Context, timeout time.Duration) error {
 
 func (s *Snowflake) tryJoin(ctx context.Context, reachTimeout time.Duration) error {
 	if err := s.reach(ctx, reachTimeout); err != nil {
+		if reachTimeout == firstReachTimeout && s.inherit(ctx) {
+			return nil
+		}
 		return err
 	}
-	// A near deadline would shorten the node's wait for the survivors of a loss of
-	// data. So the deadline is far, and a try that takes too long is cancelled.
-	ctx, cancel := context.WithTimeout(ctx, time.Hour)
+	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
-	defer time.AfterFunc(joinTimeout, cancel).Stop()
 	options, err := s.Options(ctx)
 	if err != nil {
 		return err
 	}
-	joined, err := node.New(ctx, s.Store, append(options, node.WithCluster(s.Cluster), node.WithName(s.Name), node.WithLogger(s.Log))...)
+	joined, err := s.start(ctx, options)
 	if err == nil {
-		s.admission = newAdmission(joined.Status().Layout)
-		s.node.Store(joined)
+		s.serve(joined)
 	}
 	return err
+}
+
+// inherit starts without the store, on the reservation in the journal.
+func (s *Snowflake) inherit(ctx context.Context) bool {
+	options := s.HeirOptions()
+	if options == nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, firstReachTimeout)
+	defer cancel()
+	joined, err := s.start(ctx, options)
+	if err != nil {
+		return false
+	}
+	if joined.Status().StoreErr == nil { // the store is back, so it may be no heir, and its settings can be vetted
+		_ = joined.Close() // or else its reservation runs out
+		return false
+	}
+	s.serve(joined)
+	return true
+}
+
+func (s *Snowflake) start(ctx context.Context, options []node.Option) (*node.Node, error) {
+	return node.New(ctx, s.Store, append(options, node.WithCluster(s.Cluster), node.WithName(s.Name), node.WithLogger(s.Log))...)
+}
+
+func (s *Snowflake) serve(joined *node.Node) {
+	s.admission = newAdmission(joined.Status().Layout)
+	s.node.Store(joined)
 }
 
 // heldByDeadSelf tells a restart after a kill, which is worth waiting for, from

@@ -61,7 +61,8 @@ func TestTheDaemonNeverShortensTheWaitForSurvivors(t *testing.T) {
 		require.GreaterOrEqual(t, quietFor(away, func(ctx context.Context, store lease.Store) io.Closer {
 			source := &Snowflake{
 				Store: store, Cluster: "default", Name: "late", Log: hclog.NewNullLogger(),
-				Options: func(context.Context) ([]node.Option, error) { return nil, nil },
+				Options:     func(context.Context) ([]node.Option, error) { return nil, nil },
+				HeirOptions: func() []node.Option { return nil },
 			}
 			require.NoError(t, source.Join(ctx))
 			return source
