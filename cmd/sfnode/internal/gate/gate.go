@@ -69,7 +69,7 @@ func (l *listener) Accept() (net.Conn, error) {
 		time.Sleep(acceptPause)
 	}
 	_, _ = socket.SetWriteBuffer(socketBytes), socket.SetReadBuffer(socketBytes)
-	conn := &countedConn{TCPConn: socket, limit: l.limit}
+	conn := &countedConn{TCPConn: socket, bytes: quick(socket), limit: l.limit}
 	if l.limit.open.Add(1) > l.limit.most {
 		l.limit.open.Add(-1)
 		l.limit.refused.Inc()
@@ -91,11 +91,15 @@ func (l *listener) addSpare(conn *countedConn) {
 
 type countedConn struct {
 	*net.TCPConn
+	bytes io.ReadWriter
 	limit *Limit
 	// spareSince is zero for a connection within the limit.
 	spareSince time.Time
 	closed     atomic.Bool
 }
+
+func (c *countedConn) Read(buffer []byte) (int, error)  { return c.bytes.Read(buffer) }
+func (c *countedConn) Write(buffer []byte) (int, error) { return c.bytes.Write(buffer) }
 
 func (c *countedConn) Close() error {
 	if !c.closed.Swap(true) && c.spareSince.IsZero() {

@@ -1,0 +1,10 @@
+//go:build !linux
+
+package gate
+
+import (
+	"io"
+	"net"
+)
+
+func quick(socket *net.TCPConn) io.ReadWriter { return socket }
