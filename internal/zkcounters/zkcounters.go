@@ -5,12 +5,10 @@ package zkcounters
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
-	zookeeper "github.com/go-zookeeper/zk"
-
 	"github.com/sfnode/sfnode/internal/counterstore"
+	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/internal/pathname"
 	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/internal/zkpath"
@@ -35,14 +33,13 @@ func (c *Counters) String() string {
 
 // Address says where the counters are, whatever the order and the letter case of the servers.
 func (c *Counters) Address() string {
-	servers := strings.Split(strings.ToLower(strings.Join(c.client.Servers(), ",")), ",")
-	return strings.Join(slices.Sorted(slices.Values(servers)), ",") + c.directory
+	return c.client.Address() + strings.TrimPrefix(c.directory, c.client.Path(""))
 }
 
 func (c *Counters) znode(name string) string { return c.directory + "/" + pathname.Escape(name) }
 
 // ReportLoss tells the segment counters and the sequences of the cluster at key of a loss.
-// It also tells the sequences outside all clusters, if they have a record.
+// It also tells the sequences outside all clusters, unless ZooKeeper forbids that.
 func ReportLoss(ctx context.Context, client *zkclient.Client, key string, lostWriteMilli, nowMilli int64) error {
 	report := func(directory string) error {
 		return counterstore.ReportLoss(ctx, In(client, directory), lostWriteMilli, nowMilli)
@@ -50,12 +47,8 @@ func ReportLoss(ctx context.Context, client *zkclient.Client, key string, lostWr
 	if err := errors.Join(report(zkpath.Key(key)+"/"+zkpath.Segments), report(zkpath.Key(key)+"/"+zkpath.SequenceRecords)); err != nil {
 		return err
 	}
-	used, err := zkclient.Call(ctx, client, func(conn *zookeeper.Conn) (bool, error) {
-		exists, _, err := conn.Exists(client.Path(zkpath.OutsideRecords))
-		return exists, err
-	})
-	if err != nil || !used {
+	if err := report(zkpath.OutsideRecords); failure.IsOutage(err) {
 		return err
 	}
-	return report(zkpath.OutsideRecords)
+	return nil
 }
