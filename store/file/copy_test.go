@@ -5,12 +5,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/node"
+	"github.com/sfnode/sfnode/segment"
 	"github.com/sfnode/sfnode/store/file"
 )
 
@@ -58,4 +60,37 @@ func TestAMovedDirectoryOpensAndALinkToItIsNoCopy(t *testing.T) {
 	again, warned := runOnce(t, link, "renamed")
 	assert.Equal(t, worker, again)
 	assert.False(t, warned)
+}
+
+func TestTheCountersOfACopyRefuseUntilTheyAreRaised(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sourceIn := func(directory string) *segment.Source {
+			counters, err := file.OpenCounters(directory, "default")
+			require.NoError(t, err)
+			source, err := segment.New([]segment.Store{counters})
+			require.NoError(t, err)
+			t.Cleanup(func() { _ = source.Close() })
+			return source
+		}
+		next := func(directory string) (int64, error) {
+			counter, err := sourceIn(directory).Counter(t.Context(), "orders")
+			if err != nil {
+				return 0, err
+			}
+			return counter.Next(t.Context())
+		}
+		original, copied := filepath.Join(t.TempDir(), "state"), t.TempDir()
+		require.NoError(t, sourceIn(original).Create(t.Context(), "orders", 1, 10))
+		require.NoError(t, os.CopyFS(copied, os.DirFS(original)))
+		_, err := next(copied)
+		require.ErrorIs(t, err, segment.ErrRewound)
+		_, err = sourceIn(copied).RaiseAll(t.Context(), 5000)
+		require.NoError(t, err)
+		require.NoError(t, os.Rename(original, original+"-moved"))
+		for directory, want := range map[string]int64{copied: 5001, original + "-moved": 1} {
+			id, err := next(directory)
+			require.NoError(t, err)
+			assert.Equal(t, want, id)
+		}
+	})
 }

@@ -129,4 +129,5 @@ func TestClientsOfAnEnsembleUnderFaults(t *testing.T) {
 		assert.True(t, slices.IsSorted(clients[i].ids), "the IDs of client %d do not increase", i)
 	}
 	wantUnique(t, batches...)
+	t.Run("DeposedLeader", func(t *testing.T) { deposedLeader(t, ensemble) })
 }

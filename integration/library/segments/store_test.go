@@ -37,6 +37,7 @@ func TestOneServer(t *testing.T) {
 		"TLSAndCredentials": tlsAndCredentials,
 		"LostReply":         lostReply,
 		"Outage":            outage,
+		"SilentServer":      silentServer,
 		"Interleaved":       interleaved,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -121,6 +122,7 @@ func znodesByHand(t *testing.T, server *testbed.ZooKeeper) {
 	infos, err = source.List(ctx)
 	require.NoError(t, err)
 	require.Len(t, infos, 2)
+	want[1].Rewound = 1 // a loss belongs to the whole store
 	require.Equal(t, want[1], infos[1])
 	require.ErrorIs(t, infos[0].Damage, segment.ErrRefused)
 }

@@ -29,14 +29,16 @@ func within(t *testing.T, timeout time.Duration) context.Context {
 
 func TestLostReplyMakesAGap(t *testing.T) {
 	t.Parallel()
-	// The read that vouches for the parent counts as much as the write. Only a first draw makes that read.
-	for op, drawn := range map[testbed.Op]int{testbed.OpExists: 0, testbed.OpMulti: 2} {
+	// The read that vouches for the parent counts as much as the write. Only a draw after a pause makes that read.
+	const drawn = 2
+	for _, op := range []testbed.Op{testbed.OpExists, testbed.OpMulti} {
 		// The client also reads and tidies by itself, and such a request may take the fault.
 		fixture.Eventually(t, func() error {
 			addr, path := created(t)
 			proxy := fixture.Proxy(t, addr)
 			sequence := open(t, proxy.Addr(), path, shortSession())
 			wantFill(t, sequence, 1, drawn)
+			awaitChildren(t, fixture.Conn(t, addr), path)
 			trap, ids := proxy.DropReply(op, path), make([]int64, 10)
 			fixture.Must(t, sequence.Fill(t.Context(), ids))
 			fixture.Must(t, trap.Wait(fixture.Context(t)))

@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 		drawUntilKilled(addr, os.Getenv(victimPathVariable))
 	}
 	// Most of these tests wait, so the default of one for each core is too few.
-	if err := flag.Set("test.parallel", "6"); err != nil {
+	if err := flag.Set("test.parallel", "16"); err != nil {
 		log.Fatal(err)
 	}
 	os.Exit(sharedServer.Run(m))

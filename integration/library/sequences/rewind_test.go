@@ -39,7 +39,6 @@ func TestRecreatedParentIsRefusedEvenOnceItHasCountedFurther(t *testing.T) {
 	unused, used, early := open(t, addr, path), open(t, addr, path), open(t, addr, path)
 	wantFill(t, used, 1, 3)
 
-	// One multi, or a client would put the sequence back in between.
 	acl := zk.WorldACL(zk.PermAll)
 	ops := []any{&zk.DeleteRequest{Path: path, Version: -1}, &zk.CreateRequest{Path: path, Acl: acl}}
 	for range 10 {
@@ -104,7 +103,8 @@ func TestRecreationBetweenTwoOpensIsRefused(t *testing.T) {
 	deleteAll(t, fixture.Conn(t, addr), path)
 	_, err := client.Open(t.Context(), path)
 	require.ErrorIs(t, err, sequencezk.ErrNotFound)
-	fixture.Must(t, client.Create(t.Context(), path))
+	require.ErrorIs(t, client.Create(t.Context(), path), sequencezk.ErrRewound)
+	createZnode(t, fixture.Conn(t, addr), path, zk.FlagPersistent)
 	_, err = client.Open(t.Context(), path)
 	require.ErrorIs(t, err, sequencezk.ErrRewound)
 }
@@ -130,8 +130,8 @@ func TestRestoreStopsEveryClientUntilARaise(t *testing.T) {
 	onlyOpened := openOn(t, client, "/only-opened")
 
 	fixture.Must(t, server.Wipe(t.Context()))
-	awaitID(t, intact, 50) // a server that has just started may answer too late, which makes a gap
 	wantNoIDs(t.Context(), t, byOne, sequencezk.ErrRewound)
+	wantNoIDs(t.Context(), t, intact, sequencezk.ErrRewound)
 	for _, path := range []string{"/by-one", "/closed", "/only-opened"} {
 		awaitMark(t, server.Addr(), path) // though nobody draws from the last two
 	}
@@ -174,23 +174,16 @@ func awaitID(t *testing.T, sequence *sequencezk.Sequence, least int64) {
 	require.GreaterOrEqual(t, id, least)
 }
 
-func TestSequenceThatVanishesInUseIsPutBackMarked(t *testing.T) {
+func TestSequenceThatVanishesInUseStartsAgainOnlyAboveItsIDs(t *testing.T) {
 	t.Parallel()
-	addr, path := fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr(), "/sfnode/default/sequences/orders"
-	conn, operator := fixture.Conn(t, addr), connect(t, addr)
-	createZnode(t, conn, "/sfnode", zk.FlagPersistent)
-	createZnode(t, conn, "/sfnode/default", zk.FlagPersistent)
-	require.NoError(t, operator.Create(t.Context(), path))
-	sequence := open(t, addr, path)
+	addr, path := created(t)
+	conn, operator, sequence := fixture.Conn(t, addr), connect(t, addr), open(t, addr, path)
 	wantFill(t, sequence, 1, 30)
 	deleteAll(t, conn, path)
 	awaitMark(t, addr, path)
-	_, parent, err := conn.Get(path)
-	require.NoError(t, err)
-	_, mark, err := conn.Get(path + "/sfnode-mark")
-	require.NoError(t, err)
-	require.Equal(t, parent.Czxid, mark.Czxid, "one transaction makes the sequence and its mark")
-	require.ErrorIs(t, operator.Create(t.Context(), path), sequencezk.ErrExists)
+	_, err := conn.Create(path+"/id-", nil, zk.FlagSequence, zk.WorldACL(zk.PermAll))
+	require.ErrorIs(t, err, zk.ErrNoNode, "another program must fail, and not count from the start")
+	require.ErrorIs(t, operator.Create(t.Context(), path), sequencezk.ErrRewound)
 	require.ErrorIs(t, operator.Raise(t.Context(), path, 30), sequencezk.ErrInvalid)
 	require.NoError(t, operator.Raise(t.Context(), path, 100))
 	awaitID(t, sequence, 100)
@@ -198,16 +191,4 @@ func TestSequenceThatVanishesInUseIsPutBackMarked(t *testing.T) {
 	lost := freshPath() + "/orders"
 	require.NoError(t, operator.Raise(t.Context(), lost, 2500))
 	wantNext(t, open(t, addr, lost), 2500)
-}
-
-func TestSequenceOutsideAClusterIsNotPutBack(t *testing.T) {
-	t.Parallel()
-	addr, path := created(t)
-	client, conn := connect(t, addr), fixture.Conn(t, addr)
-	wantFill(t, openOn(t, client, path), 1, 30)
-	deleteAll(t, conn, path)
-	_, err := client.Open(t.Context(), path) // looks at once
-	require.ErrorIs(t, err, sequencezk.ErrRewound)
-	_, err = conn.Create(path+"/id-", nil, zk.FlagSequence, zk.WorldACL(zk.PermAll))
-	require.ErrorIs(t, err, zk.ErrNoNode, "another program must fail, and not count from the start")
 }
