@@ -18,8 +18,9 @@ const diskTimeout = time.Second
 type memory struct {
 	journal cluster.Journal
 	purpose journal.Purpose
-	// evidence is the entry that the last holder left.
+	// evidence is the entry that the last holder left, and mended is that entry after a repair.
 	evidence cluster.Memory
+	mended   *cluster.Memory
 	// acl is the cluster's, from before any loss that is not yet reported.
 	acl json.RawMessage
 	// offeredUntil is the end of the reservation that an heir could get now, or 0.

@@ -43,8 +43,7 @@ func (d *driver) perform(ctx context.Context) (seen protocol.Observation, err er
 	case protocol.Timing:
 		err = d.readStoreClock(ctx, &seen)
 	case protocol.Mending:
-		var repaired bool
-		if repaired, err = d.cluster.Mend(ctx, d.evidence); repaired && err == nil {
+		if d.mended, err = d.cluster.Mend(ctx, d.evidence); d.mended != nil {
 			seen.Outcome = protocol.Repaired
 		}
 	case protocol.Looking:
@@ -136,7 +135,13 @@ func (d *driver) reportLoss(ctx context.Context) error {
 		return aclErr
 	}
 	err := d.cluster.ReportLoss(ctx, d.action.From, d.action.Now)
-	if refusal := errors.Join(aclErr, err); !failure.IsOutage(err) && refusal != nil {
+	if failure.IsOutage(err) {
+		return err
+	}
+	if d.mended != nil && !d.state.Member() { // or a node that is refused now would prove this loss at every start
+		d.journal.Post(*d.mended, journal.Evidence)
+	}
+	if refusal := errors.Join(aclErr, err); refusal != nil {
 		d.log.Error("could not put back the ACL or tell the counters of the loss; run `sfnode cluster acl` and `sfnode cluster fence`", "error", refusal)
 	}
 	return err

@@ -92,12 +92,19 @@ func (c *Cluster) Resume(memory Memory, applicant Applicant) *Grant {
 	return &Grant{Worker: memory.Worker, Lease: lease.Resume(c.store, c.workerKey(memory.Worker), record)}
 }
 
-// Mend puts back memory's worker record and name record, if a write proves that the store has lost them.
-func (c *Cluster) Mend(ctx context.Context, memory Memory) (repaired bool, err error) {
-	if repaired, err = lease.Resume(c.store, c.workerKey(memory.Worker), memory.Record).Mend(ctx); repaired {
+// Mend puts back memory's worker record and name record, if a write proves that the
+// store has lost them. It then returns memory with the record as it is stored now.
+func (c *Cluster) Mend(ctx context.Context, memory Memory) (mended *Memory, err error) {
+	held := lease.Resume(c.store, c.workerKey(memory.Worker), memory.Record)
+	repaired, err := held.Mend(ctx)
+	if repaired {
 		err = c.Remember(ctx, memory.Record.Name, NameRecord{Timestamp: max(memory.Time, memory.Floor-1), Worker: memory.Worker})
 	}
-	return repaired, err
+	if !repaired || err != nil {
+		return nil, err
+	}
+	memory.Record = held.Record()
+	return &memory, nil
 }
 
 // ACL returns who may change the cluster, as of the last read of its record, or nil.

@@ -34,7 +34,6 @@ func (m *machine) meetOtherCluster() Action {
 		m.countLoss()
 		return Action{Phase: Stopping, Reason: OtherCluster}
 	case m.LostWrite != 0:
-		m.Round.Timed = false // so that no claim follows the report
 		return m.report()
 	default:
 		return m.refuse(OtherCluster)
@@ -46,7 +45,7 @@ func (m *machine) afterMending() Action {
 	if m.Unchecked = false; m.seen.Outcome == Repaired {
 		m.Mended, m.LostWrite = true, m.RenewedAt
 		m.countLoss()
-		return Action{Phase: Reading} // for the name record
+		return m.report()
 	}
 	return m.seek()
 }
@@ -76,8 +75,8 @@ func (m *machine) afterReporting() Action {
 		return m.release()
 	case m.Round.Ending:
 		return m.endRound()
-	case !m.Member() && m.Round.Timed:
-		return m.seek()
+	case !m.Member():
+		return Action{Phase: Reading} // for a mended name record, and with no second listening
 	default:
 		return m.beginRound()
 	}

@@ -179,10 +179,8 @@ func TestEvidenceReportsALossAndSetsNoFence(t *testing.T) {
 	evidence.Offered = false
 	l := startWith(t, evidence)
 	l.passes(Timing, Mending)
-	l.sees(Observation{Outcome: Repaired}, Action{Phase: Reading, Loss: &Span{}})
-	l.passes(Timing)
-	l.sees(Observation{}, Action{Phase: Reporting, Span: Span{From: born - 1000}, Now: born})
-	l.passes(Looking)
+	l.sees(Observation{Outcome: Repaired}, Action{Phase: Reporting, Span: Span{From: born - 1000}, Now: born, Loss: &Span{}})
+	l.passes(Reading, Timing, Looking)
 	l.sees(Observation{}, Action{Phase: Claiming, Span: Span{born, 1_030_000}, Now: born, Alive: born, Prefer: true})
 }
 

@@ -55,7 +55,7 @@ func (f files) Post(entry cluster.Memory, purpose journal.Purpose) {
 	p := f.p
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.offered && len(p.reservations) == 0 && entry.Record.Token == p.evidence.Record.Token {
+	if purpose == journal.HandOver && p.offered && len(p.reservations) == 0 && entry.Record.Token == p.evidence.Record.Token {
 		p.inherit(entry)
 	}
 	if !p.closeBegun {

@@ -32,7 +32,7 @@ func createAs(t *testing.T, address, auth string) {
 	store, err := coordinator.Open([]string{address}, coordinator.Config{Auth: auth})
 	require.NoError(t, err)
 	defer store.Close()
-	require.NoError(t, cluster.At(store, "default").Create(t.Context(), cluster.Expectation{Workers: &cluster.Range{Last: 1}}))
+	require.NoError(t, cluster.At(store, "default").Create(t.Context(), cluster.Expectation{Workers: &cluster.Range{Last: 1}, AllowOverlap: true}))
 }
 
 func TestNodesPutBackTheACLOfAWipedCluster(t *testing.T) {

@@ -3,6 +3,7 @@ package zookeeper_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"slices"
 	"testing"
@@ -87,13 +88,19 @@ func TestAReleaseWhoseReplyWasLostLeavesNoHeir(t *testing.T) {
 func TestAfterAPowerCutTheJournalPutsBackWhatTheStoreHasLost(t *testing.T) {
 	t.Parallel()
 	z, dir, log := newTree(t), t.TempDir(), &logBook{}
-	before := z.join(node.WithStateDir(dir), node.WithLayout(layoutOf(t, "js53")), node.WithWorkers(0, 63))
+	before := z.join(node.WithName("api"), node.WithStateDir(dir), node.WithLayout(layoutOf(t, "js53")), node.WithWorkers(0, 63))
 	last := next(t, before)
 	require.NoError(t, before.Close())
 	z.wipe()
 
-	z.refuse(node.ErrClockBehind, nil, node.WithStateDir(copyOf(t, dir)), node.WithClock(stoppedClock(before.Status().Time.UnixMilli()-time.Minute.Milliseconds())), node.WithMaxClockSkew(0))
+	rebooted := []node.Option{node.WithName("api"), node.WithStateDir(copyOf(t, dir)), node.WithClock(clockOffBy(-time.Hour)), node.WithMaxClockSkew(0)}
+	z.refuse(node.ErrClockBehind, nil, rebooted...)
+	assert.Contains(t, fmt.Sprint(z.dump()), "/sfnode/default/segments/", "the counters must hear of the loss")
+	_, err := cluster.At(z.store(), "default").Forget(t.Context(), "api")
+	require.NoError(t, err)
+	require.NoError(t, z.join(append(rebooted, node.WithWorkerID((before.WorkerID()+1)%64))...).Close())
 	z.wipe()
+
 	after := z.join(node.WithStateDir(copyOf(t, dir)), log.option())
 	log.await(t, "behind this host's journal")
 	assert.Equal(t, before.Status().Layout, after.Status().Layout)
