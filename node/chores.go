@@ -50,14 +50,14 @@ func (d *driver) remember(ctx context.Context, timestamp int64) error {
 }
 
 func (d *driver) holdSeat(ctx context.Context) error {
-	if wanted := (seat{d.grant.Worker, d.cluster.Settings.Workers}); d.seat != wanted {
+	if wanted := (seat{d.reservation.Worker, d.cluster.Settings.Workers}); d.seat != wanted {
 		if err := d.unseat(ctx); err != nil {
 			return err
 		}
 		d.seat = wanted
 	}
 	d.seated = true
-	return d.cluster.Hold(ctx, d.member, d.grant.Worker)
+	return d.cluster.Hold(ctx, d.member, d.reservation.Worker)
 }
 
 func (d *driver) unseat(ctx context.Context) (err error) {

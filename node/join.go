@@ -93,7 +93,7 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 	d.maxInherit = cluster.WithinDeadline(ctx, inheritTimeout)
 	d.maxListen = cluster.WithinDeadline(ctx, millis(d.state.Patience()))
 	d.warnOfMissingExtras()
-	issuing := func() bool { return d.tenure.Load() != nil }
+	issuing := func() bool { return d.stamper.Load() != nil }
 	if d.run(ctx, issuing); !issuing() {
 		err := d.verdict(ctx)
 		if leaveErr := d.leave(tidyTimeout); leaveErr != nil {

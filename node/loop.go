@@ -26,9 +26,9 @@ type driver struct {
 	seated bool
 	seat   seat
 	spare  *spare
-	// grant is the node's claim, and generator stamps its IDs once it is confirmed.
-	grant     *cluster.Grant
-	generator *snowflake.Generator
+	// generator stamps the IDs of reservation once that is confirmed.
+	reservation *cluster.Reservation
+	generator   *snowflake.Generator
 	// floor is where the generator starts.
 	floor int64
 	// previous is the node's name record, as read before it joined.

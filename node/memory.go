@@ -65,7 +65,7 @@ func (d *driver) note(purpose journal.Purpose) {
 		d.acl = acl
 	}
 	entry := cluster.Memory{
-		Settings: d.cluster.Settings, ACL: d.acl, Worker: d.grant.Worker, Record: d.grant.Lease.Record(),
+		Settings: d.cluster.Settings, ACL: d.acl, Worker: d.reservation.Worker, Record: d.reservation.Lease.Record(),
 		RenewedAt: d.state.RenewedAt, Floor: d.floor, Moment: d.journal.Now(),
 	}
 	entry.Time = d.lineMilli() + 1
@@ -97,7 +97,7 @@ func (d *driver) withdraw(ctx context.Context) error {
 
 // closeJournal frees the journal once no caller is still waiting for the tick of its ID.
 func (d *driver) closeJournal() {
-	if d.offeredUntil != 0 && d.tenure.Load() != nil {
+	if d.offeredUntil != 0 && d.stamper.Load() != nil {
 		time.Sleep(millis(d.state.Floor - 1 - d.lineMilli()))
 	}
 	_ = awaitDisk(context.Background(), func() error { d.journal.Close(); return nil }) // the lock goes with the process

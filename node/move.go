@@ -8,15 +8,15 @@ import (
 
 // spare is a second reservation: the one that the node is moving to, or has moved from.
 type spare struct {
-	*cluster.Grant
+	*cluster.Reservation
 	unusedFromMilli int64
 }
 
-// move changes to the spare reservation. A caller who finds the old generator stopped waits in settledTenure.
+// move changes to the spare reservation. A caller who finds the old generator stopped waits in settledStamper.
 func (d *driver) move() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	next, former := d.spare.Grant, &spare{d.grant, d.generator.Stop()}
+	next, former := d.spare.Reservation, &spare{d.reservation, d.generator.Stop()}
 	if err := d.use(next, max(d.action.From, former.unusedFromMilli)); err != nil {
 		return err
 	}
@@ -27,11 +27,11 @@ func (d *driver) move() error {
 	return nil
 }
 
-// settledTenure returns the tenure once no move is under way.
-func (n *Node) settledTenure() *tenure {
+// settledStamper returns the stamper once no move is under way.
+func (n *Node) settledStamper() *stamper {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.tenure.Load()
+	return n.stamper.Load()
 }
 
 // releaseSpare must come only after a move was made or called off.
@@ -39,7 +39,7 @@ func (d *driver) releaseSpare(ctx context.Context) error {
 	if d.spare == nil {
 		return nil
 	}
-	err := d.free(ctx, d.spare.Grant, d.spare.unusedFromMilli)
+	err := d.free(ctx, d.spare.Reservation, d.spare.unusedFromMilli)
 	if err == nil {
 		d.spare = nil
 	}

@@ -29,9 +29,9 @@ import (
 // Node is one member of a cluster. It is safe for concurrent use, and its IDs
 // strictly increase.
 type Node struct {
-	clock  idClock
-	tenure atomic.Pointer[tenure]
-	closed atomic.Bool
+	clock   idClock
+	stamper atomic.Pointer[stamper]
+	closed  atomic.Bool
 	// rollback is nil unless rollbacks are refused.
 	rollback *rollbackGuard
 
@@ -52,9 +52,9 @@ type Node struct {
 	troubleSince time.Time
 }
 
-// tenure is one claim of a worker ID. It is replaced whole, so that worker ID,
+// stamper issues the IDs of one reservation. It is replaced whole, so that worker ID,
 // start and bound always change together.
-type tenure struct {
+type stamper struct {
 	worker    int
 	generator *snowflake.Generator
 	layout    snowflake.Layout
@@ -76,7 +76,7 @@ const (
 func (n *Node) Next() (snowflake.ID, error) {
 	if n.rollback == nil {
 		now := n.clock.nowMilli()
-		if id, due, err := n.tenure.Load().generator.Next(now); err == nil {
+		if id, due, err := n.stamper.Load().generator.Next(now); err == nil {
 			if due > now {
 				n.clock.await(now, due+saturatedRestMilli)
 			}
@@ -102,9 +102,9 @@ func (n *Node) Fill(ids []snowflake.ID) error {
 			return n.explain(err)
 		}
 		now := n.clock.nowMilli()
-		current := n.tenure.Load()
+		current := n.stamper.Load()
 		filled, due, err := current.generator.Fill(now, rest)
-		if err != nil && n.settledTenure() != current {
+		if err != nil && n.settledStamper() != current {
 			continue
 		}
 		if retried && errors.Is(err, snowflake.ErrNotReserved) && n.awaitRenewal(&waited) {
@@ -142,7 +142,7 @@ func (n *Node) awaitRenewal(waited *time.Duration) bool {
 
 // WorkerID returns the node's worker ID. It changes if a resize takes it out of
 // the cluster's range, or if another node takes it over after this one's reservation has ended.
-func (n *Node) WorkerID() int { return n.tenure.Load().worker }
+func (n *Node) WorkerID() int { return n.stamper.Load().worker }
 
 // Status is a snapshot of a node.
 type Status struct {
@@ -170,7 +170,7 @@ func (n *Node) Status() Status {
 	rolledBack := n.rollback.check()
 	now := n.clock.now()
 	n.mu.Lock() // or a move could show a stopped generator
-	current := n.tenure.Load()
+	current := n.stamper.Load()
 	refusal := current.generator.Check(now.UnixMilli())
 	n.mu.Unlock()
 	err := n.explain(cmp.Or(rolledBack, refusal))
@@ -219,7 +219,7 @@ func (n *Node) explain(refusal error) error {
 func (n *Node) Close() error {
 	n.closeOnce.Do(func() {
 		n.closed.Store(true)
-		n.tenure.Load().generator.Stop()
+		n.stamper.Load().generator.Stop()
 		defer n.config.log.Flush()
 		if err := n.shutDown(); err != nil {
 			n.closeErr = fmt.Errorf("closed, but worker ID %d may stay reserved until %s: %w",

@@ -168,17 +168,17 @@ func (d *driver) claim(ctx context.Context, seen *protocol.Observation) error {
 		d.warnOfCopy(ctx)
 	}
 	d.seated = true
-	grant, err := d.cluster.Acquire(ctx, d.applicant())
+	reservation, err := d.cluster.Acquire(ctx, d.applicant())
 	if err != nil {
 		return err
 	}
-	seen.Span, seen.Worker = spanOf(grant.Lease.Record()), grant.Worker
-	d.tokenUsed, d.seat = true, seat{grant.Worker, d.cluster.Settings.Workers}
+	seen.Span, seen.Worker = spanOf(reservation.Lease.Record()), reservation.Worker
+	d.tokenUsed, d.seat = true, seat{reservation.Worker, d.cluster.Settings.Workers}
 	if d.state.Held() {
-		d.spare = &spare{Grant: grant}
+		d.spare = &spare{Reservation: reservation}
 		return nil
 	}
-	return d.use(grant, seen.From)
+	return d.use(reservation, seen.From)
 }
 
 func (d *driver) applicant() cluster.Applicant {
@@ -192,23 +192,23 @@ func (d *driver) applicant() cluster.Applicant {
 	return applicant
 }
 
-// use makes grant the node's reservation. Its generator stamps nothing before Issuing.
-func (d *driver) use(grant *cluster.Grant, fromMilli int64) error {
-	generator, err := snowflake.NewGenerator(d.cluster.Settings.Layout, grant.Worker, fromMilli)
+// use makes reservation the node's own. Its generator stamps nothing before Issuing.
+func (d *driver) use(reservation *cluster.Reservation, fromMilli int64) error {
+	generator, err := snowflake.NewGenerator(d.cluster.Settings.Layout, reservation.Worker, fromMilli)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	generator.Salt(uint64(crc32.ChecksumIEEE([]byte(d.member.Token))))
-	d.grant, d.generator, d.floor = grant, generator, fromMilli
+	d.reservation, d.generator, d.floor = reservation, generator, fromMilli
 	return nil
 }
 
 func (d *driver) renew(ctx context.Context, seen *protocol.Observation) error {
-	repair, err := d.grant.Lease.Renew(ctx, d.action.Until, d.action.Alive)
-	seen.Span = spanOf(d.grant.Lease.Record())
+	repair, err := d.reservation.Lease.Renew(ctx, d.action.Until, d.action.Alive)
+	seen.Span = spanOf(d.reservation.Lease.Record())
 	if taken, is := errors.AsType[*lease.TakenError](err); is {
 		seen.Outcome, seen.Span = protocol.Taken, spanOf(taken.Record)
-		return fmt.Errorf("node %q has taken worker ID %d", taken.Record.Name, d.grant.Worker)
+		return fmt.Errorf("node %q has taken worker ID %d", taken.Record.Name, d.reservation.Worker)
 	}
 	if repair && err == nil {
 		seen.Outcome = protocol.Repaired
@@ -235,22 +235,22 @@ func (d *driver) issue(ctx context.Context) error {
 	if d.action.Reason == "" { // an heir without its store may hold a renewal that is not confirmed
 		d.note(d.purpose)
 	}
-	if current := d.tenure.Load(); current == nil || current.generator != d.generator {
+	if current := d.stamper.Load(); current == nil || current.generator != d.generator {
 		d.publish()
-		d.nextPrune = max(d.nextPrune, firstPrune(d.grant.Worker))
-		d.log.Info("claimed a worker ID", "worker", d.grant.Worker, "reserved_until", cluster.FormatMilli(d.action.Until))
+		d.nextPrune = max(d.nextPrune, firstPrune(d.reservation.Worker))
+		d.log.Info("claimed a worker ID", "worker", d.reservation.Worker, "reserved_until", cluster.FormatMilli(d.action.Until))
 	}
 	return nil
 }
 
 func (d *driver) publish() {
-	d.tenure.Store(&tenure{worker: d.grant.Worker, layout: d.cluster.Settings.Layout, generator: d.generator})
+	d.stamper.Store(&stamper{worker: d.reservation.Worker, layout: d.cluster.Settings.Layout, generator: d.generator})
 }
 
 func (d *driver) rest(ctx context.Context) (woken bool) {
 	ctx, cancel := context.WithTimeout(ctx, millis(max(d.action.Length, 1))) // a round that overran still yields
 	defer cancel()
-	if woken = d.action.Watch && d.cluster.Watch(ctx, d.grant.Worker); woken {
+	if woken = d.action.Watch && d.cluster.Watch(ctx, d.reservation.Worker); woken {
 		failure.Sleep(ctx, wakePause)
 	} else {
 		<-ctx.Done()
@@ -276,13 +276,13 @@ func (d *driver) release(ctx context.Context) error {
 		return nil
 	}
 	var nameErr error
-	if d.tenure.Load() != nil {
+	if d.stamper.Load() != nil {
 		if nameErr = d.remember(ctx, max(d.clock.nowMilli(), d.action.From-1)); failure.IsOutage(nameErr) {
 			return nameErr
 		}
 	}
 	if d.state.Held() {
-		if err := d.free(ctx, d.grant, d.action.From); err != nil {
+		if err := d.free(ctx, d.reservation, d.action.From); err != nil {
 			return err
 		}
 		d.floor = d.action.From
@@ -291,11 +291,11 @@ func (d *driver) release(ctx context.Context) error {
 	return errors.Join(nameErr, d.releaseSpare(ctx), d.unseat(ctx))
 }
 
-func (d *driver) free(ctx context.Context, grant *cluster.Grant, unusedFromMilli int64) error {
+func (d *driver) free(ctx context.Context, reservation *cluster.Reservation, unusedFromMilli int64) error {
 	if err := d.withdraw(ctx); err != nil {
 		return err
 	}
-	return grant.Lease.Release(ctx, unusedFromMilli)
+	return reservation.Lease.Release(ctx, unusedFromMilli)
 }
 
 func spanOf(record lease.Record) protocol.Span {

@@ -16,7 +16,7 @@ func (d *driver) report(before protocol.State, seen protocol.Observation, err er
 	switch {
 	case d.action.Reason == protocol.CannotMove:
 		if !d.stuck {
-			d.log.Warn("the worker ID lies outside the cluster's range, and the node cannot move; it issues on and tries again", "worker", d.grant.Worker, "error", err)
+			d.log.Warn("the worker ID lies outside the cluster's range, and the node cannot move; it issues on and tries again", "worker", d.reservation.Worker, "error", err)
 		}
 		d.stuck = true
 		return
@@ -60,7 +60,7 @@ func (d *driver) explainReason(seen protocol.Observation, err error) error {
 	case protocol.Fenced:
 		return fmt.Errorf("%w: no node may join before %s", ErrFenced, cluster.FormatMilli(d.state.NotBefore))
 	case protocol.OutOfRange:
-		return fmt.Errorf("a resize has taken worker ID %d out of the cluster's range, now %v", d.grant.Worker, d.cluster.Settings.Workers)
+		return fmt.Errorf("a resize has taken worker ID %d out of the cluster's range, now %v", d.reservation.Worker, d.cluster.Settings.Workers)
 	case protocol.ClockSkew:
 		return d.skewError(seen.Now, seen.StoreTime)
 	case protocol.ClockBehind:
@@ -69,7 +69,7 @@ func (d *driver) explainReason(seen protocol.Observation, err error) error {
 			ErrClockBehind, cluster.FormatMilli(seen.Now), d.config.name, cluster.FormatMilli(seen.Recorded),
 			d.cluster.LocateName(d.config.name), millis(seen.Recorded-seen.Now))
 	case protocol.LockedOut:
-		return fmt.Errorf("the store has forgotten the reservation of worker ID %d, and does not let the node put it back: %w", d.grant.Worker, err)
+		return fmt.Errorf("the store has forgotten the reservation of worker ID %d, and does not let the node put it back: %w", d.reservation.Worker, err)
 	case protocol.OtherCluster:
 		return fmt.Errorf("%w: %w: %s was created anew, and no longer has the layout %v and the worker IDs %v that this node remembers; "+
 			"to accept the new ones, start it with them as settings, and see \"A wiped or restored store\" in docs/how-to/operations.md",
@@ -93,7 +93,7 @@ func (d *driver) logLoss(exposed protocol.Span) {
 	if d.action.Reason == protocol.WorkerLost {
 		message = "the store lost data: another node took this worker ID before its reservation had ended; both may have issued the same IDs"
 	}
-	d.log.Error(message, "worker", d.grant.Worker, "from", cluster.FormatMilli(exposed.From), "until", cluster.FormatMilli(exposed.Until))
+	d.log.Error(message, "worker", d.reservation.Worker, "from", cluster.FormatMilli(exposed.From), "until", cluster.FormatMilli(exposed.Until))
 }
 
 // logFailure logs a failure when it begins, gets worse or ends, and not at every try.
@@ -101,7 +101,7 @@ func (d *driver) logFailure(previous error) {
 	until := cluster.FormatMilli(max(d.state.UsableUntil, d.reservedUntil))
 	switch reason := d.action.Reason; {
 	case d.action.Phase == protocol.Stopping:
-		d.log.Warn("giving up the worker ID, and joining afresh", "worker", d.grant.Worker, "cause", d.cause)
+		d.log.Warn("giving up the worker ID, and joining afresh", "worker", d.reservation.Worker, "cause", d.cause)
 	case d.cause == nil && previous != nil:
 		d.log.Info("the reservation is being renewed again", "reserved_until", until)
 	case reason == protocol.StoreFailed && previous == nil:

@@ -61,46 +61,46 @@ func (a Applicant) placement() string {
 	return placedByPin
 }
 
-// Grant is a claimed worker ID.
-type Grant struct {
+// Reservation is a claimed worker ID.
+type Reservation struct {
 	Worker int
 	Lease  *lease.Lease
 }
 
 // Acquire finds a free worker ID and claims it. After an error the applicant
 // may still have a seat: call Leave before trying again.
-func (c *Cluster) Acquire(ctx context.Context, applicant Applicant) (*Grant, error) {
+func (c *Cluster) Acquire(ctx context.Context, applicant Applicant) (*Reservation, error) {
 	if applicant.Pinned != nil {
 		return c.acquirePinned(ctx, applicant, *applicant.Pinned)
 	}
 	if worker := applicant.Preferred; worker != nil && c.Settings.Workers.Contains(*worker) {
-		if grant, err := c.claim(ctx, applicant, *worker); !isTaken(err) {
-			return grant, err
+		if reservation, err := c.claim(ctx, applicant, *worker); !isTaken(err) {
+			return reservation, err
 		}
 	}
 	if c.extras.sequencer != nil {
-		if grant, err := c.acquireBySequence(ctx, applicant); grant != nil || err != nil {
-			return grant, err
+		if reservation, err := c.acquireBySequence(ctx, applicant); reservation != nil || err != nil {
+			return reservation, err
 		}
 	}
 	return c.acquireAnyFree(ctx, applicant)
 }
 
-func (c *Cluster) acquirePinned(ctx context.Context, applicant Applicant, worker int) (*Grant, error) {
+func (c *Cluster) acquirePinned(ctx context.Context, applicant Applicant, worker int) (*Reservation, error) {
 	if !c.Settings.Workers.Contains(worker) {
 		return nil, fmt.Errorf("%w: worker ID %d lies outside %v, the range of cluster %q", lease.ErrRefused, worker, c.Settings.Workers, c.Name)
 	}
-	grant, err := c.claim(ctx, applicant, worker)
+	reservation, err := c.claim(ctx, applicant, worker)
 	if taken, is := errors.AsType[*lease.TakenError](err); is {
 		// %.0w keeps taken for errors.As, without its words, which would repeat the sentinel's.
 		return nil, fmt.Errorf("%w: it is reserved by %q at %q until %s (%s); pin another, or stop that node and wait until then%.0w",
 			ErrWorkerTaken, taken.Record.Name, taken.Record.Address, FormatMilli(taken.Record.Until), c.store.Locate(c.workerKey(worker)), taken)
 	}
-	return grant, err
+	return reservation, err
 }
 
-// acquireBySequence returns neither a grant nor an error when it only met collisions.
-func (c *Cluster) acquireBySequence(ctx context.Context, applicant Applicant) (*Grant, error) {
+// acquireBySequence returns neither a reservation nor an error when it only met collisions.
+func (c *Cluster) acquireBySequence(ctx context.Context, applicant Applicant) (*Reservation, error) {
 	workers := c.Settings.Workers
 	if applicant.Scatter && c.extras.skipper != nil {
 		if err := c.extras.skipper.Skip(ctx, c.key, applicant.Member, int(applicant.draw()%int64(min(workers.Size(), maxSkip)))); err != nil {
@@ -120,8 +120,8 @@ func (c *Cluster) acquireBySequence(ctx context.Context, applicant Applicant) (*
 			return nil, err
 		}
 		if worker := workers.at(number); !seated[worker] {
-			if grant, err := c.claim(ctx, applicant, worker); !isTaken(err) {
-				return grant, err
+			if reservation, err := c.claim(ctx, applicant, worker); !isTaken(err) {
+				return reservation, err
 			}
 		}
 		// In a crowded cluster the next number would most likely collide too.
@@ -134,7 +134,7 @@ func (c *Cluster) acquireBySequence(ctx context.Context, applicant Applicant) (*
 
 // acquireAnyFree walks the range once, from a random point. It reads all the
 // records only after guessing has failed, since nodes that join together often guess alike.
-func (c *Cluster) acquireAnyFree(ctx context.Context, applicant Applicant) (*Grant, error) {
+func (c *Cluster) acquireAnyFree(ctx context.Context, applicant Applicant) (*Reservation, error) {
 	workers := c.Settings.Workers
 	start := c.firstGuess(applicant)
 	seated, err := c.seatedOthers(ctx, applicant.Token)
@@ -148,8 +148,8 @@ func (c *Cluster) acquireAnyFree(ctx context.Context, applicant Applicant) (*Gra
 		if record := records[worker]; seated[worker] || record.Token != applicant.Token && !record.FreeAt(applicant.NowMilli) {
 			continue
 		}
-		if grant, err := c.claim(ctx, applicant, worker); !isTaken(err) {
-			return grant, err
+		if reservation, err := c.claim(ctx, applicant, worker); !isTaken(err) {
+			return reservation, err
 		}
 		if guessesLeft--; guessesLeft == 0 {
 			if records, err = c.workerRecords(ctx); err != nil {
@@ -174,7 +174,7 @@ func (c *Cluster) firstGuess(applicant Applicant) int64 {
 	return last + 1 + applicant.draw()%int64(max(workers.Size()-1, 1))
 }
 
-func (c *Cluster) claim(ctx context.Context, applicant Applicant, worker int) (*Grant, error) {
+func (c *Cluster) claim(ctx context.Context, applicant Applicant, worker int) (*Reservation, error) {
 	wanted := applicant.Wanted
 	wanted.Token, wanted.Name, wanted.Address = applicant.Token, applicant.Name, applicant.Address
 	wanted.Placement = applicant.placement()
@@ -182,7 +182,7 @@ func (c *Cluster) claim(ctx context.Context, applicant Applicant, worker int) (*
 	if err != nil {
 		return nil, err
 	}
-	return &Grant{Worker: worker, Lease: held}, nil
+	return &Reservation{Worker: worker, Lease: held}, nil
 }
 
 // seatedOthers returns the worker IDs at which members other than token sit.

@@ -18,9 +18,9 @@ func TestAFullClusterSaysWhenAWorkerIDFreesUp(t *testing.T) {
 	c := newCluster(t, Expectation{Workers: &Range{10, 12}})
 	var workers []int
 	for i, token := range []string{"a", "b", "c"} {
-		grant, err := c.Acquire(t.Context(), applicantAt(token, someMilli+int64(i)*1000))
+		reservation, err := c.Acquire(t.Context(), applicantAt(token, someMilli+int64(i)*1000))
 		must(t, err)
-		workers = append(workers, grant.Worker)
+		workers = append(workers, reservation.Worker)
 	}
 	if 1<<workers[0]|1<<workers[1]|1<<workers[2] != 0b111<<10 {
 		t.Errorf("got worker IDs %v, want 10, 11 and 12", workers)
@@ -29,8 +29,8 @@ func TestAFullClusterSaysWhenAWorkerIDFreesUp(t *testing.T) {
 	if !errors.Is(err, ErrFull) || !strings.Contains(err.Error(), "2026-01-01T00:00:30.000Z") {
 		t.Errorf("got %v, want ErrFull with the end of the first reservation", err)
 	}
-	if grant, err := c.Acquire(t.Context(), applicantAt("d", someMilli+30_000)); err != nil || grant.Worker != workers[0] {
-		t.Errorf("got %v, %v; want worker %d", grant, err, workers[0])
+	if reservation, err := c.Acquire(t.Context(), applicantAt("d", someMilli+30_000)); err != nil || reservation.Worker != workers[0] {
+		t.Errorf("got %v, %v; want worker %d", reservation, err, workers[0])
 	}
 }
 

@@ -85,11 +85,11 @@ func (c *Cluster) Recollect(remembered Settings, expected Expectation) (fits boo
 	return fits
 }
 
-// Resume returns the grant that memory describes, as it passes to applicant.
-func (c *Cluster) Resume(memory Memory, applicant Applicant) *Grant {
+// Resume returns the reservation that memory describes, as it passes to applicant.
+func (c *Cluster) Resume(memory Memory, applicant Applicant) *Reservation {
 	record := memory.Record
 	record.Address, record.Placement = applicant.Address, applicant.placement()
-	return &Grant{Worker: memory.Worker, Lease: lease.Resume(c.store, c.workerKey(memory.Worker), record)}
+	return &Reservation{Worker: memory.Worker, Lease: lease.Resume(c.store, c.workerKey(memory.Worker), record)}
 }
 
 // Mend puts back memory's worker record and name record, if a write proves that the
