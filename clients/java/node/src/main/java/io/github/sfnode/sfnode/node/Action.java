@@ -10,6 +10,8 @@ final class Action {
     CREATING,
     /** Reads the store's clock. */
     TIMING,
+    /** Puts back the journal's worker record and name record, if the store's are older. */
+    MENDING,
     /** Searches for a worker record marked alive inside the span. */
     LOOKING,
     /** Waits for {@code length}, in which running nodes can set a fence. */
@@ -18,8 +20,12 @@ final class Action {
     CLAIMING,
     /** Moves the end of the reservation to {@code until}. */
     RENEWING,
-    /** Bars claims for {@code length}, from {@code now} or the store's time if that is later. */
+    /** Bars claims up to {@code until}. */
     FENCING,
+    /** Puts back the ACL, and tells the counters that a write made at {@code from} was lost. */
+    REPORTING,
+    /** Writes the cluster's record again, dated {@code now}. */
+    REPEATING,
     /** Reads the cluster's record again. */
     CONFIRMING,
     /** Lets callers use the span, and then moves ID time on by {@code length}. */
@@ -44,6 +50,8 @@ final class Action {
     CLOCK_BEHIND,
     CLOCK_SKEW,
     WORKER_LOST,
+    /** Stops a reservation that the store has forgotten, and does not let the node put back. */
+    LOCKED_OUT,
     /** Stops a span whose worker ID may be another cluster's by now. */
     OUT_OF_RANGE,
     /** No worker ID inside the range could be claimed. The node issues on. */
@@ -61,6 +69,15 @@ final class Action {
 
   /** Claiming starts from a random worker ID, as the usual one's record may have been lost. */
   boolean scatter;
+
+  /** Claiming tries the journal's worker ID first. */
+  boolean prefer;
+
+  /** Issuing writes the name record and checks the member too. */
+  boolean records;
+
+  /** Releasing leaves the reservation to the next heir. */
+  boolean keep;
 
   /** Resting ends early if the session or the worker record goes. */
   boolean watch;

@@ -39,7 +39,7 @@ final class Applicant {
     }
     wanted.placement = "pinned";
     try {
-      return cluster.claim(worker, wanted, action.now);
+      return cluster.lease(worker, wanted).claim(action.now);
     } catch (Lease.Taken taken) {
       throw Errors.WORKER_TAKEN.of(
           String.format(
@@ -52,9 +52,11 @@ final class Applicant {
     }
   }
 
-  Lease acquire() {
+  /** Tries the preferred worker ID first, if it is in the range. */
+  Lease acquire(int preferred) {
     wanted.placement = "any";
-    Lease lease = acquireBySequence();
+    Lease lease = workers.contains(preferred) ? tryClaim(preferred) : null;
+    lease = lease != null ? lease : acquireBySequence();
     return lease != null ? lease : acquireAnyFree();
   }
 
@@ -106,7 +108,7 @@ final class Applicant {
 
   private Lease tryClaim(int worker) {
     try {
-      return cluster.claim(worker, wanted, action.now);
+      return cluster.lease(worker, wanted).claim(action.now);
     } catch (Lease.Taken taken) {
       soonestFree = Math.min(soonestFree, taken.record.until);
       return null;

@@ -1,5 +1,10 @@
 package io.github.sfnode.sfnode.node;
 
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Collections;
+import org.apache.zookeeper.client.StaticHostProvider;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.ByteArrayOutputStream;
@@ -26,7 +31,7 @@ final class BundledClient {
     return bundled.replace(PREFIX, "");
   }
 
-  static ZooKeeper open(String server, int sessionTimeout, Watcher watcher) throws IOException {
+  static ZooKeeper open(String server, InetSocketAddress address, int sessionTimeout, Watcher watcher) throws IOException {
     ZKClientConfig config = new ZKClientConfig();
     boolean tls = config.getBoolean(ZKClientConfig.SECURE_CLIENT);
     config.setProperty(
@@ -42,7 +47,10 @@ final class BundledClient {
     ClassLoader applications = thread.getContextClassLoader();
     thread.setContextClassLoader(new LoginModules(applications));
     try {
-      return new ZooKeeper(server, sessionTimeout, watcher, config);
+      StaticHostProvider only =
+          new StaticHostProvider(
+              Collections.singleton(address), name -> new InetAddress[] {address.getAddress()});
+      return new ZooKeeper(server, sessionTimeout, watcher, false, only, config);
     } finally {
       thread.setContextClassLoader(applications);
     }

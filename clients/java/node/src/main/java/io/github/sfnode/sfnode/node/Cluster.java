@@ -40,12 +40,20 @@ final class Cluster {
 
   Cluster(Store store, String chroot, String name) {
     this.store = store;
-    path = chroot + "/sfnode/" + escape(name);
+    path = path(chroot, name);
+  }
+
+  static String path(String chroot, String name) {
+    return chroot + "/sfnode/" + escape(name);
   }
 
   /** Returns null if the cluster is absent. */
-  Settings read() {
-    return store.get(path).decode(Settings::of, null);
+  Settings read(ClusterAcl acl) {
+    Store.Entry entry = store.get(path);
+    if (entry.stat != null) {
+      acl.note(entry.stat);
+    }
+    return entry.decode(Settings::of, null);
   }
 
   /** Returns false if another node was first. */
@@ -53,16 +61,17 @@ final class Cluster {
     return store.createCluster(path, settings.toJson());
   }
 
-  /** Writes a member's settings over none or older ones. Success proves that data was lost. */
+  /** Writes known settings over none or older ones. Success proves that data was lost. */
   boolean putBack(Settings known) {
+    // Trying this first spares a wiped cluster one round trip on the way to its fence.
+    if (create(known)) {
+      return true;
+    }
     Store.Entry entry = store.get(path);
     Settings stored = entry.decode(Settings::of, null);
-    if (stored == null) {
-      return create(known);
-    }
-    return known.supersedes(stored)
-        && store.swap(
-            entry, known.fencedUntil(Math.max(known.notBefore, stored.notBefore)).toJson());
+    return stored != null
+        && known.judge(stored) == Observation.Outcome.OLDER
+        && store.swap(entry, known.fencedUntil(stored.notBefore).toJson());
   }
 
   long storeTime() {
@@ -70,8 +79,7 @@ final class Cluster {
   }
 
   /** Never shortens a fence, and returns the end of the one in force. */
-  long fence(long now, long length) {
-    long wanted = Math.max(now, storeTime()) + length;
+  long fence(long wanted) {
     Settings before =
         update(
             path,
@@ -85,13 +93,37 @@ final class Cluster {
     return Math.max(wanted, before.notBefore);
   }
 
-  Lease claim(int worker, WorkerRecord wanted, long now) throws Lease.Taken {
-    return Lease.claim(store, workerPath(worker), worker, wanted, now);
+  /** Writes the fence again, unless another node has since {@code known} was read. */
+  void repeatFence(Settings known, long now) {
+    update(
+        path,
+        Settings::of,
+        stored ->
+            stored != null && stored.notBefore > now && stored.repeatedAt == known.repeatedAt
+                ? stored.toJson().put("fenceRepeatedAt", now)
+                : null);
+  }
+
+  Lease lease(int worker, WorkerRecord record) {
+    return new Lease(store, workerPath(worker), worker, record);
+  }
+
+  /** Puts back a journal's records, if a write proves that the store has lost them. */
+  boolean mend(NodeJournal.Entry last) {
+    boolean repaired = lease(last.worker, last.record).mend();
+    if (repaired) {
+      remember(last.record.name, Math.max(last.time, last.floor - 1), last.worker);
+    }
+    return repaired;
   }
 
   /** A damaged record is just no sign of life. */
+  private WorkerRecord peek(int worker) {
+    return lenient(store.get(workerPath(worker)), WorkerRecord::of, new WorkerRecord());
+  }
+
   boolean markedAlive(int worker, Span fresh) {
-    long alive = lenient(store.get(workerPath(worker)), WorkerRecord::of, new WorkerRecord()).alive;
+    long alive = peek(worker).alive;
     return fresh.from <= alive && alive < fresh.until;
   }
 
@@ -99,8 +131,16 @@ final class Cluster {
     return path + "/workers/" + worker;
   }
 
+  /** A node writes its name record only now and then, so its last sign of life counts too. */
   NameRecord recall(String name) {
-    return store.get(namePath(name)).decode(NameRecord::of, NameRecord.NONE);
+    NameRecord record = store.get(namePath(name)).decode(NameRecord::of, NameRecord.NONE);
+    if (record.timestamp == 0) {
+      return record;
+    }
+    WorkerRecord held = peek(record.worker);
+    return held.name.equals(name) && held.alive > record.timestamp
+        ? new NameRecord(held.alive, record.worker)
+        : record;
   }
 
   /** Raises the name's record, and never lowers it. */

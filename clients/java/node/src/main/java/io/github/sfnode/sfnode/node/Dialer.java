@@ -1,5 +1,8 @@
 package io.github.sfnode.sfnode.node;
 
+import java.net.SocketException;
+import java.util.concurrent.ThreadLocalRandom;
+
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
@@ -29,7 +32,10 @@ final class Dialer {
 
   private final Ensemble ensemble;
   private final ExecutorService threads;
-  private final List<String> servers;
+
+  /** The one that was tried last, or that answered, comes first. */
+  private final List<Endpoint> servers = new ArrayList<>();
+
   private final Semaphore settled = new Semaphore(0);
 
   /** Oldest first. They outlast a call, so that a slow login gets through in the end. */
@@ -41,7 +47,8 @@ final class Dialer {
   Dialer(Ensemble ensemble, ExecutorService threads) {
     this.ensemble = ensemble;
     this.threads = threads;
-    servers = new ArrayList<>(ensemble.servers);
+    int first = ThreadLocalRandom.current().nextInt(1 << 16);
+    ensemble.servers.forEach(server -> servers.add(new Endpoint(server, first)));
     Collections.shuffle(servers);
   }
 
@@ -55,6 +62,7 @@ final class Dialer {
         Collections.rotate(servers, -1);
         start(servers.get(0));
         winner = await(Math.min(headStart, giveUp.left()));
+        addAddresses();
       }
       if (tries.isEmpty()) {
         break;
@@ -65,16 +73,29 @@ final class Dialer {
       throw explain();
     }
     headStart = HEAD_START;
+    Collections.rotate(servers, -servers.indexOf(winner.endpoint)); // so that a bad one comes last
     tries.remove(winner);
     endAll();
     tries.add(winner);
     return winner;
   }
 
+  /** Gives each address that a try has found a place of its own. */
+  private void addAddresses() {
+    for (Endpoint known : new ArrayList<>(servers)) {
+      List<Endpoint> same =
+          servers.stream().filter(other -> other.server.equals(known.server)).collect(toList());
+      int last = same.stream().mapToInt(other -> other.number).max().getAsInt();
+      for (int added = 1; same.size() + added <= known.addresses; added++) {
+        servers.add(1, new Endpoint(known.server, last + added));
+      }
+    }
+  }
+
   /** A server has two tries at most, so threads cannot pile up. Only the newer one times out. */
-  private void start(String server) {
+  private void start(Endpoint server) {
     List<Session> underWay =
-        tries.stream().filter(other -> other.server.equals(server)).collect(toList());
+        tries.stream().filter(other -> other.endpoint.equals(server)).collect(toList());
     if (underWay.size() < 2) {
       tries.add(Session.open(server, ensemble, threads, settled::release));
     } else if (underWay.get(1).overdue()) {
@@ -95,14 +116,18 @@ final class Dialer {
       }
       tries.remove(session);
       if (session.failure != null) {
-        failures.put(session.server, session.failure);
+        // What one address of a name has answered says more than that another is closed.
+        failures.merge(
+            session.server,
+            session.failure,
+            (earlier, later) -> later.getCause() instanceof SocketException ? earlier : later);
       }
     }
     return null;
   }
 
   private SfnodeException explain() {
-    servers.forEach(server -> failures.putIfAbsent(server, Session.silence(server)));
+    ensemble.servers.forEach(server -> failures.putIfAbsent(server, Session.silence(server)));
     return failures.values().stream()
         .filter(Errors.REFUSED::matches)
         .findFirst()

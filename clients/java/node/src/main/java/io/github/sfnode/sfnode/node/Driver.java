@@ -13,6 +13,9 @@ final class Driver {
   /** Bounds one action of a running node. Joining and closing have deadlines of their own. */
   private static final long ACTION_TIMEOUT = 10_000;
 
+  /** How long an heir waits for one answer, before it issues without ZooKeeper. */
+  private static final long INHERIT_TIMEOUT = 2000;
+
   final Connection connection;
   final Performer performer;
   final Report report;
@@ -20,26 +23,30 @@ final class Driver {
   private final IdClock clock;
   private final Protocol protocol;
 
+  private long maxInherit;
   private Action action = Protocol.firstAction();
 
   Driver(Options options, IdClock clock, Log log) {
     this.clock = clock;
     connection = new Connection(options.ensemble);
-    protocol = new Protocol(options.rules);
-    performer = new Performer(options, clock, log, connection, protocol);
+    performer = new Performer(options, clock, log, connection);
+    protocol = performer.protocol;
     report = performer.report;
   }
 
   /** Returns the time from which the node may issue. */
   long join(Deadline limit) {
     performer.maxListen = limit.left() / 2;
+    maxInherit = Math.min(INHERIT_TIMEOUT, limit.left() / 2);
+    report.joinLimit = limit;
     run(limit, () -> performer.issuing != null);
     performer.maxListen = Long.MAX_VALUE;
     if (performer.issuing == null) {
       throw report.verdict();
     }
+    performer.journal.flush(); // so that even a crash at once is handed over
     performer.warnAfterJoining();
-    return protocol.reserved.from;
+    return performer.floor;
   }
 
   /** Runs until the thread is interrupted. */
@@ -60,8 +67,13 @@ final class Driver {
     Observation seen = new Observation();
     seen.outcome = Outcome.CLOSE_ASKED;
     step(seen, null);
-    run(limit, () -> false);
-    return report.verdict();
+    report.cause = null;
+    try {
+      run(limit, () -> false);
+      return report.verdict();
+    } finally {
+      performer.journal.close(performer.issuing == null ? 0 : protocol.floor);
+    }
   }
 
   private void run(Deadline limit, BooleanSupplier done) {
@@ -75,11 +87,13 @@ final class Driver {
 
   /** The node's one loop: perform, observe, step. */
   private void advance(Deadline limit, boolean last) {
-    connection.limit(limit);
+    boolean brief = protocol.heir && action.phase != Phase.LISTENING;
+    Deadline end = brief ? limit.atMost(maxInherit) : limit;
+    connection.limit(end);
     Observation seen = new Observation();
     SfnodeException error = null;
     try {
-      performer.perform(action, limit, seen);
+      performer.perform(action, end, seen);
     } catch (SfnodeException e) {
       if (seen.outcome == Outcome.DONE) {
         seen.outcome = Errors.UNAVAILABLE.matches(e) ? Outcome.FAILED : Outcome.REFUSED;
@@ -95,8 +109,9 @@ final class Driver {
     seen.wallLead = protocol.member() ? clock.wallLead() : 0;
     seen.now = clock.now();
     seen.uptime = performer.uptime();
+    Phase performed = protocol.phase;
     action = protocol.step(seen);
-    report.step(action, error, performer.worker());
+    report.step(performed, action, error, performer.worker());
   }
 
   static void pause(long millis) {

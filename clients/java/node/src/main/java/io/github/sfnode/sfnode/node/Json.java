@@ -18,7 +18,9 @@ final class Json {
   /** The values as JSON text, which is checked. */
   private final Map<String, String> fields = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
-  private final StringJoiner text = new StringJoiner(",", "{", "}");
+
+  /** In the order of writing. */
+  private final List<String> names = new ArrayList<>();
 
   static Json parse(byte[] data) {
     return parse(data == null ? "" : new String(data, UTF_8));
@@ -69,9 +71,8 @@ final class Json {
   }
 
   private Json putText(String name, String value) {
-    if (!value.equals("null")) {
-      fields.put(name, value);
-      text.add(quote(name) + ":" + value);
+    if (!value.equals("null") && fields.put(name, value) == null) {
+      names.add(name);
     }
     return this;
   }
@@ -132,6 +133,8 @@ final class Json {
 
   @Override
   public String toString() {
+    StringJoiner text = new StringJoiner(",", "{", "}");
+    names.forEach(name -> text.add(quote(name) + ":" + fields.get(name)));
     return text.toString();
   }
 

@@ -70,6 +70,17 @@ final class Member {
     within = workers;
   }
 
+  /** Goes on under the token of the last holder, whose znode may still be listed. */
+  void inherit(String lastToken) {
+    token = lastToken;
+    tokenUsed = true;
+    listed = true;
+  }
+
+  boolean standsWithin(Range workers) {
+    return workers.equals(within);
+  }
+
   void unlist() {
     if (listed) {
       leave();

@@ -1,85 +1,63 @@
 package io.github.sfnode.sfnode.node;
 
 import io.github.sfnode.sfnode.SfnodeException;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Queue;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.zookeeper.data.Stat;
 
 /**
- * Finds the clusters and trees of Meituan Leaf that use a cluster's worker IDs. A new cluster is
- * often the result of a mistyped chroot or name.
+ * One search for the clusters, and the trees of Meituan Leaf and of CosId, that use a cluster's
+ * worker IDs. It follows the Go package internal/neighbours. A new cluster is often the result of a
+ * mistyped chroot or name.
  */
 final class Neighbours {
   // The search is a guest in an ensemble that may be large.
-  static final long MAX_TIME = 2000;
+  static final long MAX_TIME = 3000;
   private static final int MAX_CHROOT_DEPTH = 3;
   private static final int MAX_REQUESTS = 1000;
-  private static final int LEAF_LAST_WORKER = 1023;
 
-  /** The znodes of sfnode and Leaf that have many children, and no chroot among them. */
+  /** The most parts of a leaf.name such as team/orders, and the most such names. */
+  private static final int MAX_LEAF_DEPTH = 4;
+
+  private static final int MAX_NESTED_NAMES = 256;
+  private static final int LEAF_LAST_WORKER = 1023;
+  private static final int MAX_NAMED = 8;
+
+  /** The znodes that have many children, and no chroot among them. */
   private static final List<String> CROWDED =
-      Arrays.asList("members", "workers", "nodes", "segments", "sequences", "forever");
+      Arrays.asList(
+          "members", "workers", "nodes", "segments", "sequences", "forever", "__itc_idx", "__revert");
+
+  /** Why the search is incomplete, or null. */
+  SfnodeException failure;
 
   private final Store store;
+  private final String chroot;
   private final String path;
-  private final Settings settings;
-  private final List<String> overlaps = new ArrayList<>();
+  private final Range workers;
+  private final Set<String> overlaps = new LinkedHashSet<>();
   private int requests;
 
-  Neighbours(Store store, String path, Settings settings) {
+  Neighbours(Store store, String chroot, String path, Range workers) {
     this.store = store;
+    this.chroot = chroot;
     this.path = path;
-    this.settings = settings;
+    this.workers = workers;
   }
 
-  String warning(String chroot) {
-    String incomplete = "";
-    try {
-      search(chroot);
-    } catch (SfnodeException e) {
-      incomplete = "; the search for others is incomplete: " + e.getMessage();
-    }
-    return "created a new cluster at "
-        + path
-        + " with worker IDs "
-        + settings.workers
-        + (overlaps.isEmpty()
-            ? "; if you meant to join one that exists,"
-            : ", which "
-                + Json.quote(String.join(", ", overlaps))
-                + " use too, so both can issue the same IDs;")
-        + " check the address and the cluster name"
-        + incomplete;
-  }
-
-  /** Returns null unless a tree of Leaf's, in the chroot or the root, has any of the worker IDs. */
-  String leafWarning(String chroot) {
-    try {
-      new LinkedHashSet<>(Arrays.asList(chroot, ""))
-          .forEach(root -> visitLeaves(root + "/snowflake"));
-    } catch (SfnodeException e) {
-      // This only warns, so it must not fail a join.
-    }
-    return overlaps.isEmpty()
-        ? null
-        : "Leaf has handed out worker IDs of this cluster, so both can issue the same IDs: "
-            + Json.quote(String.join(", ", overlaps))
-            + "; move to a range above Leaf's or, if Leaf is gone for good, delete its tree";
-  }
-
-  private void visitLeaves(String directory) {
-    list(directory, new Stat()).forEach(tree -> visitLeaf(directory + "/" + tree + "/forever"));
-  }
-
-  private void search(String chroot) {
-    Queue<String> queue = new ArrayDeque<>(new LinkedHashSet<>(Arrays.asList(chroot, "")));
-    while (!queue.isEmpty()) {
+  /** Looks in the chroot, and then in all chroots up to three levels deep. Returns null for none. */
+  String all() {
+    Queue<String> queue = new ArrayDeque<>(roots());
+    while (!queue.isEmpty() && failure == null) {
       String directory = queue.remove();
       for (String name : list(directory, new Stat())) {
         String child = directory + "/" + name;
@@ -87,36 +65,103 @@ final class Neighbours {
           list(child, new Stat()).forEach(cluster -> visitCluster(child + "/" + cluster));
         } else if (name.equals("snowflake")) {
           visitLeaves(child);
+        } else if (name.equals("cosid")) {
+          visitCosId(child);
         }
-        long depth = child.chars().filter(c -> c == '/').count();
-        if (!child.equals(chroot) && depth <= MAX_CHROOT_DEPTH && !CROWDED.contains(name)) {
+        if (!child.equals(chroot)
+            && count('/', child) <= MAX_CHROOT_DEPTH
+            && !CROWDED.contains(name)) {
           queue.add(child);
+        }
+      }
+    }
+    return found();
+  }
+
+  /** Is the part of {@link #all} that is cheap enough for every join. */
+  String leafTrees() {
+    roots().forEach(root -> visitLeaves(root + "/snowflake"));
+    return found();
+  }
+
+  private Set<String> roots() {
+    return new LinkedHashSet<>(Arrays.asList(chroot, ""));
+  }
+
+  private String found() {
+    List<String> named = new ArrayList<>(overlaps).subList(0, Math.min(overlaps.size(), MAX_NAMED));
+    String more = overlaps.size() > MAX_NAMED ? " and " + (overlaps.size() - MAX_NAMED) + " more" : "";
+    return named.isEmpty() ? null : Json.quote(String.join(", ", named)) + more;
+  }
+
+  /** Reads any format, and passes over what is no cluster's record. */
+  private void visitCluster(String znode) {
+    Store.Entry entry = ask(() -> store.get(znode), null);
+    try {
+      Json record = Json.parse(entry == null ? null : entry.data);
+      List<Json> ranges = new ArrayList<>(Collections.singletonList(record.object("workers")));
+      ranges.addAll(record.objects("leavingWorkers"));
+      ranges.addAll(record.objects("addingWorkers"));
+      ranges.forEach(range -> visit(znode, Range.of(range)));
+    } catch (IllegalArgumentException expected) {
+      // It hands out nothing.
+    }
+  }
+
+  private void visitLeaves(String root) {
+    List<String> names = list(root, new Stat());
+    int limit = names.size() + MAX_NESTED_NAMES;
+    for (int i = 0; i < names.size(); i++) {
+      String name = names.get(i);
+      List<String> children = list(root + "/" + name, new Stat());
+      // A tree may be readable where its parent is not.
+      if (children.remove("forever") || children.isEmpty()) {
+        visitLeaf(root + "/" + name + "/forever");
+      }
+      for (String child : children) {
+        if (count('/', name) + 1 < MAX_LEAF_DEPTH && names.size() < limit) {
+          names.add(name + "/" + child);
         }
       }
     }
   }
 
-  private void visitCluster(String znode) {
-    visit(
-        znode,
-        ask(() -> store.get(znode).decode(json -> Range.of(json.object("workers")), null), null));
-  }
-
   /** Leaf's worker IDs are the sequence numbers of this znode's children, deleted ones too. */
   private void visitLeaf(String znode) {
     Stat stat = new Stat();
-    list(znode, stat);
-    long everCreated = (Integer.toUnsignedLong(stat.getCversion()) + stat.getNumChildren()) / 2;
-    visit(znode, new Range(0, Math.min(everCreated - 1, LEAF_LAST_WORKER)));
+    List<String> children = list(znode, stat);
+    long last = (Integer.toUnsignedLong(stat.getCversion()) + stat.getNumChildren()) / 2 - 1;
+    for (String child : children) {
+      String number = child.substring(child.lastIndexOf('-') + 1);
+      if (number.matches("\\d{1,10}") && Long.parseLong(number) <= LEAF_LAST_WORKER) {
+        last = Math.max(last, Long.parseLong(number));
+      }
+    }
+    visit(znode, new Range(0, Math.min(last, LEAF_LAST_WORKER)));
+  }
+
+  /** Each namespace counts the machine IDs that it has handed out, from 0. */
+  private void visitCosId(String root) {
+    List<String> names = list(root, new Stat());
+    // CosId's counters lie beside the namespaces, as NAMESPACE.NAME, and may be many.
+    names.sort(Comparator.comparingLong(name -> count('.', name)));
+    for (String name : names) {
+      byte[] count = ask(() -> store.get(root + "/" + name + "/__counter").data, null);
+      if (count != null && count.length == Integer.BYTES) {
+        long handedOut = Integer.toUnsignedLong(ByteBuffer.wrap(count).getInt());
+        visit(root + "/" + name, new Range(0, handedOut - 1));
+      }
+    }
   }
 
   private void visit(String znode, Range other) {
-    if (other != null
-        && !znode.equals(path)
-        && other.first <= settings.workers.last
-        && settings.workers.first <= other.last) {
+    if (!znode.equals(path) && other.first <= workers.last && workers.first <= other.last) {
       overlaps.add(znode + " (" + other + ")");
     }
+  }
+
+  private static long count(char wanted, String text) {
+    return text.chars().filter(c -> c == wanted).count();
   }
 
   private List<String> list(String directory, Stat stat) {
@@ -126,17 +171,15 @@ final class Neighbours {
     return names;
   }
 
-  /** Passes over a znode that it may not or cannot read. */
+  /** Passes over a znode that it may not read, and asks nothing more after a failure. */
   private <T> T ask(Supplier<T> request, T unreadable) {
-    if (++requests > MAX_REQUESTS) {
-      throw Errors.UNAVAILABLE.of("stopped after " + MAX_REQUESTS + " znodes");
+    if (failure == null && ++requests > MAX_REQUESTS) {
+      failure = Errors.REFUSED.of("stopped after " + MAX_REQUESTS + " znodes");
     }
     try {
-      return request.get();
+      return failure == null ? request.get() : unreadable;
     } catch (SfnodeException e) {
-      if (Errors.UNAVAILABLE.matches(e)) {
-        throw e;
-      }
+      failure = Errors.UNAVAILABLE.matches(e) ? e : null;
       return unreadable;
     }
   }

@@ -9,13 +9,17 @@ final class Observation {
     FAILED,
     /** Not cured by trying again at once: a full cluster, bad credentials or a damaged record. */
     REFUSED,
-    /** The cluster as last resized, or for looking a fresh mark, was not found. */
+    /** The cluster, or for looking a fresh mark, was not found. */
     ABSENT,
+    /** The cluster's record is from before a resize that the node knows of. */
+    OLDER,
+    /** A member was refused the write that would put back what the store seems to lack. */
+    DISOWNED,
     /** The cluster has another layout or range than the node knows, and no resize explains it. */
     DIFFERENT,
     /** Another node wrote first: the cluster's record, or this node's worker record. */
     TAKEN,
-    /** Renewing succeeded over a record older than the node's last write. */
+    /** Renewing or mending succeeded over a record older than the node's last write. */
     REPAIRED,
     /** Resting ended early. */
     WOKEN,
@@ -42,6 +46,9 @@ final class Observation {
 
   /** The time of its last change, from the same. */
   long resizedAt;
+
+  /** When the fence was last written again, from the same. */
+  long repeatedAt;
 
   /** From claiming. */
   int worker;

@@ -36,7 +36,7 @@ final class Options {
     ensemble = new Ensemble(given.zookeeper, (int) given.sessionTimeout, given.digest);
     cluster = given.cluster;
     name = given.name == null ? hostName() : given.name;
-    acl = new Acls(given.acl, given.digest != null, cluster, name);
+    acl = new Acls(given.acl, ensemble, cluster, name);
     address = given.address;
     allowOverlap = given.allowOverlap;
     stateDir =
@@ -66,7 +66,7 @@ final class Options {
   Settings newCluster() {
     Layout chosen = layout == null ? Layout.parse("twitter") : layout;
     try {
-      return new Settings(chosen, workers == null ? Range.allOf(chosen) : workers, 0);
+      return Settings.of(chosen, workers == null ? Range.allOf(chosen) : workers);
     } catch (IllegalArgumentException e) {
       throw Errors.REFUSED.of(e.getMessage(), e);
     }

@@ -15,7 +15,9 @@ final class Performer {
   /** How many members' records a search for life reads. */
   private static final int LIFE_SAMPLE = 8;
 
+  final Protocol protocol;
   final Report report;
+  final NodeJournal journal;
 
   /** What callers stamp IDs with. It is null until the node has joined. */
   volatile Generator issuing;
@@ -26,14 +28,18 @@ final class Performer {
   private final Connection connection;
   private final Store store;
   private final Cluster cluster;
+  private final ClusterAcl acl;
   private final Member member;
-  private final Protocol protocol;
   private final Object moving = new Object();
   private final long startedAt = System.nanoTime();
 
   private Action action;
   private Deadline deadline;
+  private Deadline searchEnd;
+
+  /** As last read or as remembered, or null. */
   private Settings settings;
+
   private NameRecord previous = NameRecord.NONE;
 
   /** The node's claim. */
@@ -47,22 +53,53 @@ final class Performer {
   /** Stamps the last claim's IDs once it is confirmed. */
   private Generator generator;
 
+  /** Where the generator starts. */
+  long floor;
+
+  /** Set from a failed chore to the next good one. */
+  private boolean recordsOwed;
+
   /** An uptime. */
   private long nextPrune;
 
   /** A short time for joining shortens the listening. Time spent waiting for ZooKeeper does not. */
   long maxListen;
 
-  Performer(Options options, IdClock clock, Log log, Connection connection, Protocol protocol) {
+  Performer(Options options, IdClock clock, Log log, Connection connection) {
     this.options = options;
     this.clock = clock;
     this.log = log;
     this.connection = connection;
-    this.protocol = protocol;
     store = new Store(connection, options.acl);
     cluster = new Cluster(store, options.ensemble.chroot, options.cluster);
+    acl = new ClusterAcl(connection, options.acl, cluster.path);
     member = new Member(store, cluster.path, options.name, options.address);
+    journal = new NodeJournal(options, clock, log);
+    settings = journal.settings();
+    Past past = journal.past();
+    protocol = new Protocol(options.rules, past);
     report = new Report(protocol, log, cluster.namePath(options.name));
+    if (protocol.heir) {
+      inherit(past);
+    }
+  }
+
+  private void inherit(Past past) {
+    clock.jump(-Math.max(0, past.wall - past.line));
+    WorkerRecord record = journal.last.record.copy();
+    record.address = options.address;
+    record.placement = options.pinned == null ? "any" : "pinned";
+    member.inherit(record.token);
+    use(cluster.lease(past.worker, record), protocol.floor);
+    log.info(
+        String.format(
+            "took over worker ID %s from the journal, reserved until %s",
+            past.worker, Errors.time(record.until)));
+    note();
+  }
+
+  private void note() {
+    journal.note(settings, lease, protocol.renewedAt, floor);
   }
 
   /** The worker ID of the node's claim, or -1. */
@@ -71,9 +108,12 @@ final class Performer {
   }
 
   void warnAfterJoining() {
-    String warning = neighbours(settings).leafWarning(options.ensemble.chroot);
-    if (warning != null) {
-      log.warn(warning);
+    String leaf = report.cause == null ? neighbours(settings).leafTrees() : null;
+    if (leaf != null) {
+      log.warn(
+          "Leaf has handed out worker IDs of this cluster, so both can issue the same IDs: "
+              + leaf
+              + "; move to a range above Leaf's or, if Leaf is gone for good, delete its tree");
     }
     if (options.workers != null && !options.workers.equals(settings.workers)) {
       log.warn(
@@ -86,8 +126,9 @@ final class Performer {
   }
 
   private Neighbours neighbours(Settings own) {
-    connection.limit(deadline.atMost(Math.min(Neighbours.MAX_TIME, deadline.left() / 2)));
-    return new Neighbours(store, cluster.path, own);
+    searchEnd = deadline.atMost(Math.min(Neighbours.MAX_TIME, deadline.left() / 2));
+    connection.limit(searchEnd);
+    return new Neighbours(store, options.ensemble.chroot, cluster.path, own.workers);
   }
 
   long uptime() {
@@ -104,10 +145,13 @@ final class Performer {
         read(seen);
         break;
       case CREATING:
-        seen.outcome = create() ? Outcome.DONE : Outcome.TAKEN;
+        create(seen);
         break;
       case TIMING:
         seen.storeTime = cluster.storeTime();
+        break;
+      case MENDING:
+        seen.outcome = cluster.mend(journal.last) ? Outcome.REPAIRED : Outcome.DONE;
         break;
       case LOOKING:
         seen.outcome = findLife() ? Outcome.DONE : Outcome.ABSENT;
@@ -122,15 +166,23 @@ final class Performer {
         renew(seen);
         break;
       case FENCING:
-        seen.notBefore = cluster.fence(action.now, action.length);
+        seen.notBefore = cluster.fence(action.until);
         log.warn(
             "fenced the cluster; no node may join before "
                 + Errors.time(seen.notBefore)
                 + ", when the forgotten reservations have ended");
         break;
+      case REPORTING:
+        reportLoss();
+        break;
+      case REPEATING:
+        cluster.repeatFence(settings, action.now);
+        break;
       case ISSUING:
         issue();
-        keepRecords();
+        if (action.reason == null) {
+          keepRecords();
+        }
         break;
       case RESTING:
         seen.outcome = rest() ? Outcome.WOKEN : Outcome.DONE;
@@ -138,9 +190,14 @@ final class Performer {
       case STOPPING:
         seen.unusedFrom = generator == null ? 0 : generator.stop();
         report.reservedUntil = Math.min(protocol.usableUntil, clock.now());
+        if (!protocol.closing) {
+          journal.withdraw(); // or else an heir finds out what this node has
+        }
         break;
       case RELEASING:
-        release();
+        if (!action.keep) {
+          release();
+        }
         break;
       case ENDED:
         break;
@@ -148,8 +205,8 @@ final class Performer {
   }
 
   private void read(Observation seen) {
-    Settings stored = cluster.read();
-    if (stored == null || (lease != null && settings.supersedes(stored))) {
+    Settings stored = cluster.read(acl);
+    if (stored == null) {
       seen.outcome = Outcome.ABSENT;
       throw Errors.REFUSED.of(
           "the cluster does not exist: nothing is stored at "
@@ -157,25 +214,29 @@ final class Performer {
               + "; check the address and the cluster name."
               + " For a new cluster run `sfnode cluster init`; for one that ZooKeeper has lost, only `sfnode cluster fence` is safe");
     }
-    // A member insists on the settings that it knows, unless they were resized.
-    String difference =
-        lease == null
-            ? stored.differenceFrom(options.layout, options.workers)
-            : settings.unexplainedIn(stored);
-    if (difference != null) {
-      seen.outcome = lease == null ? Outcome.REFUSED : Outcome.DIFFERENT;
-      String advice =
-          lease == null
-              ? "leave the setting out to take the stored one"
-              : "it was created anew after this node had joined";
-      throw Errors.REFUSED.of(cluster.path + " " + difference + "; " + advice);
+    seen.outcome = settings == null ? Outcome.DONE : settings.judge(stored);
+    if (seen.outcome == Outcome.DIFFERENT) {
+      throw Errors.REFUSED.of(
+          String.format(
+              "%s was created anew, and no longer has the layout %s and the worker IDs %s that this"
+                  + " node remembers; to accept the new ones, start it with them as settings",
+              cluster.path, settings.layout, settings.workers));
     }
-    settings = lease == null ? stored : settings.followedBy(stored);
+    if (seen.outcome == Outcome.OLDER) {
+      return;
+    }
+    settings = stored;
     seen.workers = stored.workers;
-    seen.resizedAt = settings.resizedAt;
+    seen.resizedAt = stored.resizedAt;
     seen.notBefore = stored.notBefore;
+    seen.repeatedAt = stored.repeatedAt;
     seen.tick = stored.layout.unit().toMillis();
     if (!protocol.member()) {
+      String difference = stored.differenceFrom(options.layout, options.workers);
+      if (difference != null) {
+        throw Errors.REFUSED.of(
+            cluster.path + " " + difference + "; leave the setting out to take the stored one");
+      }
       clock.anchor(); // the wall clock may have been corrected while ZooKeeper was away
       Generator.checkLayout(stored.layout, clock.now());
       previous = cluster.recall(options.name);
@@ -183,16 +244,77 @@ final class Performer {
     }
   }
 
-  private boolean create() {
-    if (lease != null) {
-      return cluster.putBack(settings.fencedUntil(action.until));
+  private void create(Observation seen) {
+    try {
+      boolean written =
+          settings == null ? createAnew() : cluster.putBack(settings.fencedUntil(action.until));
+      seen.outcome = written ? Outcome.DONE : Outcome.TAKEN;
+    } catch (SfnodeException e) {
+      if (Errors.REFUSED.matches(e) && protocol.held()) {
+        seen.outcome = Outcome.DISOWNED;
+      }
+      throw e;
     }
+  }
+
+  /** Refuses worker IDs that others use. Returns false if another node was first. */
+  private boolean createAnew() {
     Settings wanted = options.newCluster();
+    Neighbours search = neighbours(wanted);
+    String others = search.all();
+    boolean outage =
+        search.failure != null && Errors.UNAVAILABLE.matches(search.failure) && !searchEnd.passed();
+    connection.limit(deadline);
+    if (!options.allowOverlap && others != null) {
+      if (cluster.read(acl) != null) {
+        return false;
+      }
+      throw Errors.REFUSED.of(
+          String.format(
+              "there is no cluster at %s, and a new one with the worker IDs %s could issue the same"
+                  + " IDs as %s. Correct the address or the cluster name, or choose other worker IDs"
+                  + " with workers(first, last). If their IDs never meet, set allowOverlap(true)"
+                  + " (in Spring Boot: sfnode.node.workers, sfnode.node.allow-overlap)",
+              cluster.path, wanted.workers, others));
+    }
+    if (!options.allowOverlap && outage) {
+      throw search.failure;
+    }
     boolean created = cluster.create(wanted);
     if (created) {
-      log.warn(neighbours(wanted).warning(options.ensemble.chroot));
+      log.warn(
+          String.format(
+              "created a new cluster at %s with worker IDs %s%s check the address and the cluster name%s",
+              cluster.path,
+              wanted.workers,
+              others == null
+                  ? "; if you meant to join one that exists,"
+                  : ", which " + others + " use too, so both can issue the same IDs;",
+              search.failure == null
+                  ? ""
+                  : "; the search for others is incomplete: " + search.failure.getMessage()));
     }
     return created;
+  }
+
+  /** Tries both, since a node may have the rights for only one. */
+  private void reportLoss() {
+    unlessRefused(() -> acl.restore(journal.acl), "put back the ACL; run `sfnode cluster acl`");
+    unlessRefused(
+        () -> ZooKeeperCounters.reportLoss(connection, options, action.from, action.now),
+        "tell the counters of the loss; run `sfnode cluster fence`");
+  }
+
+  /** Logs a refusal, and passes an outage on. */
+  private void unlessRefused(Runnable work, String what) {
+    try {
+      work.run();
+    } catch (SfnodeException e) {
+      if (Errors.UNAVAILABLE.matches(e)) {
+        throw e;
+      }
+      log.error("could not " + what + ": " + e.getMessage());
+    }
   }
 
   /** Reads a few members' records, and the one that a restarted node has just released. */
@@ -208,9 +330,11 @@ final class Performer {
     member.prepareClaim();
     Applicant applicant = new Applicant(cluster, settings.workers, member, action);
     Lease claimed =
-        options.pinned == null ? applicant.acquire() : applicant.acquirePinned(options.pinned);
+        options.pinned == null
+            ? applicant.acquire(action.prefer ? journal.last.worker : -1)
+            : applicant.acquirePinned(options.pinned);
     member.claimed(claimed.worker, settings.workers);
-    seen.span = claimed.span();
+    seen.span = claimed.own.span();
     seen.worker = claimed.worker;
     if (protocol.held()) {
       spare = claimed;
@@ -223,6 +347,7 @@ final class Performer {
   private void use(Lease claimed, long from) {
     generator = new Generator(settings.layout, claimed.worker, from, member.draw());
     lease = claimed;
+    floor = from;
   }
 
   /**
@@ -259,15 +384,28 @@ final class Performer {
   /** Must come only after a move was made or called off. */
   private void releaseSpare() {
     if (spare != null) {
-      spare.release(spareUnusedFrom);
+      free(spare, spareUnusedFrom);
       spare = null;
     }
   }
 
+  private void free(Lease held, long unusedFrom) {
+    if (!journal.withdraw()) {
+      throw Errors.REFUSED.of("the journal may still hand the reservation over");
+    }
+    held.release(unusedFrom);
+  }
+
   private void renew(Observation seen) {
     try {
-      seen.outcome = lease.renew(action.until, action.alive) ? Outcome.REPAIRED : Outcome.DONE;
-      seen.span = lease.span();
+      lease.renew(action.until, action.alive);
+      seen.outcome = lease.repairing ? Outcome.REPAIRED : Outcome.DONE;
+      seen.span = lease.own.span();
+    } catch (SfnodeException e) {
+      if (lease.repairing && Errors.REFUSED.matches(e)) {
+        seen.outcome = Outcome.DISOWNED;
+      }
+      throw e;
     } catch (Lease.Taken taken) {
       seen.outcome = Outcome.TAKEN;
       seen.span = taken.record.span();
@@ -285,9 +423,13 @@ final class Performer {
     report.reservedUntil = action.until;
     long step = action.length;
     action.length = 0; // in case this action is performed again
-    if (step > 0) {
+    if (step > 0 && journal.withdraw()) {
       clock.jump(step);
       log.info("followed a forward step of the wall clock by " + step + " ms");
+    }
+    if (action.reason == null) { // an heir without its store may hold an unconfirmed renewal
+      journal.acl = protocol.lostWrite == 0 && !acl.seen.isEmpty() ? acl.seen : journal.acl;
+      note();
     }
     if (!generator.equals(issuing)) {
       issuing = generator;
@@ -301,8 +443,12 @@ final class Performer {
   /** The chores that must never hold up a reservation. */
   private void keepRecords() {
     connection.limit(deadline.atMost(options.rules.heartbeat()));
-    chore(() -> cluster.remember(options.name, clock.now(), lease.worker));
-    chore(() -> member.hold(lease.worker, settings.workers));
+    boolean due = action.records || recordsOwed;
+    recordsOwed = due && !chore(() -> cluster.remember(options.name, clock.now(), lease.worker));
+    // ZooKeeper wakes the node if its member is gone.
+    if (due || !member.standsWithin(settings.workers)) {
+      recordsOwed |= !chore(() -> member.hold(lease.worker, settings.workers));
+    }
     chore(this::releaseSpare);
     if (uptime() >= nextPrune) {
       nextPrune = uptime() + DAYS.toMillis(1);
@@ -310,13 +456,15 @@ final class Performer {
     }
   }
 
-  private void chore(Runnable work) {
+  private boolean chore(Runnable work) {
     try {
       work.run();
+      return true;
     } catch (SfnodeException e) {
       if (!Thread.currentThread().isInterrupted()) {
         log.warn("could not update the node's records; issuing is not affected: " + e.getMessage());
       }
+      return false;
     }
   }
 
@@ -328,15 +476,17 @@ final class Performer {
     return woken;
   }
 
+  /** Writes the name record first. If that meets an outage, the next start can inherit. */
   private void release() {
     if (issuing != null) {
-      chore(
-          () ->
-              cluster.remember(
-                  options.name, Math.max(clock.now(), action.from - 1), issuing.worker));
+      long last = Math.max(clock.now(), action.from - 1);
+      unlessRefused(
+          () -> cluster.remember(options.name, last, issuing.worker), "write the name record");
     }
     if (protocol.held()) {
-      lease.release(action.from);
+      free(lease, action.from);
+      floor = action.from;
+      note();
     }
     releaseSpare();
     member.unlist();

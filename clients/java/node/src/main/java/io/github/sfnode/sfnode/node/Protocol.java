@@ -15,8 +15,28 @@ import io.github.sfnode.sfnode.node.Observation.Outcome;
 final class Protocol extends State {
   private Span loss;
 
-  Protocol(Rules rules) {
+  /**
+   * The node is {@link #held} if it inherits. Its ID time must then start no later than the past's
+   * line, and its IDs at the floor.
+   *
+   * @param past is null without a journal
+   */
+  Protocol(Rules rules, Past past) {
     super(rules);
+    if (past == null) {
+      return;
+    }
+    renewedAt = past.renewedAt;
+    long first = max(max(past.floor, past.line + 1), past.span.from);
+    heir = past.offered && first < past.span.until && first <= past.wall + Rules.MAX_RESTART_WAIT;
+    unchecked = !heir;
+    if (heir) {
+      reserved = past.span;
+      worker = past.worker;
+      usableUntil = past.span.until;
+      floor = first;
+      shaken = true;
+    }
   }
 
   static Action firstAction() {
@@ -42,9 +62,11 @@ final class Protocol extends State {
       case FAILED:
         return retry();
       case REFUSED:
-        return phase == Phase.CLAIMING && held()
-            ? rest().because(Reason.CANNOT_MOVE)
-            : refuse(Reason.STORE_REFUSED);
+        return afterRefusal();
+      case DISOWNED:
+        return afterDisowning();
+      case OLDER:
+        return create();
       case DIFFERENT:
         return meetOtherCluster();
       default:
@@ -60,6 +82,8 @@ final class Protocol extends State {
         return afterCreating();
       case TIMING:
         return afterTiming();
+      case MENDING:
+        return afterMending();
       case LOOKING:
         return afterLooking();
       case LISTENING:
@@ -72,7 +96,11 @@ final class Protocol extends State {
       case FENCING:
         notBefore = seen.notBefore;
         fenceOwed = false;
-        return beginRound();
+        return report();
+      case REPORTING:
+        return afterReporting();
+      case REPEATING:
+        return rest();
       case CONFIRMING:
         return afterConfirming();
       case ISSUING:
@@ -93,7 +121,16 @@ final class Protocol extends State {
     if (!closing) {
       return new Action(Phase.READING);
     }
-    return fenceOwed ? fence() : new Action(Phase.RELEASING).span(floor, 0);
+    if (fenceOwed) {
+      return fence();
+    }
+    return lostWrite != 0 ? report() : release();
+  }
+
+  private Action release() {
+    Action action = new Action(Phase.RELEASING).span(floor, 0);
+    action.keep = heir;
+    return action;
   }
 
   private Action afterReading() {
@@ -106,7 +143,7 @@ final class Protocol extends State {
       if (seen.recorded - seen.now > Rules.MAX_RESTART_WAIT) {
         return refuse(Reason.CLOCK_BEHIND);
       }
-      floor = seen.recorded + 1;
+      floor = max(floor, seen.recorded + 1);
     }
     if (held()
         && !shaken
@@ -124,25 +161,34 @@ final class Protocol extends State {
     notBefore = seen.notBefore;
     workers = seen.workers;
     resizedAt = seen.resizedAt;
+    repeatedAt = seen.repeatedAt;
   }
 
-  /** Lets a member put the cluster back before a newcomer creates another. */
   private Action meetNoCluster() {
+    return rules.noCreate && !member() && (round.listened || !rules.roster)
+        ? refuse(Reason.NO_CLUSTER)
+        : create();
+  }
+
+  /** Lets a member put the cluster back, with a fence, before a newcomer writes one with none. */
+  private Action create() {
     if (member()) {
-      return new Action(Phase.CREATING).span(0, max(notBefore, latest() + rules.fenceLength()));
+      return new Action(Phase.CREATING).span(0, max(notBefore, fenceEnd()));
     }
-    if (rules.roster && !round.listened) {
-      return listen();
-    }
-    return rules.noCreate ? refuse(Reason.NO_CLUSTER) : new Action(Phase.CREATING);
+    return rules.roster && !round.listened ? listen() : new Action(Phase.CREATING);
   }
 
   /** Stops at once: the new cluster knows nothing of this node's span. */
   private Action meetOtherCluster() {
+    if (!held() && lostWrite != 0) {
+      round.timed = false; // so that no claim follows the report
+      return report();
+    }
     if (!held()) {
       return refuse(Reason.OTHER_CLUSTER);
     }
-    reportLoss();
+    lostWrite = renewedAt;
+    countLoss();
     return stop(Reason.OTHER_CLUSTER);
   }
 
@@ -161,6 +207,7 @@ final class Protocol extends State {
     boolean stepped = seen.wallLead >= Rules.MIN_STEP;
     stepDoubted = stepped && !storeAgrees(seen.wallLead);
     round.step = stepped && !stepDoubted ? seen.wallLead : 0;
+    round.timed = true;
     if (seen.storeTime != 0) {
       round.lead = max(0, seen.storeTime - seen.now);
     }
@@ -168,9 +215,28 @@ final class Protocol extends State {
       return fence();
     }
     if (held()) {
-      return barred() != null ? stop(barred()) : renew();
+      return renewUnlessBarred();
     }
-    if (now() < notBefore) {
+    if (unchecked) {
+      return new Action(Phase.MENDING);
+    }
+    return lostWrite != 0 ? report() : seek();
+  }
+
+  /** Sets no fence, which would keep a whole fleet out after a power cut. */
+  private Action afterMending() {
+    unchecked = false;
+    if (seen.outcome != Outcome.REPAIRED) {
+      return seek();
+    }
+    mended = true;
+    lostWrite = renewedAt;
+    countLoss();
+    return new Action(Phase.READING); // for the name record
+  }
+
+  private Action seek() {
+    if (fenced()) {
       return refuse(Reason.FENCED);
     }
     return rules.roster ? look() : claim(false);
@@ -193,11 +259,14 @@ final class Protocol extends State {
     return held() ? new Action(Phase.CONFIRMING) : claim(silent);
   }
 
-  private Action claim(boolean scatter) {
+  /** The forgotten IDs of a silent cluster may reach as far as the store's time. */
+  private Action claim(boolean silent) {
     Span first = firstSpan();
-    Action action = new Action(Phase.CLAIMING).span(first.from, first.until).at(now());
+    long from = silent && rules.maxSkew != 0 && !joined ? max(first.from, latest()) : first.from;
+    Action action = new Action(Phase.CLAIMING).span(from, first.until).at(now());
     action.alive = now();
-    action.scatter = scatter;
+    action.scatter = silent;
+    action.prefer = mended && !joined;
     return action;
   }
 
@@ -215,13 +284,18 @@ final class Protocol extends State {
     return new Action(Phase.CONFIRMING);
   }
 
+  private Action renewUnlessBarred() {
+    return barred() != null ? stop(barred()) : renew();
+  }
+
   /** Writes at once even when the node is unsure, since only a write can prove a loss. */
   private Action renew() {
     if (latest() - renewedAt > rules.freshFor() && !round.listened) {
       sureFrom = seen.uptime + rules.patience();
     }
-    Action action = new Action(Phase.RENEWING).span(0, now() + reservation());
-    action.alive = sure() ? now() : 0;
+    Action action = new Action(Phase.RENEWING).span(0, max(now() + reservation(), reserved.until + 1));
+    round.marked = sure() && !fenced() && !fenceOwed;
+    action.alive = round.marked ? now() : 0;
     return action;
   }
 
@@ -239,8 +313,9 @@ final class Protocol extends State {
     }
     reserved = seen.span;
     renewedAt = askedAt + round.step;
+    disowned = false;
     if (fenceOwed) {
-      return fence();
+      return round.timed ? fence() : new Action(Phase.TIMING);
     }
     if (!lapsed()) {
       return mayMove() ? move() : issue();
@@ -250,10 +325,11 @@ final class Protocol extends State {
 
   private void proveLoss() {
     fenceOwed = true;
-    reportLoss();
+    lostWrite = renewedAt;
+    countLoss();
   }
 
-  private void reportLoss() {
+  private void countLoss() {
     if (!lossCounted) {
       losses++;
       lossCounted = true;
@@ -262,7 +338,36 @@ final class Protocol extends State {
   }
 
   private Action fence() {
-    return new Action(Phase.FENCING).at(latest()).lasting(rules.fenceLength());
+    return new Action(Phase.FENCING).span(0, fenceEnd());
+  }
+
+  private Action report() {
+    return new Action(Phase.REPORTING).span(lostWrite, 0).at(latest());
+  }
+
+  /** Takes a refusal for the end too, since a node may have no rights on the counters. */
+  private Action afterReporting() {
+    lostWrite = 0;
+    if (closing) {
+      return release();
+    }
+    if (round.ending) {
+      return endRound();
+    }
+    return !member() && round.timed ? seek() : beginRound();
+  }
+
+  /** Stops a node that can put back nothing, once the others have had a moment to do so. */
+  private Action afterDisowning() {
+    if ((phase == Phase.RENEWING && notBefore >= usableUntil) || !held() || !joined) {
+      return refuse(Reason.STORE_REFUSED);
+    }
+    if (disowned) {
+      return stop(Reason.LOCKED_OUT);
+    }
+    disowned = true;
+    shaken = true;
+    return new Action(Phase.RESTING).lasting(Rules.REACTION).because(Reason.STORE_REFUSED);
   }
 
   private Action afterConfirming() {
@@ -274,18 +379,35 @@ final class Protocol extends State {
   }
 
   private Action issue() {
+    Action action = new Action(Phase.ISSUING).span(reserved.from, reserved.until);
+    action.records = shaken || !round.marked || seen.uptime >= recordsDue;
+    if (action.records) {
+      recordsDue = seen.uptime + Rules.RECORDS_INTERVAL;
+    }
     joined = true;
+    heir = false;
     usableUntil = reserved.until;
     shaken = false;
     lossCounted = false;
-    return new Action(Phase.ISSUING).span(reserved.from, reserved.until).lasting(round.step);
+    return action.lasting(round.step);
   }
 
   private Action afterIssuing() {
     long beganAt = round.beganAt;
     round = new Round();
     round.beganAt = beganAt;
-    return outside() && sure() && now() >= notBefore ? claimToMove() : rest();
+    if (shaken) { // an heir without its store
+      return beginRound();
+    }
+    round.ending = lostWrite != 0;
+    return round.ending ? report() : endRound();
+  }
+
+  private Action endRound() {
+    if (fenced() && Math.abs(now() - repeatedAt) >= Rules.REPEAT_AFTER) {
+      return new Action(Phase.REPEATING).at(now());
+    }
+    return outside() && sure() && !fenced() ? claimToMove() : rest();
   }
 
   /** Reserves no less than the node has, so the new span cannot lapse before the old one. */
@@ -299,6 +421,7 @@ final class Protocol extends State {
     worker = round.nextWorker;
     Action action = issue();
     action.move = true;
+    action.records = true;
     return action;
   }
 
@@ -318,15 +441,38 @@ final class Protocol extends State {
     if (!closing) {
       reserved = Span.NONE;
       usableUntil = 0;
-      renewedAt = 0;
+      heir = false;
+      disowned = false;
     }
     return beginRound();
   }
 
+  /** Lets an heir issue without the store, as the last holder would have. */
   private Action retry() {
     shaken = true;
+    if (heir && !closing && seen.now < usableUntil) {
+      joined = true;
+      heir = false;
+      return new Action(Phase.ISSUING)
+          .span(reserved.from, usableUntil)
+          .because(Reason.STORE_FAILED);
+    }
     long pause = min(Rules.MAX_RETRY_PAUSE, rules.heartbeat());
     return new Action(Phase.RESTING).lasting(pause).because(Reason.STORE_FAILED);
+  }
+
+  private Action afterRefusal() {
+    if (phase == Phase.MENDING || phase == Phase.REPORTING) {
+      return afterPhase();
+    }
+    if (phase == Phase.CLAIMING && held()) {
+      return rest().because(Reason.CANNOT_MOVE);
+    }
+    if (phase == Phase.TIMING && held()) { // only renewing shows whose the worker ID is
+      round.timed = true;
+      return renewUnlessBarred();
+    }
+    return refuse(Reason.STORE_REFUSED);
   }
 
   /** Ends a join or a close. A member keeps trying, since the cause may go away. */

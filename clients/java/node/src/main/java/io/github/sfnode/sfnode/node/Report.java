@@ -3,19 +3,31 @@ package io.github.sfnode.sfnode.node;
 import io.github.sfnode.sfnode.SfnodeException;
 import io.github.sfnode.sfnode.node.Action.Phase;
 import io.github.sfnode.sfnode.node.Action.Reason;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** Turns the steps of the machine into logs, and into what callers are shown. */
 final class Report {
+  /** Covers a new connection, and the listening of a node that was paused past its reservation. */
+  static final long RENEWAL_WAIT = 5000;
+
+  private static final long WAITING_LINE_INTERVAL = 10_000;
+
   /** Why the node is not renewing or joining, or null. */
   volatile SfnodeException cause;
 
   volatile long reservedUntil;
   volatile int losses;
+  Deadline joinLimit;
 
   private final State state;
   private final Log log;
   private final String namePath;
+  private final AtomicReference<Deadline> troubleEnds = new AtomicReference<>();
+  private Deadline nextWaitingLine = Deadline.in(0);
   private boolean stepDoubted;
+
+  /** Set while the node has said that its reservation has ended. */
+  private boolean ended;
 
   /** Set while the node has said that it cannot move. */
   private boolean stuck;
@@ -27,7 +39,7 @@ final class Report {
   }
 
   /** Takes the action that a step gave, and the error of the one before it, or null. */
-  void step(Action action, SfnodeException error, int worker) {
+  void step(Phase performed, Action action, SfnodeException error, int worker) {
     if (action.reason == Reason.CANNOT_MOVE) {
       if (!stuck) {
         log.warn(
@@ -47,7 +59,10 @@ final class Report {
       cause = null;
     }
     losses = state.losses;
-    if (action.loss != null) {
+    if (action.loss != null && performed == Phase.MENDING) {
+      log.error(
+          "the store lost data: it was behind this host's journal, and the node has put back what it remembers");
+    } else if (action.loss != null) {
       logLoss(action, worker);
     }
     if (state.stepDoubted && !stepDoubted) {
@@ -56,9 +71,51 @@ final class Report {
               + skew(state.seen.now + state.seen.wallLead));
     }
     stepDoubted = state.stepDoubted;
-    if (reservedUntil != 0 && !state.closing && !Thread.currentThread().isInterrupted()) {
-      logFailure(action, previous, worker);
+    if (state.closing || Thread.currentThread().isInterrupted()) {
+      return;
     }
+    if (!state.joined) {
+      logWaiting(action);
+      return;
+    }
+    logFailure(action, previous, worker);
+    logEnd();
+    if (cause != null) {
+      troubleLeft();
+    } else if (action.phase == Phase.ISSUING || action.phase == Phase.RESTING) {
+      troubleEnds.set(null);
+    }
+  }
+
+  /**
+   * Returns how long a caller should still wait for a renewal. That is counted from when a call or
+   * the heartbeat first found something wrong, so that in a long outage calls fail at once.
+   */
+  long troubleLeft() {
+    return troubleEnds.updateAndGet(end -> end == null ? Deadline.in(RENEWAL_WAIT) : end).left();
+  }
+
+  private void logWaiting(Action action) {
+    if (action.reason == Reason.STORE_FAILED && nextWaitingLine.passed()) {
+      nextWaitingLine = Deadline.in(WAITING_LINE_INTERVAL);
+      log.warn(
+          String.format(
+              "waiting to join, for up to %s s more: %s",
+              (joinLimit.left() + 999) / 1000, cause.getMessage()));
+    }
+  }
+
+  private void logEnd() {
+    boolean over = reservedUntil != 0 && state.seen.now >= reservedUntil;
+    if (over && !ended) {
+      log.error(
+          "the reservation ended at "
+              + Errors.time(reservedUntil)
+              + "; no IDs are issued until it is renewed");
+    } else if (ended && !over) {
+      log.info("issuing again, with a reservation until " + Errors.time(reservedUntil));
+    }
+    ended = over;
   }
 
   void unexpected(Throwable thrown) {
@@ -95,6 +152,11 @@ final class Report {
       case FENCED:
         return Errors.FENCED.of(
             "the cluster is fenced: no node may join before " + Errors.time(state.notBefore));
+      case LOCKED_OUT:
+        return Errors.REFUSED.of(
+            "ZooKeeper has forgotten the reservation, and does not let the node put it back: "
+                + error.getMessage(),
+            error);
       case OUT_OF_RANGE:
         return Errors.UNAVAILABLE.of(
             "a resize has taken the worker ID out of the range, now " + state.workers);
@@ -138,7 +200,7 @@ final class Report {
     String until = Errors.time(Math.max(state.usableUntil, reservedUntil));
     if (action.phase == Phase.STOPPING) {
       log.warn("giving up worker ID " + worker + ", and joining afresh: " + cause.getMessage());
-    } else if (cause == null && previous != null) {
+    } else if (cause == null && previous != null && reservedUntil != 0) {
       log.info("the reservation is being renewed again, and lasts until " + until);
     } else if (action.reason == Reason.STORE_FAILED) {
       if (previous == null) {

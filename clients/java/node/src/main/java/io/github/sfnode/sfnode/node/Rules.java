@@ -14,8 +14,17 @@ final class Rules {
   /** Well under the reaction, so that running nodes reach a returning store before a newcomer. */
   static final long MAX_RETRY_PAUSE = 250;
 
-  /** How long a running node gets to prove a loss and set the fence. */
+  /** How long a node gets for a round. */
   static final long REACTION = 1000;
+
+  /** How long a node gets to connect again, prove a loss and set the fence. */
+  static final long WOKEN_REACTION = MAX_HEARTBEAT + REACTION;
+
+  /** Keeps a large cluster from writing its fence more than twice a second. */
+  static final long REPEAT_AFTER = 500;
+
+  /** The longest time between two writes of the name record. */
+  static final long RECORDS_INTERVAL = 60_000;
 
   /** How far a clock may be behind its name record and still be waited for. */
   static final long MAX_RESTART_WAIT = 2000;
@@ -43,7 +52,7 @@ final class Rules {
 
   /** How long a newcomer listens. */
   long patience() {
-    return watched ? REACTION : freshFor();
+    return watched ? WOKEN_REACTION : freshFor();
   }
 
   /** How old the last write of a healthy node can be. */

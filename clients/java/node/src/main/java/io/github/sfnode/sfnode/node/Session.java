@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.sfnode.sfnode.SfnodeException;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
@@ -28,6 +27,7 @@ final class Session {
   /** SESSIONCLOSEDREQUIRESASLAUTH, which older clients have no name for. */
   private static final int SASL_REQUIRED = -124;
 
+  final Endpoint endpoint;
   final String server;
   private final Ensemble ensemble;
   private final Runnable onSettled;
@@ -42,15 +42,16 @@ final class Session {
   /** Null unless opening has failed. */
   volatile SfnodeException failure;
 
-  private Session(String server, Ensemble ensemble, Runnable onSettled) {
-    this.server = server;
+  private Session(Endpoint endpoint, Ensemble ensemble, Runnable onSettled) {
+    this.endpoint = endpoint;
+    server = endpoint.server;
     this.ensemble = ensemble;
     this.onSettled = onSettled;
   }
 
   static Session open(
-      String server, Ensemble ensemble, ExecutorService threads, Runnable onSettled) {
-    Session session = new Session(server, ensemble, onSettled);
+      Endpoint endpoint, Ensemble ensemble, ExecutorService threads, Runnable onSettled) {
+    Session session = new Session(endpoint, ensemble, onSettled);
     session.life = threads.submit(session::live);
     return session;
   }
@@ -79,8 +80,9 @@ final class Session {
     begun = true;
     ZooKeeper client = null;
     try {
-      knock();
-      client = BundledClient.open(server, ensemble.sessionTimeout, this::onEvent);
+      InetSocketAddress address = endpoint.resolve();
+      knock(address);
+      client = BundledClient.open(server, address, ensemble.sessionTimeout, this::onEvent);
       if (ensemble.digest != null) {
         client.addAuthInfo("digest", ensemble.digest.getBytes(UTF_8));
       }
@@ -97,19 +99,10 @@ final class Session {
   }
 
   /** Spares the log a client's stack trace, and the KDC a login, while the server is down. */
-  private void knock() throws IOException {
-    int colon = server.lastIndexOf(':');
-    int port = Integer.parseInt(server.substring(colon + 1));
-    IOException refusal = null;
-    for (InetAddress address : InetAddress.getAllByName(server.substring(0, colon))) {
-      try (SocketChannel channel = SocketChannel.open()) {
-        channel.socket().connect(new InetSocketAddress(address, port), CONNECT_TIMEOUT);
-        return;
-      } catch (IOException e) {
-        refusal = e;
-      }
+  private static void knock(InetSocketAddress address) throws IOException {
+    try (SocketChannel channel = SocketChannel.open()) {
+      channel.socket().connect(address, CONNECT_TIMEOUT);
     }
-    throw refusal;
   }
 
   /** A request tells how the handshake and SASL ended. No event comes if the first try fails. */
@@ -171,6 +164,10 @@ final class Session {
               + "closed the connection at once: the ensemble has no quorum, this host has reached"
               + " maxClientCnxns, or the TLS or SASL settings do not match",
           thrown);
+    }
+    if (thrown instanceof KeeperException.DataInconsistencyException) {
+      return Errors.UNAVAILABLE.of(
+          at + "holds other data than its leader; `sfnode doctor` compares the servers", thrown);
     }
     if (thrown instanceof UnknownHostException) {
       return Errors.UNAVAILABLE.of(at + "cannot be reached: unknown host name", thrown);

@@ -3,10 +3,10 @@ package io.github.sfnode.sfnode.node;
 import static java.util.stream.Collectors.toList;
 
 import io.github.sfnode.sfnode.Layout;
-import java.util.Collections;
+import io.github.sfnode.sfnode.node.Observation.Outcome;
 import java.util.List;
 
-/** The cluster's record. */
+/** The cluster's record. A node writes back the fields that only the commands use as they are. */
 final class Settings {
   private static final int FORMAT = 1;
 
@@ -16,46 +16,41 @@ final class Settings {
   /** No worker ID may be claimed before this time. */
   final long notBefore;
 
+  /** When a node last wrote the record only to repeat the fence. */
+  final long repeatedAt;
+
   /** The time of the last resize, or 0. It tells the later of two ranges. */
   final long resizedAt;
 
   /** The last ranges before this one, which nodes may still be configured with. */
   private final List<Range> former;
 
-  /** The worker IDs being given up. A node only keeps them, for the commands. */
-  private final List<Json> leaving;
+  private final String text;
 
-  Settings(Layout layout, Range workers, long notBefore) {
-    this(layout, workers, notBefore, 0, Collections.emptyList(), Collections.emptyList());
-  }
-
-  private Settings(
-      Layout layout,
-      Range workers,
-      long notBefore,
-      long resizedAt,
-      List<Range> former,
-      List<Json> leaving) {
+  private Settings(Json json) {
+    layout = Layout.parse(json.string("layout"));
+    workers = Range.of(json.object("workers"));
+    notBefore = json.number("notBefore", 0);
+    repeatedAt = json.number("fenceRepeatedAt", 0);
+    resizedAt = json.number("resizedAt", 0);
+    former = json.objects("formerWorkers").stream().map(Range::of).collect(toList());
+    text = json.toString();
     checkIssues(layout);
     Range all = Range.allOf(layout);
     Options.require(
         workers.first <= workers.last && all.contains(workers.first) && all.contains(workers.last),
-        "worker range "
-            + workers
-            + " does not lie within "
-            + all
-            + ", the worker IDs of layout "
-            + layout);
-    this.layout = layout;
-    this.workers = workers;
-    this.notBefore = notBefore;
-    this.resizedAt = resizedAt;
-    this.former = former;
-    this.leaving = leaving;
+        String.format(
+            "worker range %s does not lie within %s, the worker IDs of layout %s",
+            workers, all, layout));
   }
 
-  static void checkIssues(Layout layout) {
-    Options.require(!layout.onlyDecodes(), "layout " + layout + " only decodes, and cannot issue");
+  static Settings of(Layout layout, Range workers) {
+    return of(
+        new Json()
+            .put("format", FORMAT)
+            .put("layout", layout.toString())
+            .put("workers", workers.toJson())
+            .put("notBefore", 0));
   }
 
   /** Checks the format first, since a newer one may give the other fields new meanings. */
@@ -63,60 +58,30 @@ final class Settings {
     long format = json.number("format", 0);
     Options.require(
         format <= FORMAT,
-        "it has format "
-            + format
-            + ", and this release reads up to "
-            + FORMAT
-            + "; upgrade sfnode");
+        String.format(
+            "it has format %s, and this release reads up to %s; upgrade sfnode", format, FORMAT));
     Options.require(format >= 1, "it has no \"format\"");
-    return new Settings(
-        Layout.parse(json.string("layout")),
-        Range.of(json.object("workers")),
-        json.number("notBefore", 0),
-        json.number("resizedAt", 0),
-        json.objects("formerWorkers").stream().map(Range::of).collect(toList()),
-        json.objects("leavingWorkers"));
+    return new Settings(json);
+  }
+
+  static void checkIssues(Layout layout) {
+    Options.require(!layout.onlyDecodes(), "layout " + layout + " only decodes, and cannot issue");
   }
 
   Json toJson() {
-    return new Json()
-        .put("format", FORMAT)
-        .put("layout", layout.toString())
-        .put("workers", workers.toJson())
-        .put("notBefore", notBefore)
-        .putIfSet("resizedAt", resizedAt)
-        .putIfSet("formerWorkers", former.stream().map(Range::toJson).collect(toList()))
-        .putIfSet("leavingWorkers", leaving);
+    return Json.parse(text);
   }
 
+  /** Never shortens the fence. */
   Settings fencedUntil(long time) {
-    return new Settings(layout, workers, time, resizedAt, former, leaving);
+    return of(toJson().put("notBefore", Math.max(time, notBefore)));
   }
 
-  /**
-   * Whether the other is one of the cluster's earlier records. An unknown range with a fence and no
-   * time may be a later one, rewritten by a command of the first release.
-   */
-  boolean supersedes(Settings other) {
-    return resizedAt > other.resizedAt
-        && !workers.equals(other.workers)
-        && differenceFrom(other.layout, null) == null
-        && (other.resizedAt != 0 || other.notBefore == 0 || former.contains(other.workers));
-  }
-
-  /** Says how the stored record differs in a way that no resize explains, or returns null. */
-  String unexplainedIn(Settings stored) {
-    boolean unexplained = stored.resizedAt <= resizedAt && !stored.workers.equals(workers);
-    return unexplained
-        ? "has the worker range " + stored.workers + ", not " + workers
-        : stored.differenceFrom(layout, null);
-  }
-
-  /**
-   * Returns the stored record, but never forgets a resize: an older command may have dropped it.
-   */
-  Settings followedBy(Settings stored) {
-    return stored.resizedAt < resizedAt ? fencedUntil(stored.notBefore) : stored;
+  /** Holds the stored record to this one, which the node knows. */
+  Outcome judge(Settings stored) {
+    return differenceFrom(stored.layout, null) != null
+        ? Outcome.DIFFERENT
+        : Records.follow(stored.workers, stored.resizedAt, workers, resizedAt);
   }
 
   /** Says how these differ from what is wanted, or returns null. A null wish takes any value. */

@@ -35,6 +35,8 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
   /** Added to the sleep of a caller who has filled a tick. Waking is what costs. */
   private static final long SATURATED_REST = 2;
 
+  private static final long RENEWAL_POLL = 50;
+
   private final Options options;
   private final IdClock clock;
   private final Log log;
@@ -70,7 +72,8 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     try {
       long from = driver.join(deadline);
       heartbeat.start();
-      // The name record, or the worker ID's last owner, may be up to 2 s ahead.
+      // The name record, or the worker ID's last owner, may be up to 2 s ahead, and ZooKeeper's
+      // clock by the largest skew.
       Driver.pause(Math.max(0, Math.min(from - clock.now(), deadline.left())));
     } catch (RuntimeException | Error e) {
       shutDown(TIDY_TIMEOUT);
@@ -80,14 +83,15 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
 
   /**
    * Returns a new ID. It does no I/O, takes no lock and allocates nothing. When the layout's rate
-   * is reached it sleeps until just after the next tick, and for 5 s at most.
+   * is reached it sleeps until just after the next tick, and for 5 s at most. If the reservation
+   * has just ended, as after a pause, it waits up to 5 s for the renewal.
    *
    * @return a positive ID, greater than all that this node has returned before
    * @throws SfnodeException if no reserved time is left, or the node is closed
    */
   public long nextId() {
     // A caller who was paused after reading the clock is refused for no good reason, so try twice.
-    for (boolean retried = false; ; retried = true) {
+    for (int tries = 0; ; tries++) {
       long now = clock.now();
       Generator generator = performer.issuing;
       long slot = generator.next(now);
@@ -97,7 +101,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
         }
         return generator.id(slot);
       }
-      if (generator.equals(performer.settled()) && retried) {
+      if (generator.equals(performer.settled()) && tries > 0 && !awaitRenewal(slot, tries)) {
         throw explain(slot);
       }
     }
@@ -117,16 +121,19 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
    * @throws SfnodeException as {@link #nextId} does
    */
   public void fill(long[] ids) {
-    boolean retried = false;
+    int tries = 0;
     for (int filled = 0; filled < ids.length; ) {
       long now = clock.now();
       Generator generator = performer.issuing;
       long slot = generator.take(now, ids.length - filled);
-      if (slot < 0 && generator.equals(performer.settled()) && retried) {
+      if (slot < 0
+          && generator.equals(performer.settled())
+          && tries > 0
+          && !awaitRenewal(slot, tries)) {
         Arrays.fill(ids, 0);
         throw explain(slot);
       }
-      retried = slot < 0;
+      tries = slot < 0 ? tries + 1 : 0;
       if (slot >= 0) {
         int count = generator.count(slot, ids.length - filled);
         for (int i = 0; i < count; i++) {
@@ -201,6 +208,20 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     long slot = generator.take(status.time, 0);
     status.error = slot < 0 && generator.equals(performer.settled()) ? explain(slot) : null;
     return status;
+  }
+
+  /** Sleeps a moment, unless the trouble or the call's wait is too old for that. */
+  private boolean awaitRenewal(long refusal, int tries) {
+    boolean waits =
+        refusal == Generator.NOT_RESERVED
+            && !closed
+            && !Thread.currentThread().isInterrupted()
+            && tries * RENEWAL_POLL <= Report.RENEWAL_WAIT
+            && driver.report.troubleLeft() > 0;
+    if (waits) {
+      Driver.pause(RENEWAL_POLL);
+    }
+    return waits;
   }
 
   private SfnodeException explain(long refusal) {
@@ -432,7 +453,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
 
     /**
      * Sets how long {@link #join} tries an ensemble that it cannot reach, 10 s unless set. Less
-     * than 2 s shortens the wait for running nodes, which guards against lost data.
+     * than 8 s shortens the wait for running nodes, which guards against lost data.
      */
     public Builder joinTimeout(Duration timeout) {
       joinTimeout = Options.millis("join timeout", timeout, Duration.ofMillis(1), DAY);
@@ -477,8 +498,9 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     }
 
     /**
-     * Joins the cluster, and creates it if need be. If it sees no running node it first waits 1 s,
-     * in case ZooKeeper has just lost its data.
+     * Joins the cluster, and creates it if need be. If it sees no running node it first waits 4 s,
+     * in case ZooKeeper has just lost its data. A node that restarts while its reservation lasts
+     * goes on with it, even without ZooKeeper. An interrupt ends the wait.
      *
      * @return a node that is issuing
      * @throws SfnodeException if ZooKeeper is out of reach, or the node may not join

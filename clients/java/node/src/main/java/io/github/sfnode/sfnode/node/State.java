@@ -18,6 +18,15 @@ class State {
 
   boolean closing;
 
+  /** Set while the node has inherited its reservation, and has not yet issued. */
+  boolean heir;
+
+  /** Set until the store was compared with the journal. */
+  boolean unchecked;
+
+  /** Set if the store was behind the journal. */
+  boolean mended;
+
   /** The span that the store has acknowledged, or none with no worker ID. */
   Span reserved = Span.NONE;
 
@@ -37,12 +46,19 @@ class State {
   long notBefore;
   Range workers;
   long resizedAt;
+  long repeatedAt;
+
+  /** The uptime from which a heartbeat writes the name record again. */
+  long recordsDue;
 
   /** The uptime from which the node, back after a silence, trusts the store again. */
   long sureFrom;
 
   /** Set from a failure or a lost session to the next renewal. */
   boolean shaken;
+
+  /** Set from that outcome to the next renewal. */
+  boolean disowned;
 
   /** Set while the wall clock is ahead and the store's does not agree. */
   boolean stepDoubted;
@@ -54,6 +70,9 @@ class State {
 
   /** Set from a proof until the fence is stored. */
   boolean fenceOwed;
+
+  /** The time of a write that the store was proved to lack, until that is reported. */
+  long lostWrite;
 
   /** ID time when the action under way was asked for. */
   long askedAt;
@@ -74,6 +93,15 @@ class State {
 
     /** Set once running nodes have had their time to set a fence. */
     boolean listened;
+
+    /** Set once the round has read the store's clock. */
+    boolean timed;
+
+    /** Set once the round has asked for a mark of life. */
+    boolean marked;
+
+    /** Set while a report is all that is left of the round. */
+    boolean ending;
 
     /** The span of nextWorker, which the node has claimed in order to move to it. */
     Span next = Span.NONE;
@@ -159,6 +187,16 @@ class State {
     return round.listened || seen.uptime >= sureFrom;
   }
 
+  /** Whether the fence is in force. */
+  boolean fenced() {
+    return now() < notBefore;
+  }
+
+  /** Also outlasts a reservation that was inherited from a node with a longer budget. */
+  long fenceEnd() {
+    return max(latest() + rules.fenceLength(), reserved.until);
+  }
+
   /** The span in which a mark shows that the store has kept its writes until just now. */
   Span freshMarks() {
     return new Span(latest() - rules.freshFor(), latest() + Rules.REACTION);
@@ -166,6 +204,9 @@ class State {
 
   /** The span in which a node that took this worker ID after a loss may have stamped our IDs. */
   Span exposed() {
+    if (!held()) {
+      return Span.NONE;
+    }
     long from = max(reserved.from, renewedAt - rules.skew());
     return new Span(from, max(from, min(usableUntil, seen.now + Rules.MAX_QUEUE)));
   }

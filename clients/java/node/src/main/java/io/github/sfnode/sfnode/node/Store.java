@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import org.apache.zookeeper.AsyncCallback.StringCallback;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.BadVersionException;
@@ -21,13 +22,15 @@ import org.apache.zookeeper.data.Stat;
 final class Store {
   static final int ANY_VERSION = -1;
 
+  private static final StringCallback UNHEARD = (code, path, context, name) -> {};
+
   /** A znode at one version. */
   static final class Entry {
     private final String path;
-    private final byte[] data;
+    final byte[] data;
 
     /** Null if the znode is absent. */
-    private final Stat stat;
+    final Stat stat;
 
     private Entry(String path, byte[] data, Stat stat) {
       this.path = path;
@@ -67,6 +70,8 @@ final class Store {
   /** Returns false if another writer has changed the znode since it was read. */
   boolean swap(Entry read, Json value) {
     return unlessConflict(
+        read.path,
+        read.stat,
         zk ->
             read.stat == null
                 ? inDirectory(zk, parent(read.path), same -> create(same, read.path, value.bytes()))
@@ -83,9 +88,13 @@ final class Store {
 
   /** Does nothing if the znode is gone or has another version. */
   void delete(String path, int version) {
-    unlessConflict(
+    connection.call(
         zk -> {
-          zk.delete(path, version);
+          try {
+            zk.delete(path, version);
+          } catch (BadVersionException | NoNodeException expected) {
+            // Another writer was first.
+          }
           return null;
         });
   }
@@ -112,10 +121,12 @@ final class Store {
         zk -> {
           acls.warnIfOpen(zk, parent(path));
           try {
-            return zk.create(path, value.bytes(), acls.own, mode);
+            String created = zk.create(path, value.bytes(), acls.own, mode);
+            acls.learnFrom(zk, created);
+            return created;
           } catch (InvalidACLException e) {
             // The JVM has a JAAS login, but the server has no SASL.
-            return zk.create(path, value.bytes(), acls.first, mode);
+            return zk.create(path, value.bytes(), Acls.OPEN, mode);
           }
         };
     return connection.call(zk -> inDirectory(zk, parent(path), create));
@@ -133,7 +144,7 @@ final class Store {
   void churn(String child, int count) {
     List<Op> ops = new ArrayList<>();
     for (int i = 0; i < count; i++) {
-      ops.add(creation(child, null));
+      ops.add(creation(child, null, Acls.OPEN));
       ops.add(Op.delete(child, ANY_VERSION));
     }
     connection.call(zk -> inDirectory(zk, parent(child), same -> same.multi(ops)));
@@ -148,21 +159,32 @@ final class Store {
 
   /** Returns false if the cluster exists. */
   boolean createCluster(String path, Json settings) {
-    List<Op> ops =
-        Arrays.asList(
-            creation(path, settings.bytes()),
-            creation(path + "/members", null),
-            creation(path + "/workers", null),
-            creation(path + "/nodes", null));
     return unlessConflict(
+        path,
+        null,
         zk -> {
-          ensurePath(zk, parent(path));
-          return zk.multi(ops);
+          List<ACL> acl = acls.first(zk, parent(path));
+          List<Op> ops =
+              Arrays.asList(
+                  creation(path, settings.bytes(), acl),
+                  creation(path + "/members", null, acl),
+                  creation(path + "/workers", null, acl),
+                  creation(path + "/nodes", null, acl));
+          // Sent without waiting, so that a wiped cluster is back after one round trip.
+          for (int end = path.indexOf('/', 1); end > 0; end = path.indexOf('/', end + 1)) {
+            zk.create(path.substring(0, end), null, acl, CreateMode.PERSISTENT, UNHEARD, null);
+          }
+          try {
+            return zk.multi(ops);
+          } catch (NoNodeException e) {
+            ensurePath(zk, parent(path), acl); // says why
+            return zk.multi(ops);
+          }
         });
   }
 
-  private Op creation(String path, byte[] data) {
-    return Op.create(path, data, acls.first, CreateMode.PERSISTENT);
+  private static Op creation(String path, byte[] data, List<ACL> acl) {
+    return Op.create(path, data, acl, CreateMode.PERSISTENT);
   }
 
   /** Creates a lasting znode within a cluster. */
@@ -172,9 +194,9 @@ final class Store {
     zk.create(path, data, acl, CreateMode.PERSISTENT);
     // `sfnode cluster acl` changes a parent and then lists its children. So either it sees this
     // znode, or this read, which follows a write, sees its change.
-    List<ACL> latest = acls.below(zk, parent(path));
+    List<ACL> latest = acls.inherited(zk, parent(path));
     try {
-      if (!latest.equals(acl) && !latest.equals(acls.first)) {
+      if (latest != null && !latest.equals(acl)) {
         zk.setACL(path, latest, 0);
       }
     } catch (BadVersionException | NoAuthException expected) {
@@ -195,10 +217,10 @@ final class Store {
   }
 
   /** Asks for no right to write on ancestors that exist. */
-  private void ensurePath(ZooKeeper zk, String path) throws KeeperException, InterruptedException {
+  private void ensurePath(ZooKeeper zk, String path, List<ACL> acl) throws KeeperException, InterruptedException {
     if (!path.isEmpty() && zk.exists(path, false) == null) {
-      ensurePath(zk, parent(path));
-      unlessExists(zk, same -> same.create(path, null, acls.first, CreateMode.PERSISTENT));
+      ensurePath(zk, parent(path), acl);
+      unlessExists(zk, same -> same.create(path, null, acl, CreateMode.PERSISTENT));
     }
   }
 
@@ -211,19 +233,31 @@ final class Store {
     }
   }
 
-  private boolean unlessConflict(Connection.Requests<?> write) {
+  /**
+   * The leader judges a write, and this session's server answers the read after it. If that read
+   * still shows what the leader has just denied, the server holds another tree.
+   *
+   * @param tried is null if the write creates the znode
+   */
+  private boolean unlessConflict(String path, Stat tried, Connection.Requests<?> write) {
     return connection.call(
         zk -> {
           try {
             write.send(zk);
             return true;
           } catch (BadVersionException | NodeExistsException | NoNodeException e) {
+            Stat found = zk.exists(path, false);
+            if (tried == null
+                ? found == null && e instanceof NodeExistsException
+                : found != null && found.getMzxid() == tried.getMzxid()) {
+              throw new KeeperException.DataInconsistencyException();
+            }
             return false;
           }
         });
   }
 
-  private static String parent(String path) {
+  static String parent(String path) {
     return path.substring(0, path.lastIndexOf('/'));
   }
 }

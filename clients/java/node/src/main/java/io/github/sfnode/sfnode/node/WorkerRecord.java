@@ -5,16 +5,13 @@ import java.util.List;
 
 /** The stored state of one worker ID. A new one stands for an absent znode. */
 final class WorkerRecord {
-  /** How far ahead a released record may be and still be claimed. The new owner waits that out. */
-  private static final long MAX_CLAIM_WAIT = 2000;
-
   /** Identifies the owner. It is empty once the owner has released the record. */
   String token = "";
 
   String name = "";
   String address = "";
 
-  /** Is "pinned" or "any", or empty for a node of the first release, which cannot move. */
+  /** Is "pinned" or "any". */
   String placement = "";
 
   /** Where the last owner's time began. */
@@ -63,14 +60,20 @@ final class WorkerRecord {
   }
 
   WorkerRecord copy() {
-    return of(toJson());
+    WorkerRecord copy = new WorkerRecord();
+    copy.token = token;
+    copy.name = name;
+    copy.address = address;
+    copy.placement = placement;
+    copy.from = from;
+    copy.until = until;
+    copy.alive = alive;
+    copy.repairs = repairs;
+    copy.earlier = earlier;
+    return copy;
   }
 
   Span span() {
     return new Span(from, until);
-  }
-
-  boolean freeAt(long now) {
-    return until <= now + (token.isEmpty() ? MAX_CLAIM_WAIT : 0);
   }
 }

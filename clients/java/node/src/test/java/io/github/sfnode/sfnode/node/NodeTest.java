@@ -1,5 +1,20 @@
 package io.github.sfnode.sfnode.node;
 
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
+import static org.junit.jupiter.api.parallel.ResourceAccessMode.READ;
+import static org.junit.jupiter.api.parallel.ResourceAccessMode.READ_WRITE;
+import static org.junit.jupiter.api.parallel.ResourceLockTarget.CHILDREN;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ResourceLock;
+
+import java.nio.file.Path;
+import java.util.Random;
+import java.util.concurrent.FutureTask;
+import org.apache.zookeeper.data.ACL;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -35,7 +50,6 @@ import java.util.stream.Collectors;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.Op;
-import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.Stat;
 import org.junit.jupiter.api.AfterAll;
@@ -48,7 +62,11 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 /** Nodes on a real ZooKeeper, which integration/java starts. */
 @EnabledIfSystemProperty(named = "sfnode.zookeeper", matches = ".+")
 @SuppressWarnings("try")
+@ResourceLock(value = NodeTest.JVM, mode = READ, target = CHILDREN)
 class NodeTest {
+  /** Most tests only wait, and so run side by side. A few need all threads, or the logger. */
+  static final String JVM = "jvm";
+
   private static final String SERVER = System.getProperty("sfnode.zookeeper");
   private static final Logger CLIENT_LOG = Logger.getLogger("org.apache.zookeeper");
   private static final Logger NODE_LOG = Logger.getLogger(SfnodeNode.class.getName());
@@ -57,6 +75,7 @@ class NodeTest {
   private final String chroot = "/" + UUID.randomUUID() + "/ids";
   private final String cluster = chroot + "/sfnode/default";
   private final List<String> lines = new CopyOnWriteArrayList<>();
+  private final String name = UUID.randomUUID().toString();
   private volatile Consumer<String> appender = lines::add;
   private final Handler handler =
       new Handler() {
@@ -95,6 +114,7 @@ class NodeTest {
   }
 
   @Test
+  @ResourceLock(value = JVM, mode = READ_WRITE)
   void joinsIssuesAndLeavesNothingRunning() throws Exception {
     Set<Thread> before = Thread.getAllStackTraces().keySet();
     SfnodeNode node = builder().name("api/1").address("10.0.0.1").join();
@@ -132,6 +152,7 @@ class NodeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void issuesWithoutAllocatingOrSpinning() {
     ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     @SuppressWarnings("deprecation") // its successor is not in Java 8
@@ -156,6 +177,7 @@ class NodeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void sharesAPoolAndHoldsToTheStoredSettings() {
     Layout layout = Layout.parse("sonyflake");
     try (SfnodeNode first =
@@ -178,6 +200,7 @@ class NodeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void refusesAWrongClockAFenceAndDamage() throws Exception {
     assertRefused(builder().noCreate(true), "refused", "does not exist");
     assertNull(zk.exists(chroot, false));
@@ -202,31 +225,46 @@ class NodeTest {
     assertRefused(again, "refused", "upgrade sfnode");
   }
 
-  @Test
-  void warnsOfANewClusterBesideAnother() throws Exception {
-    builder().cluster("orders").workers(0, 9).join().close();
-    builder().cluster("ordres").workers(9, 10).join().close();
-    eventually(
-        () ->
-            logged(
-                "created a new cluster at " + chroot + "/sfnode/ordres",
-                chroot + "/sfnode/orders (0-9)"));
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "/sfnode/orders | {'workers':{'first':0,'last':9}} | /sfnode/orders (0-9)",
+        "/sfnode/b | {'workers':{'last':1},'leavingWorkers':[{'first':2,'last':2}]} | /b (2-2)",
+        "/snowflake/team/app/forever/10.0.0.1:80-0000000002 | | /team/app/forever (0-2)",
+        "/cosid/shop/__counter | | /cosid/shop (0-2)",
+      })
+  @Execution(CONCURRENT)
+  void refusesANewClusterOnTheWorkerIdsOfANeighbour(String znode, String record, String named)
+      throws Exception {
+    create(znode, record == null ? new byte[] {0, 0, 0, 3} : record.replace('\'', '"').getBytes(UTF_8));
+    SfnodeNode.Builder typo = builder().cluster("ordres").workers(2, 2).allowOverlap(false);
+    assertRefused(typo, "refused", named);
+    assertNull(zk.exists(chroot + "/sfnode/ordres", false));
   }
 
   @Test
+  @Execution(CONCURRENT)
+  void createsAClusterApartFromItsNeighboursOrWhenAllowed() throws Exception {
+    Layout wide = Layout.parse("sonyflake"); // other tests use the low worker IDs
+    int worker = 2000 + new Random().nextInt(60_000);
+    SfnodeNode.Builder apart = builder().layout(wide).workers(worker, worker).allowOverlap(false);
+    apart.cluster("orders").join().close();
+    apart.cluster("ordres").allowOverlap(true).join().close();
+    eventually(() -> logged("new cluster at " + chroot + "/sfnode/ordres", "/sfnode/orders ("));
+  }
+
+  @Test
+  @Execution(CONCURRENT)
   void warnsOfLeafAtEveryJoin() throws Exception {
     builder().join().close();
-    String path = chroot;
-    for (String name :
-        new String[] {"/snowflake", "/app", "/forever", "/10.0.0.1:8080-0000000000"}) {
-      path += name;
-      zk.create(path, null, ZooDefs.Ids.OPEN_ACL_UNSAFE, CreateMode.PERSISTENT);
-    }
+    create("/snowflake/app/forever/10.0.0.1:8080-0000000000", null);
     builder().join().close();
     eventually(() -> logged("Leaf has handed out", chroot + "/snowflake/app/forever (0-0)"));
   }
 
   @Test
+  @Execution(CONCURRENT)
   void putsADeletedClusterBackFenced() throws Exception {
     try (SfnodeNode node = builder().workers(4, 5).join()) {
       eventually(this::deleteTree);
@@ -240,6 +278,7 @@ class NodeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void fencesWhenItsRecordIsRewound() throws Exception {
     try (SfnodeNode node = builder().outageBudget(Duration.ofSeconds(2)).join()) {
       String record = "/workers/" + node.workerId();
@@ -253,6 +292,7 @@ class NodeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void followsTheWallClockOnlyForwardAndOnlyIfZooKeeperAgrees() throws Exception {
     AtomicLong offset = new AtomicLong(-5000);
     try (SfnodeNode node =
@@ -271,6 +311,7 @@ class NodeTest {
   }
 
   @Test
+  @ResourceLock(value = JVM, mode = READ_WRITE)
   void renewsWhileTheLoggerIsBlocked() throws Exception {
     CountDownLatch blocked = new CountDownLatch(1);
     CountDownLatch freed = new CountDownLatch(1);
@@ -297,6 +338,7 @@ class NodeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void digestCredentialsLockOthersOut() throws Exception {
     try (SfnodeNode node = builder().auth("digest:ids:secret").join();
         SfnodeNode second = builder().auth("digest:ids:secret").join()) {
@@ -308,10 +350,95 @@ class NodeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
+  void aPasswordProtectsWhatItCreatesOnceNoLiveNodeLacksOne() throws Exception {
+    SfnodeNode.Builder guarded = builder().auth("digest:ids:secret");
+    try (SfnodeNode open = builder().join();
+        SfnodeNode beside = guarded.join()) {
+      assertEquals(Acls.OPEN, zk.getACL(cluster + "/workers/" + beside.workerId(), new Stat()));
+    }
+    guarded.name("later").join().close();
+    assertFalse(Acls.isOpen(zk.getACL(cluster + "/nodes/later", new Stat())));
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void putsBackTheAclOfAClusterThatCameBackOpen() throws Exception {
+    try (SfnodeNode node = builder().auth("digest:ids:secret").join();
+        ZooKeeper owner = new ZooKeeper(SERVER, 60_000, event -> {})) {
+      owner.addAuthInfo("digest", "ids:secret".getBytes(UTF_8));
+      owner.addAuthInfo("digest", "ids:second".getBytes(UTF_8));
+      owner.setACL(cluster, Ensemble.parseAcl("auth::cdrwa,world:anyone:r"), -1);
+      List<ACL> before = owner.getACL(cluster, new Stat());
+      String record = "/workers/" + node.workerId();
+      long later = read(record).number("until", 0) + 4000; // the second heartbeat from now
+      eventually(() -> read(record).number("until", 0) > later);
+      byte[] settings = read("").bytes();
+      eventually(
+          () -> {
+            List<Op> ops = new ArrayList<>();
+            try {
+              planDeletion(cluster, ops);
+              ops.add(Op.create(cluster, settings, Acls.OPEN, CreateMode.PERSISTENT));
+              return !owner.multi(ops).isEmpty();
+            } catch (KeeperException e) {
+              return false;
+            }
+          });
+      eventually(() -> node.status().storeLosses() == 1);
+      for (String znode : new String[] {"", "/workers", record}) {
+        eventually(() -> before.equals(owner.getACL(cluster + znode, new Stat())));
+      }
+    }
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void afterAPowerCutTheJournalPutsBackWhatWasLost(@TempDir Path directory) throws Exception {
+    SfnodeNode before = journaled(directory).layout(Layout.parse("js53")).workers(0, 63).join();
+    long last = before.nextId();
+    before.close();
+    assertTrue(deleteTree());
+    try (SfnodeNode after = journaled(directory).join()) {
+      assertEquals(before.layout(), after.layout());
+      assertEquals(before.workerId(), after.workerId());
+      assertTrue(after.nextId() > last);
+      assertEquals(1, after.status().storeLosses());
+      assertEquals("0-63", Settings.of(read("")).workers.toString());
+      assertEquals(0, read("").number("notBefore", -1));
+      Counter lost = after.counter("invoices", CounterSettings.defaults());
+      assertEquals("rewound", assertThrows(SfnodeException.class, lost::nextId).code().get());
+    }
+    assertTrue(deleteTree());
+    builder().join().close();
+    assertRefused(journaled(directory), "refused", "created anew");
+    journaled(directory).workers(0, 1023).join().close();
+  }
+
+  private SfnodeNode.Builder journaled(Path directory) {
+    return builder().journal(true).stateDir(directory);
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void saysWhatAJoinWaitsForAndStopsWhenInterrupted() throws Exception {
+    FutureTask<SfnodeException> join =
+        new FutureTask<>(
+            () -> failure(SfnodeNode.builder("127.0.0.1:1").name(name).joinTimeout(Duration.ofHours(1)), 0));
+    Thread joining = new Thread(join);
+    joining.start();
+    eventually(() -> logged("waiting to join", "127.0.0.1:1 cannot be reached"));
+    joining.interrupt();
+    assertEquals(Reason.INTERRUPTED, join.get().reason());
+  }
+
+  @Test
+  @Execution(CONCURRENT)
   void passesOverASilentServerAndGivesUpInTime() throws Exception {
     try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress())) {
       String address = "127.0.0.1:" + silent.getLocalPort();
       SfnodeNode.builder(address + "," + SERVER + chroot)
+          .allowOverlap(true)
           .joinTimeout(Duration.ofMinutes(1))
           .join()
           .close();
@@ -323,6 +450,7 @@ class NodeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void anInterruptEndsAJoin() {
     Thread.currentThread().interrupt();
     assertEquals(Reason.INTERRUPTED, failure(builder(), 0).reason());
@@ -330,6 +458,7 @@ class NodeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void prunesOnlyOldNames() throws Exception {
     builder().name("new").join().close();
     for (String[] record : new String[][] {{"old", "{\"timestamp\":1}"}, {"damaged", "?"}}) {
@@ -355,7 +484,11 @@ class NodeTest {
   }
 
   private SfnodeNode.Builder builder() {
-    return SfnodeNode.builder(SERVER + chroot).joinTimeout(Duration.ofMinutes(1));
+    return SfnodeNode.builder(SERVER + chroot)
+        .name(name)
+        .allowOverlap(true)
+        .journal(false)
+        .joinTimeout(Duration.ofMinutes(1));
   }
 
   private static SfnodeException failure(SfnodeNode.Builder builder, long clockOffset) {
@@ -371,7 +504,17 @@ class NodeTest {
   }
 
   private boolean logged(String text, String more) {
-    return lines.stream().anyMatch(line -> line.contains(text) && line.contains(more));
+    return lines.stream().anyMatch(line -> line.contains(text) && line.contains(more) && line.contains(name));
+  }
+
+  private void create(String znode, byte[] data) throws Exception {
+    String path = chroot + znode;
+    for (int end = path.indexOf('/', 1); end > 0; end = path.indexOf('/', end + 1)) {
+      if (zk.exists(path.substring(0, end), false) == null) {
+        zk.create(path.substring(0, end), null, Acls.OPEN, CreateMode.PERSISTENT);
+      }
+    }
+    zk.create(path, data, Acls.OPEN, CreateMode.PERSISTENT);
   }
 
   private Json read(String znode) throws Exception {

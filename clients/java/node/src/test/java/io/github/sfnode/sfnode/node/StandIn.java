@@ -60,7 +60,8 @@ public final class StandIn {
   }
 
   private static SfnodeNode.Builder configure(String[] args) {
-    SfnodeNode.Builder builder = SfnodeNode.builder(args[Arrays.asList(args).indexOf("--zk") + 1]);
+    SfnodeNode.Builder builder = SfnodeNode.builder(args[Arrays.asList(args).lastIndexOf("--zk") + 1]);
+    builder.allowOverlap(Boolean.parseBoolean(System.getenv("SFNODE_ALLOW_OVERLAP")));
     for (Iterator<String> words = Arrays.stream(args).skip(1).iterator(); words.hasNext(); ) {
       String[] flag = words.next().split("=", 2);
       set(builder, flag[0], flag.length == 2 ? flag[1] : words.next());
@@ -86,11 +87,17 @@ public final class StandIn {
       case "--outage-budget":
         builder.outageBudget(Duration.parse("PT" + value));
         break;
+      case "--min-reservation":
+        builder.minReservation(Duration.parse("PT" + value));
+        break;
       case "--max-clock-skew":
         builder.maxClockSkew(Duration.parse("PT" + value));
         break;
       case "--zk-session-timeout":
         builder.sessionTimeout(Duration.parse("PT" + value));
+        break;
+      case "--data-dir":
+        builder.stateDir(Paths.get(value));
         break;
       case "--zk-acl":
         builder.acl(value);
