@@ -13,12 +13,13 @@ import (
 // Counter issues the IDs of one name. It is safe for concurrent use, and lives
 // until its [Source] is closed.
 type Counter struct {
-	buffer buffer
-	_      cacheLine
-	name   string
-	source *Source
-	routes []route
-	strict bool
+	buffer   buffer
+	_        cacheLine
+	name     string
+	source   *Source
+	routes   []route
+	strict   bool
+	declared declaration
 	// lifetime ends when the counter or its source is closed.
 	lifetime context.Context
 	end      context.CancelFunc

@@ -1,6 +1,9 @@
 package segment
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Agree is the part of opening that gives stores their shapes, with no pause of a random length.
 func (s *Source) Agree(ctx context.Context, name string) error {
@@ -9,8 +12,8 @@ func (s *Source) Agree(ctx context.Context, name string) error {
 }
 
 // Declared opens a counter that is made on its first use.
-func (s *Source) Declared(ctx context.Context, name string, start, since, day int64) (*Counter, error) {
-	return s.declared(ctx, name, declaration{start: start, step: 10, since: since, day: day})
+func (s *Source) Declared(ctx context.Context, name string, start, since int64) (*Counter, error) {
+	return s.declared(ctx, name, declaration{start: start, step: 10, since: since})
 }
 
 // Forget closes one counter.
@@ -18,3 +21,6 @@ func (s *Source) Forget(name string) { s.forget(name) }
 
 // Expire ends the periods up to day.
 func (s *Source) Expire(ctx context.Context, day int64) error { return s.guards[0].Expire(ctx, day) }
+
+// SetClock replaces the wall clock of numbers. Call it before [Source.Numbers].
+func (s *Source) SetClock(now func() time.Time) { s.now = now }

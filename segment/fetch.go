@@ -29,7 +29,7 @@ func (c *Counter) replenish() {
 		c.dismissWaiters(ErrClosed)
 		return
 	}
-	if len(c.waiters) == 0 && (c.strict || c.buffer.size() >= c.pace.reserve()) {
+	if len(c.waiters) == 0 && (c.buffer.size() >= c.pace.reserve() || c.mostToBuffer() <= 0) {
 		return
 	}
 	now := time.Now()
@@ -80,7 +80,7 @@ func (c *Counter) fetch(r *route, now time.Time) {
 	for _, other := range c.routes {
 		storedStep = max(storedStep, other.State().Step)
 	}
-	planned := c.pace.next(now, c.fetched-c.buffer.size(), c.waiting, storedStep, c.source.maxStep)
+	planned := c.plan(now, storedStep)
 	want, least := max(planned.step, c.waiting), int64(1)
 	r.busy = true
 	if r.failures == 0 {

@@ -91,7 +91,7 @@ func TestFirstUseCreatesNoNameThatALossMayHaveErased(t *testing.T) {
 		stores := fakes(1)
 		source := newSource(t, stores)
 		first := func(name string, since int64) (int64, error) {
-			counter, err := source.Declared(t.Context(), name, 1, since, 0)
+			counter, err := source.Declared(t.Context(), name, 1, since)
 			if err != nil {
 				return 0, err
 			}
@@ -123,17 +123,17 @@ func TestExpiredCounterIsNoLossAndNeverComesBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		stores := single(1, 10)
 		source := newSource(t, stores)
-		counter, err := source.Declared(t.Context(), "old", 1, 0, 20261230)
+		counter, err := source.Declared(t.Context(), "old{n@20261230}", 1, 0)
 		must(t, err)
 		draw(t, counter, 5)
 		must(t, newSource(t, stores).Expire(t.Context(), 20261230))
 		time.Sleep(aLook)
-		stores[0].remove("old")
+		stores[0].remove("old{n@20261230}")
 		time.Sleep(aLook)
-		source.Forget("old")
+		source.Forget("old{n@20261230}")
 		_, err = counter.Next(t.Context())
 		wantError(t, err, segment.ErrClosed)
-		_, err = source.Declared(t.Context(), "old", 1, 0, 20261230)
+		_, err = source.Declared(t.Context(), "old{n@20261230}", 1, 0)
 		wantError(t, err, counterstore.ErrExpired)
 		equal(t, "stored counters, with the record", len(stores[0].records), 2)
 		wantRun(t, draw(t, open(t, stores), 1), 1, 1)

@@ -6,18 +6,23 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/sfnode/sfnode/internal/counter"
 	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/number"
 )
 
 // declaration is what a program says of one counter. The zero value is a counter that must exist.
 type declaration struct {
 	// With a start, the counter is made on its first use.
 	start, step int64
-	// The counter of a period was not used before since, in Unix milliseconds, and expires with its last day, as yyyyMMdd.
-	since, day int64
+	// The counter of a period was not used before since, in Unix milliseconds.
+	since int64
+	// The counter of a number has a cover of its own, keeps its buffers away from limit, and starts with a range of firstStep.
+	cover            func() time.Duration
+	limit, firstStep int64
 }
 
 // opening is one look for a counter, shared by all who wait for it.
@@ -36,11 +41,16 @@ func (s *Source) Counter(ctx context.Context, name string) (*Counter, error) {
 	return s.declared(ctx, name, declaration{})
 }
 
+// opened returns nil for a counter that is not open.
+func (s *Source) opened(name string) *Counter {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.counters[name]
+}
+
 // declared is Counter with a declaration, which counts only if the counter is not open yet.
 func (s *Source) declared(ctx context.Context, name string, d declaration) (*Counter, error) {
-	s.mu.RLock()
-	c := s.counters[name]
-	s.mu.RUnlock()
+	c := s.opened(name)
 	if c != nil {
 		return c, nil
 	}
@@ -134,12 +144,12 @@ func (s *Source) open(ctx context.Context, name string, d declaration) (*Counter
 	} else if disagreement != nil {
 		return nil, disagreement
 	}
-	c := &Counter{name: name, source: s, strict: s.strict || s.strictNames[name], pace: pace{step: 1}}
+	c := &Counter{name: name, declared: d, source: s, strict: s.strict || s.strictNames[name], pace: pace{step: 1}}
 	c.lifetime, c.end = context.WithCancel(s.lifetime)
 	c.buffer.reset()
 	c.mu.Lock()
 	for i := range views {
-		c.routes = append(c.routes, route{shape: shape.At(i), Lane: s.guards[i].Open(name, shape.At(i), d.since, d.day, c.follow)})
+		c.routes = append(c.routes, route{shape: shape.At(i), Lane: s.guards[i].Open(name, shape.At(i), d.since, number.LastDay(name), c.follow)})
 	}
 	c.mu.Unlock()
 	for i := range views {

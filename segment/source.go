@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -29,6 +30,9 @@ type Source struct {
 	lifetime         context.Context
 	cancel           context.CancelFunc
 	goroutines       sync.WaitGroup
+	sweeping         sync.Once
+	// now gives numbers their date.
+	now func() time.Time
 
 	mu       sync.RWMutex
 	counters map[string]*Counter
@@ -42,6 +46,7 @@ func New(stores []Store, options ...Option) (*Source, error) {
 	s := &Source{
 		settings: settings{maxStep: defaultMaxStep, strictNames: map[string]bool{}},
 		stores:   slices.Clone(stores),
+		now:      time.Now,
 		counters: map[string]*Counter{},
 		openings: map[string]*opening{},
 	}

@@ -74,6 +74,12 @@ type Store interface {
 	String() string
 }
 
+// Remover is an extra that a [Store] may offer. Without it the old periods of [Numbers] stay.
+type Remover interface {
+	// Remove leaves no trace of a counter or its Shape. One that is absent is no error.
+	Remove(ctx context.Context, name string) error
+}
+
 // StepSetter is an extra that a [Store] may offer, for [Source.SetStep].
 type StepSetter interface {
 	// SetStep changes Step and nothing else, or answers [ErrNotFound].

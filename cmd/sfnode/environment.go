@@ -32,7 +32,7 @@ func applyEnvironment(command *cobra.Command) error {
 			return
 		}
 		values := []string{value}
-		if flag.Name == "segment-store" && value != "" { // URLs hold commas, but no spaces
+		if (flag.Name == "segment-store" || flag.Name == "number") && value != "" { // URLs and formats may hold commas
 			values = strings.Fields(value)
 		}
 		if err := setAll(flags, flag.Name, values...); err != nil {

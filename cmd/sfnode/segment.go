@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/daemon"
 	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/segment"
 )
@@ -50,17 +51,23 @@ func createSegmentCommand(config *backend.Config) *cobra.Command {
 func listSegmentsCommand(config *backend.Config) *cobra.Command {
 	type row struct {
 		Name    string `json:"name"`
+		Number  string `json:"number,omitempty"`
 		Next    int64  `json:"next,string"`
 		Step    int64  `json:"step"`
 		Stores  int    `json:"stores"`
 		Rewound int64  `json:"rewound,omitempty,string"`
 		Damage  string `json:"damage,omitempty"`
 	}
+	var numbers daemon.Numbers
 	command := &cobra.Command{
 		Use:   "list",
 		Short: "List the counters",
 		Args:  noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
+			numberOf, err := numbers.Owners()
+			if err != nil {
+				return err
+			}
 			return administer(command, config, backend.Parts{Segments: true}, func(ctx context.Context, stores *backend.Backend) error {
 				counters, err := stores.Segments.Source.List(ctx)
 				if err != nil {
@@ -75,13 +82,18 @@ func listSegmentsCommand(config *backend.Config) *cobra.Command {
 						continue
 					}
 					rewound = rewound || counter.Rewound > 0
-					rows = append(rows, row{Name: counter.Name, Next: counter.Next, Step: counter.Step, Stores: counter.Stores, Rewound: counter.Rewound})
-					fmt.Fprintf(&text, "%s\t%d\t%d\t%d%s\n", cell(counter.Name), counter.Next, counter.Step, counter.Stores, rewoundCell(counter.Rewound))
+					declared, note := numberOf(counter.Name), rewoundCell(counter.Rewound)
+					if declared != "" {
+						note = "\tnumber " + declared + note
+					}
+					rows = append(rows, row{Name: counter.Name, Number: declared, Next: counter.Next, Step: counter.Step, Stores: counter.Stores, Rewound: counter.Rewound})
+					fmt.Fprintf(&text, "%s\t%d\t%d\t%d%s\n", cell(counter.Name), counter.Next, counter.Step, counter.Stores, note)
 				}
 				return printResult(command, rows, "NAME\tNEXT\tSTEP\tSTORES\n"+text.String()+remedyLine("segment", rewound))
 			})
 		},
 	}
+	command.Flags().StringArrayVar(&numbers.Declarations, "number", nil, "mark the counters of this number, given as `NAME=FORMAT`; may be repeated")
 	command.Flags().Bool("json", false, "print JSON")
 	return command
 }

@@ -75,6 +75,8 @@ func addServeFlags(flags *pflag.FlagSet, config *daemon.Config) {
 	flags.StringArrayVar(&config.Backend.StrictCounters, "strict-counter", nil, "like --segment-strict, for the counter called `NAME` alone; may be repeated")
 	flags.BoolVar(&config.Backend.SegmentStrict, "segment-strict", false, "issue segment IDs in order across all nodes; each request then waits for a write to the store")
 	flags.Var((*decimal)(&config.Backend.SegmentMaxStep), "segment-max-step", "under load a node fetches more segment IDs at a time, up to this many (default 10000000)")
+	flags.StringArrayVar(&config.Numbers.Declarations, "number", nil, "declare a number as `NAME=FORMAT`, such as 'order=ORD{yyyyMMdd}-{n:6}'; may be repeated")
+	flags.StringVar(&config.Numbers.Zone, "number-zone", "", "the `zone` of the dates in numbers, such as Asia/Shanghai")
 	flags.BoolVar(&config.Standalone, "standalone", false, "confirm that no other host or container issues IDs; needed to listen beyond loopback with no --zk or --store")
 	flags.BoolVar(&config.NoSnowflake, "no-snowflake", false, "issue no Snowflake IDs, and claim no worker ID")
 	flags.BoolVar(&config.NoSegments, "no-segments", false, "issue no segment IDs")

@@ -138,6 +138,21 @@ func (w *Witness) Tell(ctx context.Context, name string, shape counter.Shape, t 
 	return err
 }
 
+// Remove deletes a ledger. It does nothing if w is nil.
+func (w *Witness) Remove(ctx context.Context, name string) error {
+	if w == nil {
+		return nil
+	}
+	entry, err := w.store.Get(ctx, w.key(name))
+	if err == nil && entry.Version != 0 {
+		err = w.store.Delete(ctx, w.key(name), entry.Version)
+	}
+	if errors.Is(err, lease.ErrConflict) { // another node was first
+		return nil
+	}
+	return err
+}
+
 // testify writes t over p, and reads again until that was the latest. It returns the page that it wrote over.
 func (w *Witness) testify(ctx context.Context, name string, shape counter.Shape, p Page, t counter.Testimony) (_ Page, err error) {
 	for ; err == nil; p, err = w.read(ctx, name) {

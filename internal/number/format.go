@@ -37,6 +37,7 @@ var (
 
 // Format is a checked format with its zone.
 type Format struct {
+	text string
 	// before and after are the text around {n}.
 	before, after string
 	width         int
@@ -63,7 +64,7 @@ func Parse(text string, zone *time.Location) (*Format, error) {
 			return refuse("has %s; want {n}, {n:1} to {n:18}, {key}, or a date made of yyyy, yy, MM, dd and HH", part)
 		}
 	}
-	f := &Format{zone: zone}
+	f := &Format{text: text, zone: zone}
 	for f.fields < 4 && shown["yMdH"[f.fields]] {
 		f.fields++
 	}
@@ -92,6 +93,27 @@ func Parse(text string, zone *time.Location) (*Format, error) {
 		return refuse("is %d characters too long for the name of a counter", length-maxNameLength)
 	}
 	return f, nil
+}
+
+func (f *Format) String() string { return f.text }
+
+// HasDate reports whether the count starts again in each period.
+func (f *Format) HasDate() bool { return f.fields > 0 }
+
+// Counters matches the names of the format's counters.
+func (f *Format) Counters() *regexp.Regexp {
+	digits := func(field string) string { return strings.Repeat("\x00", len(field)) }
+	marked := placeholder.ReplaceAllStringFunc(f.before+"{n}"+f.after, func(part string) string {
+		if datePattern.MatchString(part) {
+			return dateField.ReplaceAllStringFunc(part[1:len(part)-1], digits)
+		}
+		return part
+	})
+	mark := `\{n\}`
+	if f.HasDate() {
+		mark = dated.String()
+	}
+	return regexp.MustCompile("^" + strings.NewReplacer("\x00", `\d`, `\{key\}`, ".+", `\{n\}`, mark).Replace(regexp.QuoteMeta(lower(marked))) + "$")
 }
 
 // CheckKey wants a key if the format has {key}, and otherwise the empty string.
@@ -170,6 +192,14 @@ func (s Series) Number(n int64) string {
 	digits := strconv.FormatInt(n, 10)
 	return s.before + strings.Repeat("0", max(s.width-len(digits), 0)) + digits + s.after
 }
+
+// IsCounter reports whether name has the form of [Series.Counter].
+func IsCounter(name string) bool {
+	return strings.Contains(name, "{n}") || strings.Contains(name, "{n@")
+}
+
+// Day writes the date of t as 20261231.
+func Day(t time.Time) int64 { return int64(t.Year()*10_000 + int(t.Month())*100 + t.Day()) }
 
 // LastDay returns the day, as 20261231, on which a counter's period ends. It is 0 for a name with no date.
 func LastDay(counter string) (day int64) {

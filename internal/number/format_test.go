@@ -49,6 +49,8 @@ func outcome(t *testing.T, columns []string) string {
 	}
 	period, _ := format.PeriodAt(now)
 	series := format.Series(period, columns[3])
+	require.Regexp(t, format.Counters(), series.Counter)
+	require.NotRegexp(t, format.Counters(), "other-{n}")
 	return series.Counter + "\t" + series.Number(n)
 }
 

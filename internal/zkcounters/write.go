@@ -51,6 +51,16 @@ func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (counte
 	return c.update(ctx, name, counterstore.Reshape(old, shape))
 }
 
+// Remove is for the counter of an old period.
+func (c *Counters) Remove(ctx context.Context, name string) error {
+	return c.client.Do(ctx, func(conn *zookeeper.Conn) error {
+		if err := conn.Delete(c.znode(name), zkclient.AnyVersion); !errors.Is(err, zookeeper.ErrNoNode) {
+			return err
+		}
+		return nil
+	})
+}
+
 // SetStep changes the counter's step.
 func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
 	_, err := c.update(ctx, name, counterstore.SetStep(step))

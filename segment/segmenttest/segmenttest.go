@@ -27,6 +27,7 @@ func Run(t *testing.T, open func(t *testing.T) segment.Store) {
 		{"OverflowChangesNothing", suite.overflowChangesNothing},
 		{"ReshapeIsConditional", suite.reshapeIsConditional},
 		{"SetStepChangesOnlyTheStep", suite.setStepChangesOnlyTheStep},
+		{"RemoveLeavesNoTrace", suite.removeLeavesNoTrace},
 		{"NamesStayText", suite.namesStayText},
 		{"SpellingsAreOneCounterOrTwo", suite.spellingsAreOneCounterOrTwo},
 		{"EndedContextIsNoAnswer", suite.endedContextIsNoAnswer},
@@ -46,6 +47,23 @@ type suite struct {
 	open  func(*testing.T) segment.Store
 	store segment.Store
 	name  string
+}
+
+func (s suite) removeLeavesNoTrace() {
+	remover, removes := s.store.(segment.Remover)
+	if !removes {
+		return
+	}
+	kept := s.create(s.name+"-kept", 7, 1)
+	s.create(s.name, 5, 1)
+	_, err := s.store.Reshape(s.Context(), s.name, "", "shape")
+	s.must(errors.Join(err, remover.Remove(s.Context(), s.name), remover.Remove(s.Context(), s.name)))
+	_, err = s.store.Read(s.Context(), s.name)
+	s.mustFail("Read after Remove", err, segment.ErrNotFound)
+	for _, want := range []segment.Record{kept, s.create(s.name, 1, 2)} {
+		got, err := s.store.Read(s.Context(), want.Name)
+		s.equal("Read", got, err, want)
+	}
 }
 
 func (s suite) must(err error) {

@@ -83,6 +83,14 @@ func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segmen
 	return c.update(ctx, name, counterstore.Reshape(old, shape))
 }
 
+// Remove is for the counter of an old period.
+func (c *Counters) Remove(ctx context.Context, name string) error {
+	return c.edit(ctx, func(counters map[string]json.RawMessage) error {
+		delete(counters, c.prefix+name)
+		return nil
+	})
+}
+
 // SetStep changes the counter's step.
 func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
 	_, err := c.update(ctx, name, counterstore.SetStep(step))

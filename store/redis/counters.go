@@ -39,6 +39,11 @@ if redis.call('GET', KEYS[1]) == '9223372036854775807' then
 	return {'exhausted'}
 end` + addToIndex + report
 
+	removeScript = `
+redis.call('DEL', KEYS[1], KEYS[2])
+redis.call('HDEL', KEYS[3], KEYS[1])
+return {'absent'}`
+
 	stepScript = ifPresent + `
 redis.call('HSET', KEYS[2], 'step', ARGV[1])` + addToIndex + report
 
@@ -95,6 +100,14 @@ func (c *Counters) Advance(ctx context.Context, name string, amount int64) (segm
 // Reshape sets the shape if it is old.
 func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segment.Record, error) {
 	return c.run(ctx, reshapeScript, name, old, shape)
+}
+
+// Remove is for the counter of an old period.
+func (c *Counters) Remove(ctx context.Context, name string) error {
+	if _, err := c.run(ctx, removeScript, name); !errors.Is(err, segment.ErrNotFound) {
+		return err
+	}
+	return nil
 }
 
 // SetStep changes the counter's step.

@@ -134,6 +134,14 @@ func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segmen
 	})
 }
 
+// Remove is for the counter of an old period.
+func (c *Counters) Remove(ctx context.Context, name string) error {
+	_, err := transact(ctx, c.table, writing, func(tx *sql.Tx) (int64, error) {
+		return c.table.exec(ctx, tx, "DELETE FROM "+c.table.quoted+" WHERE biz_tag IN (?, ?)", name, shapeTag(name))
+	})
+	return err
+}
+
 // SetStep changes the counter's step.
 func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
 	_, err := c.onCounter(ctx, writing, func(tx *sql.Tx) (segment.Record, error) {

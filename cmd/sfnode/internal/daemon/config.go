@@ -14,6 +14,7 @@ type Config struct {
 	Backend backend.Config
 	Node    Node
 	Network Network
+	Numbers Numbers
 	// Standalone allows listening beyond loopback with no shared store.
 	Standalone, NoSnowflake, NoSegments bool
 	// InImage says that the daemon runs in a container, from sfnode's image.

@@ -61,6 +61,9 @@ func Run(ctx context.Context, config Config, output Output, hangups <-chan os.Si
 	if stores.Segments != nil {
 		sources.Segments = stores.Segments
 	}
+	if sources.Numbers, err = config.Numbers.declare(stores.Segments); err != nil {
+		return err
+	}
 	if stores.Sequences != nil {
 		sources.Sequences = stores.Sequences
 	}

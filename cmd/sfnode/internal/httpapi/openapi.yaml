@@ -70,6 +70,32 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/number/{name}:
+    get:
+      operationId: getNumbers
+      summary: Numbers such as ORD20261230-000123, in a format that --number declares
+      parameters:
+        - $ref: "#/components/parameters/Name"
+        - {name: key, in: query, description: "Fills {key} in the format.", schema: {type: string, maxLength: 64}}
+        - {name: count, in: query, schema: {type: integer, minimum: 1, maximum: 1000}}
+        - $ref: "#/components/parameters/Client"
+      responses:
+        "200":
+          description: One number as text or, with count, a list.
+          content:
+            text/plain: {schema: {type: string}}
+            application/json:
+              schema:
+                type: object
+                required: [ids]
+                additionalProperties: false
+                properties:
+                  ids: {type: array, items: {type: string}}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
   /v1/uuid:
     get:
       operationId: getUuids

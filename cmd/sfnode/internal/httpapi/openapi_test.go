@@ -43,13 +43,13 @@ func TestRepliesAndDescriptionAgree(t *testing.T) {
 	document, rig, closed := description(t), servicetest.New(t, nil), servicetest.New(t, nil)
 	require.NoError(t, closed.Segments.Close())
 	// The protocol treats both families of counters alike, so segments stand in for ZooKeeper's sequences.
-	from := func(source *service.Snowflake, counters service.Counters) http.Handler {
-		return served(t, servicetest.Watched(t, service.Config{Snowflake: source, Segments: counters, Sequences: counters}), gate.Token{})
+	from := func(source *service.Snowflake, of servicetest.Rig) http.Handler {
+		return served(t, servicetest.Watched(t, service.Config{Snowflake: source, Segments: of.Counters, Sequences: of.Counters, Numbers: of.Declared}), gate.Token{})
 	}
 	states := []http.Handler{
-		from(rig.Snowflake, rig.Counters),
-		from(servicetest.Unjoined(t, t.TempDir(), "late"), closed.Counters),
-		from(nil, nil),
+		from(rig.Snowflake, rig),
+		from(servicetest.Unjoined(t, t.TempDir(), "late"), closed),
+		from(nil, servicetest.Rig{}),
 		served(t, rig.Service, gate.NewToken("secret")),
 	}
 	variable := regexp.MustCompile(`\{\w+\}`)

@@ -43,6 +43,7 @@ func (s *Server) routes() []route {
 		{pattern: "/v1/ids", handler: s.manySnowflakes, methods: read, issues: true},
 		{pattern: "/v1/segment/{name}", handler: s.dense(service.ModeSegment), methods: getOnly, issues: true},
 		{pattern: "/v1/sequence/{name}", handler: s.dense(service.ModeSequence), methods: getOnly, issues: true},
+		{pattern: "/v1/number/{name}", handler: s.numbers, methods: getOnly, issues: true},
 		{pattern: "/v1/uuid", handler: s.uuids, methods: read, issues: true},
 		{pattern: "/v1/decode/{id}", handler: s.decode, methods: read},
 		{pattern: "/v1/status", handler: s.status, methods: read},

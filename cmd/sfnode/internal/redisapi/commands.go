@@ -1,6 +1,7 @@
 package redisapi
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"strings"
@@ -10,7 +11,7 @@ import (
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 )
 
-const usage = "INCR KEY gives one ID and LPOP KEY COUNT many; KEY is snowflake, segment:NAME or sequence:NAME"
+const usage = "INCR KEY gives one ID and LPOP KEY COUNT many; KEY is snowflake, segment:NAME or sequence:NAME, and for LPOP also number:NAME[:KEY]"
 
 // answer takes the command's name, in any case, and its arguments.
 func (s *session) answer(ctx context.Context, words [][]byte) {
@@ -30,6 +31,8 @@ func (s *session) answer(ctx context.Context, words [][]byte) {
 		if id, ok := s.one(ctx, args[0]); ok {
 			s.counted(id)
 		}
+	case s.admitted && string(command) == "LPOP" && (len(args) == 1 || len(args) == 2) && bytes.HasPrefix(args[0], []byte("number:")):
+		s.numbers(ctx, string(args[0][len("number:"):]), args[1:])
 	case s.admitted && string(command) == "LPOP" && len(args) == 1:
 		if id, ok := s.one(ctx, args[0]); ok {
 			s.replies = redcon.AppendBulkInt(s.replies, id)
@@ -80,12 +83,38 @@ func (s *session) many(ctx context.Context, key, countText []byte) {
 	}
 }
 
-// choose points s.request at key.
-func (s *session) choose(key []byte) error {
+// numbers answers with a list if there is a count.
+func (s *session) numbers(ctx context.Context, key string, counts [][]byte) {
+	request, count := service.Request{Mode: service.ModeNumber, Client: s.caller(), Remote: s.remote}, 1
+	request.Name, request.Key, _ = strings.Cut(key, ":")
+	var err error
+	if len(counts) > 0 {
+		if count, err = service.ParseCount(string(counts[0])); err != nil {
+			s.refuse(s.server.Service.Failed(request.Mode, err))
+			return
+		}
+	}
+	numbers, err := s.server.Service.Numbers(ctx, request, count)
+	if err != nil {
+		s.refuse(err)
+	} else if len(counts) > 0 {
+		s.array(count)
+	}
+	for _, number := range numbers {
+		s.replies = redcon.AppendBulkString(s.replies, number)
+	}
+}
+
+func (s *session) caller() *service.Client {
 	if s.client == nil {
 		s.client = s.server.Service.Client(s.name)
 	}
-	s.request.Client, s.request.Remote = s.client, s.remote
+	return s.client
+}
+
+// choose points s.request at key.
+func (s *session) choose(key []byte) error {
+	s.request.Client, s.request.Remote = s.caller(), s.remote
 	if s.key != "" && s.key == string(key) {
 		return nil
 	}

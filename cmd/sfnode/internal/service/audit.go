@@ -12,13 +12,14 @@ import (
 )
 
 type auditLine struct {
-	Time   string     `json:"time"`
-	Client string     `json:"client"`
-	Remote string     `json:"remote"`
-	Mode   string     `json:"mode"`
-	Name   string     `json:"name,omitempty"`
-	Count  int        `json:"count"`
-	IDs    []auditRun `json:"ids,omitempty"`
+	Time    string     `json:"time"`
+	Client  string     `json:"client"`
+	Remote  string     `json:"remote"`
+	Mode    string     `json:"mode"`
+	Name    string     `json:"name,omitempty"`
+	Count   int        `json:"count"`
+	IDs     []auditRun `json:"ids,omitempty"`
+	Numbers []string   `json:"numbers,omitempty"`
 }
 
 // auditRun is the IDs from First to Last, Stride apart.
@@ -39,10 +40,10 @@ type auditLog struct {
 
 const auditReportSeconds = 60
 
-func (a *auditLog) record(request Request, count int, batch Batch) {
+func (a *auditLog) record(request Request, count int, batch Batch, numbers ...string) {
 	line := auditLine{
 		Time: cluster.FormatMilli(time.Now().UnixMilli()), Client: request.Client.name, Remote: request.Remote,
-		Mode: request.Mode.String(), Name: request.Name, Count: count,
+		Mode: request.Mode.String(), Name: request.Name, Count: count, Numbers: numbers,
 	}
 	for _, r := range batch {
 		if r.count == 1 {

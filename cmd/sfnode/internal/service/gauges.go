@@ -61,6 +61,7 @@ func (g gauges) Collect(metrics chan<- prometheus.Metric) {
 	}
 	if s.isOn(ModeSegment) {
 		collectSegments(out, s.catalogs[ModeSegment])
+		collectNumbers(out, s.DeclaredNumbers())
 	}
 	if s.isOn(ModeSequence) {
 		collectSequences(out, s.catalogs[ModeSequence])

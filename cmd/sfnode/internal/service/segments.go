@@ -39,7 +39,7 @@ func (s Segments) List(ctx context.Context) ([]Counter, error) {
 			Rewound: info.Rewound, Err: cmp.Or(info.Damage, markError("segment", info.Rewound)),
 		}
 	}
-	return counters, err
+	return withoutNumbers(counters), err
 }
 
 // WitnessErr returns why the witness does not answer, or nil.
@@ -54,5 +54,5 @@ func (s Segments) InUse() []Counter {
 			InUse: true, Buffered: status.Buffered, Step: status.Step, Repairs: status.Repairs, Err: status.Err,
 		})
 	}
-	return counters
+	return withoutNumbers(counters)
 }

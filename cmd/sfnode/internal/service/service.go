@@ -15,6 +15,7 @@ import (
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/segment"
 )
 
 // MaxCount is the most IDs that one request may ask for.
@@ -32,19 +33,20 @@ const (
 	ModeSegment
 	ModeSequence
 	ModeUUID
+	ModeNumber
 	modeCount
 )
 
 func (m Mode) String() string {
-	return [modeCount]string{"snowflake", "segment", "sequence", "uuid"}[m]
+	return [modeCount]string{"snowflake", "segment", "sequence", "uuid", "number"}[m]
 }
 
 // Request says who wants which IDs.
 type Request struct {
 	Mode Mode
-	// Name is the segment counter or the sequence.
-	Name   string
-	Client *Client
+	// Name is the segment counter, the sequence or the number. Only a number has a Key.
+	Name, Key string
+	Client    *Client
 	// Remote is the caller's network address.
 	Remote string
 }
@@ -54,6 +56,8 @@ type Config struct {
 	Snowflake *Snowflake
 	Segments  Counters
 	Sequences Counters
+	// Numbers has the declared ones by name.
+	Numbers map[string]*segment.Numbers
 	// Leaf, if set, is where Leaf's nodes may register. It needs Snowflake.
 	Leaf *leaf.Ensemble
 	// BesideLeaf says that Leaf may be serving the same counters.

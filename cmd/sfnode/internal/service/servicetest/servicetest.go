@@ -17,12 +17,13 @@ import (
 	"github.com/sfnode/sfnode/store/file"
 )
 
-// Rig is a joined service with the segment counter "orders", which starts at 1.
+// Rig is a joined service with the segment counter "orders", which starts at 1, and the numbers "orders" and "ticket".
 type Rig struct {
 	*service.Service
 	Snowflake *service.Snowflake
 	Segments  *segment.Source
 	Counters  service.Counters
+	Declared  map[string]*segment.Numbers
 }
 
 // New returns a Rig that is closed when the test ends. audit may be nil.
@@ -38,11 +39,16 @@ func New(t testing.TB, audit io.Writer, options ...node.Option) Rig {
 	t.Cleanup(func() { require.NoError(t, segments.Close()) })
 	require.NoError(t, segments.Create(t.Context(), "orders", 1, segment.DefaultStep))
 	config := service.Config{Snowflake: source, Segments: service.Segments{Source: segments, Stores: []segment.Store{counters}}, Version: "v0-test"}
+	config.Numbers = map[string]*segment.Numbers{}
+	for name, format := range map[string]string{"orders": "ORD-{n:3}", "ticket": "T-{key}-{n}"} {
+		config.Numbers[name], err = segments.Numbers(format, nil)
+		require.NoError(t, err)
+	}
 	if audit != nil {
 		config.Audit = logwriter.New(audit)
 		t.Cleanup(config.Audit.Close)
 	}
-	return Rig{Service: Watched(t, config), Snowflake: source, Segments: segments, Counters: config.Segments}
+	return Rig{Service: Watched(t, config), Snowflake: source, Segments: segments, Counters: config.Segments, Declared: config.Numbers}
 }
 
 // Watched returns a service that watches its stores until the test ends.
