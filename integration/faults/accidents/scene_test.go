@@ -98,10 +98,7 @@ func (s *scene) join(name string, flags ...string) []*fleet.Daemon {
 // survivors is join for daemons whose reservations must outlast the accident.
 func (s *scene) survivors(flags ...string) []*fleet.Daemon {
 	s.Helper()
-	if !*released { // which lacks the flag
-		flags = append(flags, outlastRestore)
-	}
-	return s.join("survivor", flags...)
+	return s.join("survivor", append(flags, outlastRestore)...)
 }
 
 func (s *scene) awaitIssuing(daemons ...*fleet.Daemon) {
