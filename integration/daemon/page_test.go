@@ -41,7 +41,8 @@ func usersTextStaysText(t *testing.T, b browser) {
 	sh.ok("segment", "create", hostile, "--start", "5000", "--step", "100")
 	sh.ok("sequence", "create", hostile)
 	sh.serve("--name", "gone", "--worker-id", "5", "--zk-session-timeout", "2s", "--min-reservation", "5m").Kill()
-	d := sh.serve("--name", hostile, "--worker-id", "2")
+	d := sh.serve("--name", hostile, "--worker-id", "2", "--number", "ticket=<b>{key}-{n}")
+	d.body("/v1/number/ticket?key=acme")
 	d.body("/v1/segment/"+url.PathEscape(hostile), "X-Sfnode-Client", hostile)
 
 	b.open(d.url+"/cache", 1280, 800)
@@ -49,6 +50,7 @@ func usersTextStaysText(t *testing.T, b browser) {
 	b.await("#node", "Cluster "+literal)
 	b.await("#workers", `read \d+s ago.* 1 live 1 reserved 6 free.* 2 live `+literal+" "+d.httpAddr()+".* 5 reserved gone")
 	b.await("#segments", literal+" 5,")
+	b.await("#numbers", `ticket <b>\{key\}-\{n\} 1 \d+ usable`)
 	b.await("#sequences", literal+" 1 2,147,483,646 usable")
 	b.decode(string(quoted(hostile)))
 	b.await("#decode", "is not an ID")
@@ -95,7 +97,7 @@ func anOpenTabFollowsAnOutage(t *testing.T, b browser) {
 	stranger.Kill()
 
 	require.NoError(t, errors.Join(server.Wipe(t.Context()), server.Start(t.Context())))
-	b.await("#sequences tr.bad", "invoices.*sequence raise")
+	b.await("#sequences tr.bad", "invoices.*sequence raise --all --by")
 	b.await("#health", "^Counters that do not issue: 1$")
 	require.Equal(t, "390", b.eval(`Math.max(390, document.documentElement.scrollWidth, $("#sequences tr.bad td:last-child").getBoundingClientRect().right)`))
 

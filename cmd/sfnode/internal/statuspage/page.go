@@ -36,14 +36,20 @@ type view struct {
 	Script template.JS
 	service.Status
 	Survey  service.Survey
+	Numbers []service.Number
 	Workers workers
 	Decoder decoder
 }
 
-// Failing counts the counters and sequences that issue nothing.
+// Failing counts the counters, sequences and numbers that issue nothing.
 func (v view) Failing() (count int) {
 	for _, counter := range slices.Concat(v.Survey.Segments.Value, v.Survey.Sequences.Value) {
 		if stopped(counter) {
+			count++
+		}
+	}
+	for _, number := range v.Numbers {
+		if number.Err != nil {
 			count++
 		}
 	}
@@ -88,7 +94,7 @@ func Handler(issuer *service.Service) http.HandlerFunc {
 		if shown.Decoder = decode(issuer, r, shown.Survey.Cluster.Value.Layout); shown.Decoder.ours {
 			origins.trace(r.Context(), shown.Decoder.IDs.Rows)
 		}
-		shown.Status = issuer.Status()
+		shown.Status, shown.Numbers = issuer.Status(), issuer.DeclaredNumbers()
 		shown.Workers = presentWorkers(shown.Survey.Cluster, shown.Status)
 		var text bytes.Buffer
 		if err := page.Execute(&text, shown); err != nil {
