@@ -29,5 +29,5 @@ fi
 
 export CGO_ENABLED=0      # as in a release, so that the daemon measured is the one that users run
 ulimit -n "$(ulimit -Hn)" # for wrk's 10,000 connections
-go build -C benchmarks -buildvcs=false -o ../.tools/benchmarks .
+go build -C benchmarks -buildvcs=false -trimpath -o ../.tools/benchmarks .
 exec .tools/benchmarks "$@"
