@@ -220,7 +220,12 @@ func TestDoctorOnEtcd(t *testing.T) {
 		require.NoError(t, err)
 		return fmt.Sprint(reply.Header.Revision)
 	})
-	sh.doctor().all("unknown", "durability", "clock").has("ok", "certificate", "(server)")
+	sh.doctor().all("unknown", "durability", "clock").has("ok", "certificate", "(server)").has("warning", "compaction", "has not compacted")
+	latest, err := admin.Get(t.Context(), "any")
+	require.NoError(t, err)
+	_, err = admin.Compact(t.Context(), latest.Header.Revision)
+	require.NoError(t, err)
+	sh.doctor().all("ok", "compaction")
 
 	_, err = admin.RoleAdd(t.Context(), "reader")
 	require.NoError(t, err)

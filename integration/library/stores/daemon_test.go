@@ -78,6 +78,7 @@ func TestDaemon(t *testing.T) {
 		require.Equal(t, "api", report.Workers[0].Name)
 		proxy.DropConnections() // which drivers like to remark on
 		d.stop(t)
+		assert.NotContains(t, d.Stderr(), "Unwrap")
 		report = clusterStatus(t, place)
 		assert.Empty(t, report.Workers)
 
