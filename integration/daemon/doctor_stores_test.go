@@ -30,6 +30,7 @@ func examineStore(t *testing.T, storeURL, product string, snapshot func() string
 	sh.ok("cluster", "init", "--cluster", "apart", "--workers", "10-19")
 	sh.doctorLeaving(snapshot).passes().all("ok", "credentials", "cluster", "fence", "pool", "overlap").has("ok", "counters", "1 found")
 	sh.doctor("--cluster", "typo").has("warning", "overlap", "(10-19)")
+	sh.doctor("--cluster", "typo", "--allow-overlap=false").has("failure", "overlap", "(10-19)")
 	sh.doctor("--workers", "0-4").has("failure", "cluster", "worker range given")
 	sh.ok("cluster", "resize", "--workers", "0-8")
 	sh.doctor("--workers", "0-9").passes().has("ok", "cluster", "worker IDs 0-8")
@@ -177,7 +178,7 @@ func TestDoctorOnRedis(t *testing.T) {
 	sh.doctor().all("ok", "durability", "clock")
 
 	// The rights of docs/reference/stores.md.
-	rights := "on >" + doctorSecret + " ~sfnode:* +config|get +info +eval +time +select +scan +exists +get +set +incrby +hget +hmget +hset +hdel +hscan"
+	rights := "on >" + doctorSecret + " ~sfnode:* +config|get +info +eval +time +select +scan +exists +get +set +del +incrby +hget +hmget +hset +hdel +hscan"
 	require.NoError(t, admin.ACLSetUser(t.Context(), "limited", strings.Fields(rights)...).Err())
 	limited := sh.with("SFNODE_STORE=" + asUser(t, server.URL(), "limited"))
 	require.Equal(t, "ok", limited.doctor().Status)

@@ -26,7 +26,7 @@ func askRewriteState(ctx context.Context, pipeline redis.Pipeliner) rewriteState
 	return state
 }
 
-// check passes a server that hides INFO, as users that were set up for earlier releases lack that right.
+// check passes a server that hides INFO, as some services and users do.
 func (g *rewriteGuard) check(s *server, state rewriteState) error {
 	run := state.server.Item("Server", "run_id")
 	isSet := func(field string) bool { return state.persistence.Item("Persistence", field) == "1" }

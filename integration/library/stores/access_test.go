@@ -31,12 +31,11 @@ func serves(t *testing.T, place site) {
 		require.NoError(t, leases.(lease.Roster).Hold(ctx, "default", lease.Member{Token: "T"}, 1))
 	}
 	require.NoError(t, n.Close())
-	if err := counters.Create(ctx, "orders", 1, 10); !errors.Is(err, segment.ErrExists) {
-		require.NoError(t, err)
-	}
+	require.NoError(t, counters.Create(ctx, "orders", 1, 10))
 	require.NoError(t, errOf(counters.Advance(ctx, "orders", 10)))
 	require.NoError(t, errOf(counters.Reshape(ctx, "orders", "", "shape")))
 	require.NoError(t, errOf(counters.List(ctx)))
+	require.NoError(t, counters.(segment.Remover).Remove(ctx, "orders"))
 	where := leases.Locate("default") + counters.String()
 	require.NotContains(t, where, secret)
 	require.Contains(t, where, place.url.Host)
@@ -145,14 +144,14 @@ func TestLeastPrivileges(t *testing.T) {
 				execute(t, db, fmt.Sprintf("CREATE USER %s PASSWORD '%s'", user, secret), "REVOKE CREATE ON SCHEMA public FROM PUBLIC")
 			}
 			refuses(t, limited, "denied")
-			execute(t, db, leafTable(s), "GRANT SELECT, INSERT, UPDATE ON leaf_alloc TO "+user)
+			execute(t, db, leafTable(s), "GRANT SELECT, INSERT, UPDATE, DELETE ON leaf_alloc TO "+user)
 			require.NoError(t, place.leases(t).Swap(ctx, "made-by-the-owner", 0, []byte("{}")))
 			execute(t, db, "GRANT SELECT, INSERT, UPDATE, DELETE ON sfnode_records TO "+user)
 		case redisSystem:
 			client := place.redis(t)
 			require.NoError(t, client.ACLSetUser(ctx, user, "on", ">"+secret, "~"+user+"*").Err())
 			refuses(t, limited, "NOPERM")
-			require.NoError(t, client.ACLSetUser(ctx, user, strings.Fields("+eval +time +select +scan +exists +get +set +incrby +hget +hmget +hset +hdel +hscan")...).Err())
+			require.NoError(t, client.ACLSetUser(ctx, user, strings.Fields("+eval +time +select +scan +exists +get +set +del +incrby +hget +hmget +hset +hdel +hscan")...).Err())
 			refuses(t, limited, "allow CONFIG GET")
 			require.NoError(t, client.ACLSetUser(ctx, user, "+config|get").Err())
 		case etcdSystem:

@@ -3,8 +3,11 @@
 package compat
 
 import (
+	"encoding/json"
 	"fmt"
+	"os/exec"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -13,6 +16,7 @@ import (
 	"github.com/sfnode/sfnode/integration/faults/fleet"
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
+	"github.com/sfnode/sfnode/snowflake"
 )
 
 const (
@@ -56,9 +60,11 @@ func roll(t *testing.T, config fleet.Config, cluster, from, to string) {
 	daemons := fleet.New(config)
 	defer daemons.Close()
 	var all []*fleet.Daemon
+	counted := createCounters(t, config)
 	awaitAll := func() {
 		for _, d := range all {
 			require.NoError(t, d.AwaitIDs(fixture.Context(t), stint))
+			counted.draw(d)
 		}
 	}
 	for i := range poolSize {
@@ -81,6 +87,11 @@ func roll(t *testing.T, config fleet.Config, cluster, from, to string) {
 	require.Error(t, cutOff.Probe(t.Context()))
 	cutOff.Kill()
 
+	// Both binaries follow a raise by the newcomer's, and can still list what is stored.
+	counted.raise(to)
+	awaitAll()
+	counted.run(from, "list")
+
 	// The others stop cleanly, and come back under their names.
 	for _, d := range all[1:] {
 		require.NoError(t, d.Stop(t.Context()))
@@ -92,6 +103,60 @@ func roll(t *testing.T, config fleet.Config, cluster, from, to string) {
 	report := daemons.Report()
 	require.NoError(t, report.Err(4*poolSize*stint))
 	require.Equal(t, []int{0, 1, 2}, report.Workers)
+}
+
+// counters are a segment counter and, on ZooKeeper, a sequence, with all the IDs that they gave.
+type counters struct {
+	t     *testing.T
+	flags []string
+	seen  map[string]map[snowflake.ID]bool // by kind
+	floor snowflake.ID
+}
+
+func createCounters(t *testing.T, config fleet.Config) *counters {
+	c := &counters{t: t, seen: map[string]map[snowflake.ID]bool{"segment": {}}}
+	if config.StoreURL != nil {
+		c.flags = []string{"--cluster", config.Cluster, "--store", config.StoreURL(config.Servers[0])}
+	} else {
+		c.flags, c.seen["sequence"] = []string{"--cluster", config.Cluster, "--zk", config.Servers[0]}, map[snowflake.ID]bool{}
+	}
+	c.run(config.Binary, "create", "orders", "--workers", fmt.Sprint("0-", poolSize-1))
+	return c
+}
+
+func (c *counters) run(binary string, args ...string) {
+	for kind := range c.seen {
+		command := exec.Command(binary, slices.Concat([]string{kind}, args, c.flags)...)
+		command.Env = testbed.Environ()
+		succeed(c.t, command)
+	}
+}
+
+// raise goes to where no daemon has come by itself, but a sequence gets in a moment.
+func (c *counters) raise(binary string) {
+	c.floor = 20_000
+	c.run(binary, "raise", "orders", "--to", fmt.Sprint(c.floor))
+}
+
+// draw takes IDs of each kind until one lies above the floor. None may repeat.
+func (c *counters) draw(d *fleet.Daemon) {
+	daemon, err := testbed.AwaitListening(fixture.Context(c.t), d.Process)
+	require.NoError(c.t, err)
+	for kind, seen := range c.seen {
+		fixture.Eventually(c.t, func() error {
+			var reply struct{ IDs []snowflake.ID }
+			require.NoError(c.t, json.Unmarshal([]byte(fixture.Await(c.t, daemon, "/v1/"+kind+"/orders?count=20")), &reply))
+			require.Len(c.t, reply.IDs, 20)
+			for _, id := range reply.IDs {
+				require.False(c.t, seen[id], "%s repeated %s ID %d", d.Name, kind, id)
+				seen[id] = true
+			}
+			if reply.IDs[0] < c.floor {
+				return fmt.Errorf("%s still gives %s ID %d", d.Name, kind, reply.IDs[0])
+			}
+			return nil
+		})
+	}
 }
 
 func TestAReleasedDaemonHonoursTheFenceOfALoss(t *testing.T) {

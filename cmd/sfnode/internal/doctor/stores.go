@@ -79,7 +79,21 @@ func (e *exam) startServerChecks(server backend.Server) (reached *check) {
 		}
 		return e.checkDurability(ctx, server, use)
 	}, reached)
+	if growing, grows := server.Server.(storeurl.Growing); grows {
+		e.start("compaction", where, func(ctx context.Context) findings { return judgeGrowth(growing.Growth(ctx)) }, reached)
+	}
 	return reached
+}
+
+func judgeGrowth(risk string, err error) findings {
+	const advice = "start each member with --auto-compaction-retention=1h"
+	switch {
+	case err != nil:
+		return unanswered(err, advice)
+	case risk != "":
+		return found(Warning, risk, advice)
+	}
+	return passed("it drops old revisions")
 }
 
 func reach(ctx context.Context, ask func(context.Context) error) findings {
