@@ -19,13 +19,14 @@ func clusterCommand() *cobra.Command {
 }
 
 // onCluster runs action on a cluster that must exist.
-func onCluster(command *cobra.Command, config *backend.Config, action func(context.Context, *cluster.Cluster) error) error {
-	return administer(command, config, backend.Parts{Leases: true}, func(ctx context.Context, stores *backend.Backend) error {
+func onCluster(command *cobra.Command, config *backend.Config, parts backend.Parts, action func(context.Context, *backend.Backend, *cluster.Cluster) error) error {
+	parts.Leases = true
+	return administer(command, config, parts, func(ctx context.Context, stores *backend.Backend) error {
 		opened, err := stores.Cluster(ctx, cluster.Expectation{NoCreate: true})
 		if err != nil {
 			return err
 		}
-		return action(ctx, opened)
+		return action(ctx, stores, opened)
 	})
 }
 
@@ -95,7 +96,7 @@ func forgetCommand(config *backend.Config) *cobra.Command {
 			"IDs stay unique, but the node's next IDs may be lower than its last ones.",
 		Args: oneName,
 		RunE: func(command *cobra.Command, args []string) error {
-			return onCluster(command, config, func(ctx context.Context, opened *cluster.Cluster) error {
+			return onCluster(command, config, backend.Parts{}, func(ctx context.Context, _ *backend.Backend, opened *cluster.Cluster) error {
 				found, err := opened.Forget(ctx, args[0])
 				if err != nil {
 					return err

@@ -43,11 +43,7 @@ func resizeCommand(config *backend.Config) *cobra.Command {
 			if err := errors.Join(err, cluster.CheckTiming(cluster.DefaultOutageBudget, skew)); err != nil {
 				return err
 			}
-			return administer(command, config, backend.Parts{Leases: true, Leaf: !allowOverlap}, func(ctx context.Context, stores *backend.Backend) error {
-				opened, err := stores.Cluster(ctx, cluster.Expectation{NoCreate: true})
-				if err != nil {
-					return err
-				}
+			return onCluster(command, config, backend.Parts{Leaf: !allowOverlap}, func(ctx context.Context, stores *backend.Backend, opened *cluster.Cluster) error {
 				before := opened.Settings.Workers
 				if err := stores.Resize(ctx, opened, workers, allowOverlap); err != nil {
 					return err

@@ -25,11 +25,7 @@ func statusCommand(config *backend.Config) *cobra.Command {
 		Short: "Show which node has which worker ID, until when, and how many are free",
 		Args:  noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return administer(command, config, backend.Parts{Leases: true, LeafTrees: true}, func(ctx context.Context, stores *backend.Backend) error {
-				opened, err := stores.Cluster(ctx, cluster.Expectation{NoCreate: true})
-				if err != nil {
-					return err
-				}
+			return onCluster(command, config, backend.Parts{LeafTrees: true}, func(ctx context.Context, stores *backend.Backend, opened *cluster.Cluster) error {
 				report, err := opened.Report(ctx, time.Now().UnixMilli())
 				if err != nil {
 					return err

@@ -34,7 +34,7 @@ func whoisCommand() *cobra.Command {
 		Example: "  sfnode whois --zk zk1:2181 1050118621198921728\n  grep 'duplicate key' app.log | sfnode whois --zk zk1:2181 --json",
 		RunE: func(command *cobra.Command, args []string) error {
 			// The input may take any time, so each read of the store has a deadline of its own.
-			return onCluster(command, &config, func(_ context.Context, opened *cluster.Cluster) error {
+			return onCluster(command, &config, backend.Parts{}, func(_ context.Context, _ *backend.Backend, opened *cluster.Cluster) error {
 				return whois(command, args, &d, opened)
 			})
 		},

@@ -38,12 +38,12 @@ type header struct {
 // DefaultDir returns the user's state directory for sfnode. It never depends on
 // the working directory: processes started in different places share it.
 func DefaultDir() (string, error) {
-	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
-		return filepath.Join(state, "sfnode"), nil
-	}
 	if runtime.GOOS == "windows" {
 		local, err := os.UserCacheDir() // LocalAppData, which does not roam to other hosts
 		return filepath.Join(local, "sfnode"), err
+	}
+	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		return filepath.Join(state, "sfnode"), nil
 	}
 	home, err := os.UserHomeDir()
 	return filepath.Join(home, ".local", "state", "sfnode"), err

@@ -41,16 +41,6 @@ func (c *Counters) Create(ctx context.Context, name string, start, step int64) e
 	})
 }
 
-// Advance adds amount to a counter with a conditional write.
-func (c *Counters) Advance(ctx context.Context, name string, amount int64) (counterstore.Record, error) {
-	return c.update(ctx, name, counterstore.Advance(amount))
-}
-
-// Reshape replaces a counter's shape if it is old.
-func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (counterstore.Record, error) {
-	return c.update(ctx, name, counterstore.Reshape(old, shape))
-}
-
 // Remove is for the counter of an old period.
 func (c *Counters) Remove(ctx context.Context, name string) error {
 	return c.client.Do(ctx, func(conn *zookeeper.Conn) error {
@@ -59,12 +49,6 @@ func (c *Counters) Remove(ctx context.Context, name string) error {
 		}
 		return nil
 	})
-}
-
-// SetStep changes the counter's step.
-func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
-	_, err := c.update(ctx, name, counterstore.SetStep(step))
-	return err
 }
 
 // update repeats tryUpdate until no other writer comes between its read and its write.

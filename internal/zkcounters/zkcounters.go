@@ -16,6 +16,7 @@ import (
 
 // Counters is the children of one znode. It is safe for concurrent use.
 type Counters struct {
+	counterstore.Updater
 	client    *zkclient.Client
 	directory string
 	turns     counterstore.Turns
@@ -23,7 +24,9 @@ type Counters struct {
 
 // In returns the counters in directory, which lacks the chroot.
 func In(client *zkclient.Client, directory string) *Counters {
-	return &Counters{client: client, directory: client.Path(directory), turns: counterstore.NewTurns()}
+	c := &Counters{client: client, directory: client.Path(directory), turns: counterstore.NewTurns()}
+	c.Updater = c.update
+	return c
 }
 
 // String names the counters' parent znode and the servers.

@@ -16,7 +16,8 @@ const counterDirectory = ".counters"
 
 // Counters keeps each segment counter in a key, as JSON. It is safe for concurrent use.
 type Counters struct {
-	keys  *keyspace
+	counterstore.Updater
+	keys  *Store
 	turns counterstore.Turns
 }
 
@@ -24,18 +25,24 @@ var _ segment.Store = (*Counters)(nil)
 
 // NewCounters does no I/O. The caller closes client.
 func NewCounters(client *clientv3.Client, options ...Option) (*Counters, error) {
-	keys, err := newKeyspace(client, options)
+	keys, err := NewStore(client, options...)
 	if err != nil {
 		return nil, err
 	}
-	return &Counters{keys: keys, turns: counterstore.NewTurns()}, nil
+	return keys.counters(), nil
+}
+
+func (s *Store) counters() *Counters {
+	c := &Counters{keys: s, turns: counterstore.NewTurns()}
+	c.Updater = c.update
+	return c
 }
 
 // String names the servers and the keys.
-func (c *Counters) String() string { return c.keys.locate(counterKey("")) }
+func (c *Counters) String() string { return c.keys.Locate(counterKey("")) }
 
 // Address tells this store from others in a journal.
-func (c *Counters) Address() string { return c.keys.address() }
+func (c *Counters) Address() string { return c.keys.Address() }
 
 // Create makes the counter's key.
 func (c *Counters) Create(ctx context.Context, name string, start, step int64) error {
@@ -52,31 +59,15 @@ func (c *Counters) Read(ctx context.Context, name string) (segment.Record, error
 	return record, err
 }
 
-// Advance adds amount by compare-and-swap, which it repeats until it wins or ctx ends.
-func (c *Counters) Advance(ctx context.Context, name string, amount int64) (segment.Record, error) {
-	return c.update(ctx, name, counterstore.Advance(amount))
-}
-
-// Reshape sets the shape if it is old.
-func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segment.Record, error) {
-	return c.update(ctx, name, counterstore.Reshape(old, shape))
-}
-
 // Remove is for the counter of an old period.
 func (c *Counters) Remove(ctx context.Context, name string) error {
 	_, err := c.keys.do(ctx, clientv3.OpDelete(c.keys.prefix+counterKey(name)))
 	return err
 }
 
-// SetStep changes the counter's step.
-func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
-	_, err := c.update(ctx, name, counterstore.SetStep(step))
-	return err
-}
-
 // List returns every counter.
 func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
-	entries, err := c.keys.list(ctx, counterDirectory)
+	entries, err := c.keys.List(ctx, counterDirectory)
 	var records []segment.Record
 	for name, entry := range entries {
 		record, _ := counterstore.Decode(name, entry.Value) // the record holds the damage
@@ -85,6 +76,7 @@ func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
 	return records, err
 }
 
+// update is a compare-and-swap, which it repeats until it wins or ctx ends.
 func (c *Counters) update(ctx context.Context, name string, apply counterstore.Change) (segment.Record, error) {
 	done, err := c.turns.Wait(ctx, name)
 	if err != nil {
@@ -111,7 +103,7 @@ func (c *Counters) update(ctx context.Context, name string, apply counterstore.C
 }
 
 func (c *Counters) read(ctx context.Context, name string) (segment.Record, lease.Version, error) {
-	entry, err := c.keys.get(ctx, counterKey(name))
+	entry, err := c.keys.Get(ctx, counterKey(name))
 	if err != nil {
 		return segment.Record{}, 0, err
 	}
@@ -123,7 +115,12 @@ func (c *Counters) read(ctx context.Context, name string) (segment.Record, lease
 }
 
 func (c *Counters) write(ctx context.Context, record segment.Record, version lease.Version) error {
-	return c.keys.swap(ctx, counterKey(record.Name), version, counterstore.Encode(record))
+	return c.keys.Swap(ctx, counterKey(record.Name), version, counterstore.Encode(record))
 }
 
 func counterKey(name string) string { return counterDirectory + "/" + name }
+
+// ReportLoss tells the counters under the same prefix that the store lacks a write made at lostWriteMilli.
+func (s *Store) ReportLoss(ctx context.Context, _ string, lostWriteMilli, nowMilli int64) error {
+	return counterstore.ReportLoss(ctx, s.counters(), lostWriteMilli, nowMilli)
+}

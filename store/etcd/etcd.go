@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,76 +19,107 @@ import (
 )
 
 // Option changes a default of [NewStore] or [NewCounters].
-type Option func(*keyspace)
+type Option func(*Store)
 
-// WithPrefix sets what every key starts with, "/sfnode/" unless set.
-func WithPrefix(prefix string) Option { return func(k *keyspace) { k.prefix = prefix } }
+// DefaultPrefix starts every key.
+const DefaultPrefix = "/sfnode/"
 
-// keyspace is the keys under one prefix. A key's version is its mod revision.
-type keyspace struct {
+// WithPrefix replaces [DefaultPrefix].
+func WithPrefix(prefix string) Option { return func(s *Store) { s.prefix = prefix } }
+
+// Store keeps clusters in etcd, and lists their live members. Only a member's
+// key has an etcd lease: worker records never expire. etcd tells no time, so
+// nodes get no check of their clocks. A key's version is its mod revision.
+// Store is safe for concurrent use.
+type Store struct {
 	client *clientv3.Client
 	prefix string
 }
 
-func newKeyspace(client *clientv3.Client, options []Option) (*keyspace, error) {
+var _ interface {
+	lease.Store
+	lease.Roster
+} = (*Store)(nil)
+
+// NewStore does no I/O. The caller closes client, after the nodes that use it.
+func NewStore(client *clientv3.Client, options ...Option) (*Store, error) {
 	if client == nil {
 		return nil, fmt.Errorf("%w: the etcd client is nil", lease.ErrRefused)
 	}
-	k := &keyspace{client: client, prefix: "/sfnode/"}
+	s := &Store{client: client, prefix: DefaultPrefix}
 	for _, option := range options {
 		if option != nil {
-			option(k)
+			option(s)
 		}
 	}
-	return k, nil
+	return s, nil
 }
 
-func (k *keyspace) hosts() []string {
-	hosts := k.client.Endpoints()
+func (s *Store) hosts() []string {
+	hosts := s.client.Endpoints()
 	for i, endpoint := range hosts {
 		hosts[i] = strings.TrimPrefix(strings.TrimPrefix(endpoint, "http://"), "https://")
 	}
 	return hosts
 }
 
-func (k *keyspace) locate(key string) string {
-	return "etcd://" + strings.Join(k.hosts(), ",") + " " + k.prefix + key
+// Locate names the servers and the key.
+func (s *Store) Locate(key string) string {
+	return "etcd://" + strings.Join(s.hosts(), ",") + " " + s.prefix + key
 }
 
-func (k *keyspace) address() string {
-	return "etcd://" + strings.ToLower(strings.Join(slices.Sorted(slices.Values(k.hosts())), ",")) + " " + k.prefix
+// Address tells this store from others in a journal.
+func (s *Store) Address() string {
+	return "etcd://" + strings.ToLower(strings.Join(slices.Sorted(slices.Values(s.hosts())), ",")) + " " + s.prefix
 }
 
-func (k *keyspace) get(ctx context.Context, key string) (lease.Entry, error) {
-	entries, err := k.read(ctx, key)
+// Get reads key.
+func (s *Store) Get(ctx context.Context, key string) (lease.Entry, error) {
+	entries, err := s.read(ctx, key)
 	return entries[""], err
 }
 
-func (k *keyspace) list(ctx context.Context, directory string) (map[string]lease.Entry, error) {
-	return k.read(ctx, directory+"/", clientv3.WithPrefix())
+// List reads the keys under directory.
+func (s *Store) List(ctx context.Context, directory string) (map[string]lease.Entry, error) {
+	return s.read(ctx, directory+"/", clientv3.WithPrefix())
+}
+
+// Keys lists the keys that lie in no directory. The clusters are among them.
+func (s *Store) Keys(ctx context.Context) ([]string, error) {
+	entries, err := s.read(ctx, "", clientv3.WithPrefix(), clientv3.WithKeysOnly())
+	return slices.DeleteFunc(slices.Collect(maps.Keys(entries)), func(key string) bool { return strings.Contains(key, "/") }), err
 }
 
 // read is linearizable. It returns entries by what follows key in their own.
-func (k *keyspace) read(ctx context.Context, key string, options ...clientv3.OpOption) (map[string]lease.Entry, error) {
-	reply, err := k.do(ctx, clientv3.OpGet(k.prefix+key, options...))
+func (s *Store) read(ctx context.Context, key string, options ...clientv3.OpOption) (map[string]lease.Entry, error) {
+	reply, err := s.do(ctx, clientv3.OpGet(s.prefix+key, options...))
 	if err != nil {
 		return nil, err
 	}
 	entries := map[string]lease.Entry{}
 	for _, pair := range reply.Get().Kvs {
-		entries[strings.TrimPrefix(string(pair.Key), k.prefix+key)] = lease.Entry{Value: pair.Value, Version: lease.Version(pair.ModRevision)}
+		entries[strings.TrimPrefix(string(pair.Key), s.prefix+key)] = lease.Entry{Value: pair.Value, Version: lease.Version(pair.ModRevision)}
 	}
 	return entries, nil
 }
 
-func (k *keyspace) swap(ctx context.Context, key string, version lease.Version, value []byte) error {
-	return k.at(ctx, key, version, clientv3.OpPut(k.prefix+key, string(value)))
+// Swap writes key at version.
+func (s *Store) Swap(ctx context.Context, key string, version lease.Version, value []byte) error {
+	return s.at(ctx, key, version, clientv3.OpPut(s.prefix+key, string(value)))
+}
+
+// Delete removes key at version.
+func (s *Store) Delete(ctx context.Context, key string, version lease.Version) error {
+	if version == 0 {
+		return lease.ErrConflict
+	}
+	return s.at(ctx, key, version, clientv3.OpDelete(s.prefix+key))
 }
 
 // at makes a change if key is at version. An absent key's mod revision compares as 0.
-func (k *keyspace) at(ctx context.Context, key string, version lease.Version, change clientv3.Op) error {
+func (s *Store) at(ctx context.Context, key string, version lease.Version, change clientv3.Op) error {
 	_, err := ask(ctx, func(ctx context.Context) (*clientv3.TxnResponse, error) {
-		reply, err := k.client.Txn(ctx).If(clientv3.Compare(clientv3.ModRevision(k.prefix+key), "=", int64(version))).Then(change).Commit()
+		reply, err := s.client.Txn(ctx).If(clientv3.Compare(clientv3.ModRevision(s.prefix+key), "=", int64(version))).Then(change).Commit()
 		if err == nil && !reply.Succeeded {
 			err = lease.ErrConflict
 		}
@@ -96,8 +128,8 @@ func (k *keyspace) at(ctx context.Context, key string, version lease.Version, ch
 	return err
 }
 
-func (k *keyspace) do(ctx context.Context, op clientv3.Op) (clientv3.OpResponse, error) {
-	return ask(ctx, func(ctx context.Context) (clientv3.OpResponse, error) { return k.client.Do(ctx, op) })
+func (s *Store) do(ctx context.Context, op clientv3.Op) (clientv3.OpResponse, error) {
+	return ask(ctx, func(ctx context.Context) (clientv3.OpResponse, error) { return s.client.Do(ctx, op) })
 }
 
 // explain tells a refusal from an outage.

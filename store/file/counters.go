@@ -18,6 +18,7 @@ import (
 // directory. Any number of goroutines and processes may share them. It holds
 // nothing open between calls, so it has no Close.
 type Counters struct {
+	counterstore.Updater
 	counters *statefile.File[json.RawMessage]
 	// prefix is followed in a key by the counter's name as it is.
 	prefix string
@@ -40,7 +41,9 @@ func openCounters(directory, clusterKey string) (*Counters, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Counters{counters: counters, prefix: clusterKey + "/", openedAt: time.Now().UnixMilli()}, nil
+	c := &Counters{counters: counters, prefix: clusterKey + "/", openedAt: time.Now().UnixMilli()}
+	c.Updater = c.update
+	return c, nil
 }
 
 // String names the file and the cluster's keys within it.
@@ -73,28 +76,12 @@ func (c *Counters) Read(ctx context.Context, name string) (segment.Record, error
 	return counterstore.Decode(name, stored)
 }
 
-// Advance adds amount to a counter, and returns once that is on disk.
-func (c *Counters) Advance(ctx context.Context, name string, amount int64) (segment.Record, error) {
-	return c.update(ctx, name, counterstore.Advance(amount))
-}
-
-// Reshape replaces a counter's shape if it is old.
-func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segment.Record, error) {
-	return c.update(ctx, name, counterstore.Reshape(old, shape))
-}
-
 // Remove is for the counter of an old period.
 func (c *Counters) Remove(ctx context.Context, name string) error {
 	return c.edit(ctx, func(counters map[string]json.RawMessage) error {
 		delete(counters, c.prefix+name)
 		return nil
 	})
-}
-
-// SetStep changes the counter's step.
-func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
-	_, err := c.update(ctx, name, counterstore.SetStep(step))
-	return err
 }
 
 // List returns the cluster's counters.

@@ -22,7 +22,10 @@ import (
 // Option changes a default of [NewStore] or [NewCounters].
 type Option func(*server)
 
-// WithPrefix sets what every key starts with, "sfnode:" unless set.
+// DefaultPrefix starts every key.
+const DefaultPrefix = "sfnode:"
+
+// WithPrefix replaces [DefaultPrefix].
 func WithPrefix(prefix string) Option { return func(s *server) { s.prefix = prefix } }
 
 // AcceptUnsafe skips the check of the server's settings. If the server then
@@ -40,7 +43,7 @@ func newServer(client *redis.Client, options []Option) (*server, error) {
 	if client == nil {
 		return nil, fmt.Errorf("%w: the Redis client is nil", lease.ErrRefused)
 	}
-	s := &server{client: client, prefix: "sfnode:"}
+	s := &server{client: client, prefix: DefaultPrefix}
 	for _, option := range options {
 		if option != nil {
 			option(s)

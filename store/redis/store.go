@@ -9,6 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/store/internal/roster"
 )
@@ -126,4 +127,9 @@ func (s *Store) parse(key, field string) (lease.Entry, error) {
 		return lease.Entry{}, fmt.Errorf("%w: %s is damaged: it does not start with a version", lease.ErrRefused, s.Locate(key))
 	}
 	return lease.Entry{Value: []byte(value), Version: lease.Version(version)}, nil
+}
+
+// ReportLoss tells the counters under the same prefix that the store lacks a write made at lostWriteMilli.
+func (s *Store) ReportLoss(ctx context.Context, _ string, lostWriteMilli, nowMilli int64) error {
+	return counterstore.ReportLoss(ctx, &Counters{server: s.server}, lostWriteMilli, nowMilli)
 }

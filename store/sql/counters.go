@@ -16,7 +16,9 @@ import (
 )
 
 const (
-	leafTable   = "leaf_alloc"
+	// DefaultCounterTable is Leaf's.
+	DefaultCounterTable = "leaf_alloc"
+
 	leafColumns = "CREATE TABLE IF NOT EXISTS leaf_alloc (biz_tag VARCHAR(128) NOT NULL DEFAULT '' PRIMARY KEY, " +
 		"max_id BIGINT NOT NULL DEFAULT 1, step INT NOT NULL, description VARCHAR(256), " +
 		"update_time TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP"
@@ -30,10 +32,10 @@ var tableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,62}$`)
 // to 63 ASCII letters, digits and underscores. PostgreSQL takes it in lower case.
 func WithCounterTable(name string) Option {
 	return func(t *table) {
-		if t.name == leafTable {
+		if t.name == DefaultCounterTable {
 			t.name = t.dialect.choose(name, strings.ToLower(name))
 			t.quoted = t.dialect.choose("`"+t.name+"`", `"`+t.name+`"`)
-			t.definition = strings.Replace(t.definition, leafTable, t.quoted, 1)
+			t.definition = strings.Replace(t.definition, DefaultCounterTable, t.quoted, 1)
 		}
 	}
 }
@@ -46,7 +48,7 @@ var _ segment.Store = (*Counters)(nil)
 
 // NewCounters does no I/O. The caller closes db.
 func NewCounters(db *sql.DB, dialect Dialect, options ...Option) (*Counters, error) {
-	leaf, err := newTable(db, dialect, leafTable, dialect.choose(mysqlLeaf, postgresLeaf), options)
+	leaf, err := newTable(db, dialect, DefaultCounterTable, dialect.choose(mysqlLeaf, postgresLeaf), options)
 	if err != nil {
 		return nil, err
 	}

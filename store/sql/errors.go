@@ -1,7 +1,6 @@
 package sql
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -19,32 +18,24 @@ type serverError interface {
 	SQLState() string
 }
 
-// sqlState returns PostgreSQL's code for err, if it has one.
-func sqlState(err error) string {
+// codeOf returns PostgreSQL's state for err, or MySQL's number, or "". Without importing
+// the driver, the number is to be had only from the text, "Error 1062 (23000): ...".
+func codeOf(err error) string {
 	if coded, ok := errors.AsType[serverError](err); ok {
 		return coded.SQLState()
+	}
+	for ; err != nil; err = errors.Unwrap(err) {
+		var number int
+		if _, scanErr := fmt.Sscanf(err.Error(), "Error %d", &number); scanErr == nil {
+			return strconv.Itoa(number)
+		}
 	}
 	return ""
 }
 
-// mysqlNumber returns MySQL's code for err, or 0. Without importing the driver
-// it is to be had only from the text, "Error 1062 (23000): ...".
-func mysqlNumber(err error) int {
-	for ; err != nil; err = errors.Unwrap(err) {
-		var number int
-		if _, scanErr := fmt.Sscanf(err.Error(), "Error %d", &number); scanErr == nil {
-			return number
-		}
-	}
-	return 0
-}
-
 var errReadOnly = errors.New("the server is read-only")
 
-// hasCode reports whether err has one of MySQL's numbers or PostgreSQL's states.
-func hasCode(err error, codes ...string) bool {
-	return err != nil && slices.Contains(codes, cmp.Or(sqlState(err), strconv.Itoa(mysqlNumber(err))))
-}
+func hasCode(err error, codes ...string) bool { return slices.Contains(codes, codeOf(err)) }
 
 func isDuplicate(err error) bool     { return hasCode(err, "1062", "23505") }
 func isMissingTable(err error) bool  { return hasCode(err, "1146", "42P01") }
@@ -63,19 +54,19 @@ func isReadOnly(err error) bool {
 // needsPerson tells wrong credentials, rights and schemas from an outage. A
 // read-only server is an outage: that is how a failover looks.
 func needsPerson(err error) bool {
-	numbers := []int{
-		1044, 1045, 1130, 1698, // access denied
-		1820, 1862, 3118, 4151, // password expired, account locked
-		1524,             // the login plugin is off, which MySQL 8.4 also tells some unknown users
-		3159,             // TLS required
-		1142, 1143, 1227, // a privilege is missing
-		1046, 1049, 1054, // no such database or column
-		1264, 1267, 1364, 1366, 1406, 3988, // a value does not fit its column or character set
+	numbers := []string{
+		"1044", "1045", "1130", "1698", // access denied
+		"1820", "1862", "3118", "4151", // password expired, account locked
+		"1524",                 // the login plugin is off, which MySQL 8.4 also tells some unknown users
+		"3159",                 // TLS required
+		"1142", "1143", "1227", // a privilege is missing
+		"1046", "1049", "1054", // no such database or column
+		"1264", "1267", "1364", "1366", "1406", "3988", // a value does not fit its column or character set
 	}
 	// Bad data, credentials, database and schema; bad statement or privilege.
 	classes := []string{"22", "28", "3D", "3F", "42"}
-	state := sqlState(err)
-	return slices.Contains(numbers, mysqlNumber(err)) || len(state) == 5 && slices.Contains(classes, state[:2])
+	code := codeOf(err)
+	return slices.Contains(numbers, code) || len(code) == 5 && slices.Contains(classes, code[:2])
 }
 
 // poolerRefuses goes by the text, since PgBouncer has one code for all its errors, outages too.

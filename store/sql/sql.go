@@ -69,9 +69,8 @@ func (t *table) address() string {
 	return location.String() + " " + t.name
 }
 
-// querier is a database, a connection or a transaction.
+// querier is a connection or a transaction.
 type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
@@ -211,8 +210,8 @@ func (t *table) exec(ctx context.Context, tx *sql.Tx, statement string, args ...
 }
 
 // each calls scan for every row of a query.
-func (t *table) each(ctx context.Context, on querier, scan func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := on.QueryContext(ctx, t.dialect.bind(query), args...)
+func (t *table) each(ctx context.Context, tx *sql.Tx, scan func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := tx.QueryContext(ctx, t.dialect.bind(query), args...)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/store/internal/roster"
 )
@@ -76,30 +77,25 @@ func (s *Store) Keys(ctx context.Context) ([]string, error) {
 func (s *Store) read(ctx context.Context, prefix, condition string, args ...any) (map[string]lease.Entry, error) {
 	// Outside a transaction of its own, a read with autocommit off would open one, and see no later write.
 	entries, err := transact(ctx, s.table, reading, func(tx *sql.Tx) (map[string]lease.Entry, error) {
-		return s.query(ctx, tx, prefix, condition, args...)
+		entries := map[string]lease.Entry{}
+		return entries, s.table.each(ctx, tx, func(rows *sql.Rows) error {
+			var key string
+			var entry lease.Entry
+			if err := rows.Scan(&key, &entry.Version, &entry.Value); err != nil {
+				return err
+			}
+			name, exact := strings.CutPrefix(key, prefix)
+			if !exact || len(args) == 1 && key != args[0] || entry.Version < 1 {
+				return fmt.Errorf("%w: %s is damaged, or its table does not compare names byte by byte; want: %s",
+					lease.ErrRefused, s.Locate(key), s.table.definition)
+			}
+			entries[name] = entry
+			return nil
+		}, "SELECT name, version, value FROM sfnode_records WHERE "+condition, args...)
 	})
 	if isMissingTable(err) {
 		return map[string]lease.Entry{}, nil
 	}
-	return entries, err
-}
-
-func (s *Store) query(ctx context.Context, tx *sql.Tx, prefix, condition string, args ...any) (map[string]lease.Entry, error) {
-	entries := map[string]lease.Entry{}
-	err := s.table.each(ctx, tx, func(rows *sql.Rows) error {
-		var key string
-		var entry lease.Entry
-		if err := rows.Scan(&key, &entry.Version, &entry.Value); err != nil {
-			return err
-		}
-		name, exact := strings.CutPrefix(key, prefix)
-		if !exact || len(args) == 1 && key != args[0] || entry.Version < 1 {
-			return fmt.Errorf("%w: %s is damaged, or its table does not compare names byte by byte; want: %s",
-				lease.ErrRefused, s.Locate(key), s.table.definition)
-		}
-		entries[name] = entry
-		return nil
-	}, "SELECT name, version, value FROM sfnode_records WHERE "+condition, args...)
 	return entries, err
 }
 
@@ -140,4 +136,13 @@ func (s *Store) Now(ctx context.Context, _ string) (time.Time, error) {
 		return time.Time{}, explain(err)
 	}
 	return time.UnixMicro(micro), nil
+}
+
+// ReportLoss tells the counters in the same database that the store lacks a write made at lostWriteMilli.
+func (s *Store) ReportLoss(ctx context.Context, _ string, lostWriteMilli, nowMilli int64) error {
+	counters, err := NewCounters(s.table.db, s.table.dialect, s.options...)
+	if err != nil {
+		return err
+	}
+	return counterstore.ReportLoss(ctx, counters, lostWriteMilli, nowMilli)
 }

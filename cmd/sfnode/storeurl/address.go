@@ -110,6 +110,10 @@ func (a *address) hasAny(names ...string) bool {
 }
 
 // location is the URL with no credentials and no parameters.
-func (a *address) location() string {
-	return a.scheme + "://" + strings.Join(a.hosts, ",") + "/" + url.PathEscape(a.path)
+type location string
+
+func (l location) String() string { return string(l) }
+
+func (a *address) location() location {
+	return location(a.scheme + "://" + strings.Join(a.hosts, ",") + "/" + url.PathEscape(a.path))
 }

@@ -46,13 +46,10 @@ func openEtcd(target address, options Options) (Stores, error) {
 	if err != nil {
 		return Stores{}, err
 	}
-	var choices []etcdstore.Option
-	if target.hasAny("prefix") {
-		choices = append(choices, etcdstore.WithPrefix(target.parameters["prefix"]))
-	}
-	leases, leasesErr := etcdstore.NewStore(client, choices...)
-	counters, countersErr := etcdstore.NewCounters(client, choices...)
-	return Stores{leases, counters, client.Close, etcdServer{leases, client, target}}, cmp.Or(leasesErr, countersErr)
+	prefix := cmp.Or(target.parameters["prefix"], etcdstore.DefaultPrefix)
+	leases, leasesErr := etcdstore.NewStore(client, etcdstore.WithPrefix(prefix))
+	counters, countersErr := etcdstore.NewCounters(client, etcdstore.WithPrefix(prefix))
+	return Stores{leases, counters, client.Close, etcdServer{leases, client, target.location(), prefix}}, cmp.Or(leasesErr, countersErr)
 }
 
 // failFast makes a call say why no server can be reached. The client would wait

@@ -1,7 +1,6 @@
 package storeurl
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,10 +24,9 @@ const maxRevisions = 1_000_000
 type etcdServer struct {
 	*etcdstore.Store
 	client *clientv3.Client
-	target address
+	location
+	prefix string
 }
-
-func (s etcdServer) String() string { return s.target.location() }
 
 // Version also fails for a cluster that answers but cannot serve, as it has no leader or no space.
 func (s etcdServer) Version(ctx context.Context) (string, error) {
@@ -64,7 +62,7 @@ func (etcdServer) Durability(context.Context, Use) ([]string, error) {
 
 // Growth asks for an old revision, as etcd does not tell its settings.
 func (s etcdServer) Growth(ctx context.Context) (risk string, err error) {
-	key := cmp.Or(s.target.parameters["prefix"], "/sfnode/") + probeKey
+	key := s.prefix + probeKey
 	now, err := s.client.Get(ctx, key)
 	if err != nil {
 		return "", err

@@ -33,16 +33,14 @@ func openRedis(target address, options Options) (Stores, error) {
 		ContextTimeoutEnabled: true, ConnMaxLifetime: maxLifetime, DisableIdentity: true,
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
 	})
-	var choices []redisstore.Option
-	if target.hasAny("prefix") {
-		choices = append(choices, redisstore.WithPrefix(target.parameters["prefix"]))
-	}
+	prefix := cmp.Or(target.parameters["prefix"], redisstore.DefaultPrefix)
+	choices := []redisstore.Option{redisstore.WithPrefix(prefix)}
 	if options.AcceptUnsafeRedis {
 		choices = append(choices, redisstore.AcceptUnsafe())
 	}
 	leases, leasesErr := redisstore.NewStore(client, choices...)
 	counters, countersErr := redisstore.NewCounters(client, choices...)
-	return Stores{leases, counters, client.Close, redisServer{leases, client, target}}, cmp.Or(leasesErr, countersErr)
+	return Stores{leases, counters, client.Close, redisServer{target.location(), client, prefix}}, cmp.Or(leasesErr, countersErr)
 }
 
 func (d driverLog) Printf(_ context.Context, format string, args ...any) {

@@ -22,13 +22,10 @@ end
 return ''`
 
 type redisServer struct {
-	*redisstore.Store
+	location
 	client *redis.Client
-	target address
+	prefix string
 }
-
-func (s redisServer) String() string { return s.target.location() }
-func (s redisServer) prefix() string { return cmp.Or(s.target.parameters["prefix"], "sfnode:") }
 
 func (s redisServer) Version(ctx context.Context) (string, error) {
 	info := s.client.InfoMap(ctx, "server")
@@ -48,10 +45,10 @@ func (s redisServer) CheckRights(ctx context.Context, use Use) error {
 	}
 	var recordsErr, countersErr error
 	if use.Records != "" {
-		recordsErr = s.mayRun(ctx, s.prefix()+"cluster:"+use.Records, "HSET", "HDEL")
+		recordsErr = s.mayRun(ctx, s.prefix+"cluster:"+use.Records, "HSET", "HDEL")
 	}
 	if use.Counters {
-		countersErr = s.mayRun(ctx, s.prefix()+"counter:sfnode-probe", "INCRBY")
+		countersErr = s.mayRun(ctx, s.prefix+"counter:sfnode-probe", "INCRBY")
 	}
 	return cmp.Or(recordsErr, countersErr)
 }

@@ -32,8 +32,6 @@ type Server interface {
 	CheckRights(ctx context.Context, use Use) error
 	// Durability returns the store's own refusal of a server that forgets writes, and the risks that it lets pass.
 	Durability(ctx context.Context, use Use) (risks []string, err error)
-	// Keys lists the records that lie in no directory. The clusters are among them.
-	Keys(ctx context.Context) ([]string, error)
 }
 
 // Growing is a [Server] that keeps old values until it is told to drop them.

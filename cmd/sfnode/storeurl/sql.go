@@ -103,17 +103,13 @@ func onDatabase(db *sql.DB, dialect sqlstore.Dialect, target address) (Stores, e
 	db.SetMaxIdleConns(maxConnections)
 	db.SetConnMaxIdleTime(maxIdleTime)
 	db.SetConnMaxLifetime(maxLifetime)
-	location := sqlstore.WithLocation(target.location())
+	place, table := target.location().String(), cmp.Or(target.parameters["table"], sqlstore.DefaultCounterTable)
 	if target.hasAny("search_path") { // two schemas are two stores
-		location = sqlstore.WithLocation(target.location() + "?search_path=" + url.QueryEscape(target.parameters["search_path"]))
+		place += "?search_path=" + url.QueryEscape(target.parameters["search_path"])
 	}
-	leases, leasesErr := sqlstore.NewStore(db, dialect, location)
-	choices := []sqlstore.Option{location}
-	if target.hasAny("table") {
-		choices = append(choices, sqlstore.WithCounterTable(target.parameters["table"]))
-	}
-	counters, countersErr := sqlstore.NewCounters(db, dialect, choices...)
-	return Stores{leases, counters, db.Close, sqlServer{leases, db, dialect, target, counters}}, cmp.Or(leasesErr, countersErr)
+	leases, leasesErr := sqlstore.NewStore(db, dialect, sqlstore.WithLocation(place))
+	counters, countersErr := sqlstore.NewCounters(db, dialect, sqlstore.WithLocation(place), sqlstore.WithCounterTable(table))
+	return Stores{leases, counters, db.Close, sqlServer{leases, target.location(), db, dialect, table, counters}}, cmp.Or(leasesErr, countersErr)
 }
 
 // driverLog takes a driver's remarks at debug level: the failures among them

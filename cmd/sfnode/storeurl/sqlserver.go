@@ -1,7 +1,6 @@
 package storeurl
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -18,13 +17,12 @@ import (
 
 type sqlServer struct {
 	*sqlstore.Store
+	location
 	db       *sql.DB
 	dialect  sqlstore.Dialect
-	target   address
+	table    string
 	counters segment.Store
 }
-
-func (s sqlServer) String() string { return s.target.location() }
 
 func (s sqlServer) choose(mysql, postgres string) string {
 	if s.dialect == sqlstore.Postgres {
@@ -57,8 +55,7 @@ func (s sqlServer) CheckRights(ctx context.Context, use Use) error {
 	}
 	if err == nil && use.Counters {
 		// NewCounters has vetted the name. A daemon never creates this table.
-		table := cmp.Or(s.target.parameters["table"], "leaf_alloc")
-		quoted := s.choose("`"+table+"`", `"`+strings.ToLower(table)+`"`)
+		quoted := s.choose("`"+s.table+"`", `"`+strings.ToLower(s.table)+`"`)
 		if err = s.plan(ctx, "UPDATE "+quoted+" SET max_id = max_id + step WHERE biz_tag = ''"); lacksTable(err) {
 			err = nil
 		}

@@ -84,7 +84,7 @@ func FuzzPasswordStaysOutOfErrors(f *testing.F) {
 	f.Fuzz(func(t *testing.T, before, after string) {
 		const secret = "correcthorse"
 		target, err := parse("etcd://root:" + before + secret + after + "@host")
-		if err != nil && strings.Contains(err.Error(), secret) || err == nil && strings.Contains(target.location(), secret) {
+		if err != nil && strings.Contains(err.Error(), secret) || err == nil && strings.Contains(target.location().String(), secret) {
 			t.Errorf("the password shows: %v, %s", err, target.location())
 		}
 	})

@@ -46,7 +46,7 @@ func (a *address) tlsConfig(options Options) (*tls.Config, error) {
 
 func (a *address) showTLS(config *tls.Config, options Options) {
 	if config != nil && options.OnTLS != nil {
-		options.OnTLS(a.location(), config)
+		options.OnTLS(a.location().String(), config)
 	}
 }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/segment"
+	redisstore "github.com/sfnode/sfnode/store/redis"
 )
 
 func TestGaleraWithWritersOnTwoNodes(t *testing.T) {
@@ -298,7 +299,7 @@ func TestRedisBesideManyKeysIsScannedOnce(t *testing.T) {
 		for _, record := range records {
 			names = append(names, record.Name)
 		}
-		clusters, err := stores.Server.Keys(ctx)
+		clusters, err := stores.Leases.(*redisstore.Store).Keys(ctx)
 		require.NoError(t, err)
 		return append(names, clusters...)
 	}

@@ -159,9 +159,7 @@ func (b *Backend) openLeases() (err error) {
 	case b.config.IsLocal():
 		b.Leases, err = file.Open(b.Directory)
 	default:
-		var stores storeurl.Stores
-		stores, err = b.openURL("--store", b.config.StoreURL)
-		b.Leases = stores.Leases
+		b.Leases, err = b.openWitness()
 	}
 	b.SharedLeases = b.Leases
 	return err

@@ -3,14 +3,12 @@ package backend
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"runtime"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/internal/credentials"
+	"github.com/sfnode/sfnode/internal/journal"
 	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/kerberos"
 )
@@ -93,26 +91,12 @@ func (c Config) validate(parts Parts) error {
 	return nil
 }
 
-// directory never depends on the working directory by default: two daemons
-// started from different places must still share one state.
-func (c Config) directory() (string, error) {
+func (c Config) directory() (directory string, err error) {
 	if c.DataDir != "" {
 		return c.DataDir, nil
 	}
-	base, err := userStateDirectory()
-	if err != nil {
+	if directory, err = journal.DefaultDir(); err != nil {
 		return "", fmt.Errorf("no default state directory (%w); give --data-dir", err)
 	}
-	return filepath.Join(base, "sfnode"), nil
-}
-
-func userStateDirectory() (string, error) {
-	if runtime.GOOS == "windows" {
-		return os.UserCacheDir() // LocalAppData, which does not roam to other hosts
-	}
-	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
-		return state, nil
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, ".local", "state"), err
+	return directory, nil
 }
