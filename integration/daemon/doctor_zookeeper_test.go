@@ -3,6 +3,7 @@ package daemon_test
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -122,4 +123,15 @@ func TestDoctorOnLeafAndOtherClusters(t *testing.T) {
 	unaware = unaware.with("SFNODE_LAYOUT=sonyflake", "SFNODE_WORKERS=60000-60009")
 	unaware.ok("cluster", "init")
 	unaware.doctor("--cluster", "typo").passes().has("warning", "overlap", leaf.chroot+"/sfnode/default (60000-60009)")
+}
+
+func TestDoctorOnAClusterThatOnlyTheJournalRemembers(t *testing.T) {
+	t.Parallel()
+	sh, tree := newExaminedTree(t)
+	sh = sh.with("SFNODE_DATA_DIR=" + t.TempDir())
+	d := sh.serve()
+	d.await("/readyz", http.StatusOK, "")
+	d.stop()
+	require.NoError(t, testbed.DeleteAll(tree.conn, tree.chroot+"/sfnode"))
+	sh.doctorLeaving(tree.snapshot).has("failure", "cluster", "the store has lost data")
 }

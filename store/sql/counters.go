@@ -30,6 +30,7 @@ var tableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,62}$`)
 
 // WithCounterTable makes [NewCounters] use another table than leaf_alloc. The name has up
 // to 63 ASCII letters, digits and underscores. PostgreSQL takes it in lower case.
+// Give it to [NewStore] too, whose nodes tell that table of a loss of data.
 func WithCounterTable(name string) Option {
 	return func(t *table) {
 		if t.name == DefaultCounterTable {

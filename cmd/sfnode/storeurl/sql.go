@@ -107,8 +107,9 @@ func onDatabase(db *sql.DB, dialect sqlstore.Dialect, target address) (Stores, e
 	if target.hasAny("search_path") { // two schemas are two stores
 		place += "?search_path=" + url.QueryEscape(target.parameters["search_path"])
 	}
-	leases, leasesErr := sqlstore.NewStore(db, dialect, sqlstore.WithLocation(place))
-	counters, countersErr := sqlstore.NewCounters(db, dialect, sqlstore.WithLocation(place), sqlstore.WithCounterTable(table))
+	choices := []sqlstore.Option{sqlstore.WithLocation(place), sqlstore.WithCounterTable(table)}
+	leases, leasesErr := sqlstore.NewStore(db, dialect, choices...)
+	counters, countersErr := sqlstore.NewCounters(db, dialect, choices...)
 	return Stores{leases, counters, db.Close, sqlServer{leases, target.location(), db, dialect, table, counters}}, cmp.Or(leasesErr, countersErr)
 }
 

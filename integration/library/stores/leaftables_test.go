@@ -106,3 +106,11 @@ func TestMySQLWithItsOwnCertificateIsVerifiedByItsAuthority(t *testing.T) {
 	require.NoError(t, errOf(counters.Advance(ctx, "orders", 10)))
 	expectCounter(t, counters, segment.Record{Name: "orders", Next: 11, Step: 10})
 }
+
+func TestAFenceReachesTheCountersOfAnotherTable(t *testing.T) {
+	t.Parallel()
+	place := postgres.site(t).with("table", "counters")
+	run(t, "segment", "create", "orders", "--store", place.String())
+	run(t, "cluster", "fence", "--layout=twitter", "--workers=0-9", "--store", place.String())
+	require.Contains(t, run(t, "segment", "list", "--store", place.String()), "rewound")
+}

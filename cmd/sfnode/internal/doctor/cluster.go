@@ -29,6 +29,9 @@ func (e *exam) checkCluster(ctx context.Context) findings {
 		return found(Failure, err.Error(), "correct --layout or --workers")
 	case err != nil:
 		return unanswered(err, "see docs/how-to/operations.md before you start a node")
+	case !stored && e.stores.Leases != nil && e.stores.LastMemory(expected) != nil:
+		return found(Failure, fmt.Sprintf("nothing is stored at %s, but this host's journal remembers the cluster: the store has lost data", cluster.Locate(store, name)),
+			`see "A wiped or restored store" in docs/how-to/operations.md`)
 	}
 	if e.settings = settings; !stored {
 		return found(Warning, fmt.Sprintf("nothing is stored at %s, so serve would create a new cluster", cluster.Locate(store, name)),
