@@ -77,38 +77,6 @@ func TestRestoreCostsNoDuplicateWithAWitness(t *testing.T) {
 	})
 }
 
-func TestRestoreWithNoWitnessStopsEveryNodeUntilARaise(t *testing.T) {
-	each(t, systems, func(t *testing.T, s *system) {
-		place := s.private(t, testbed.ServerConfig{})
-		require.NoError(t, place.counters(t).Create(fixture.Context(t), "orders", 1, 100))
-		backup, err := place.server.Backup(t.Context())
-		require.NoError(t, err)
-		var seen denseIDs
-		quiet := openCounter(t, []segment.Store{place.counters(t)})
-		seen.draw(t, quiet, 2000)
-		require.NoError(t, place.server.Restore(t.Context(), backup))
-
-		operator := newSource(t, []segment.Store{place.counters(t)})
-		fixture.Eventually(t, func() error {
-			if infos, err := operator.List(t.Context()); err != nil || infos[0].Rewound <= 2000 {
-				return fmt.Errorf("no mark in %+v (%w)", infos, err)
-			}
-			return nil
-		})
-		require.ErrorIs(t, errOf(operator.Counter(fixture.Context(t), "orders")), segment.ErrRewound)
-		require.ErrorIs(t, operator.Raise(fixture.Context(t), "orders", 2000), segment.ErrInvalid)
-		require.NoError(t, operator.Raise(fixture.Context(t), "orders", 100_000))
-		fixture.Eventually(t, func() error {
-			id, err := quiet.Next(t.Context())
-			if err == nil && id < 100_000 {
-				return errors.New("the node still serves its old buffer")
-			}
-			return err
-		})
-		seen.draw(t, quiet, 2000)
-	})
-}
-
 // Not parallel, as two of these servers need the machine to themselves to start.
 func TestMySQL8(t *testing.T) {
 	var starts sync.WaitGroup

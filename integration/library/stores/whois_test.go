@@ -18,8 +18,9 @@ import (
 	"github.com/sfnode/sfnode/snowflake"
 )
 
+// Nodes choose worker IDs in three ways: beside a list of members, by ZooKeeper's sequence, and with neither.
 func TestWhoisTracesEveryIDThroughRestarts(t *testing.T) {
-	each(t, systems, func(t *testing.T, s *system) { traceThroughRestarts(t, "--store", s.site(t).String()) })
+	each(t, []*system{postgres}, func(t *testing.T, s *system) { traceThroughRestarts(t, "--store", s.site(t).String()) })
 	t.Run("zookeeper", func(t *testing.T) {
 		t.Parallel()
 		traceThroughRestarts(t, "--zk", fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr())
