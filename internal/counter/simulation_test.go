@@ -101,8 +101,14 @@ var stories = map[string]func(*world){
 		hosts := []*node{w.start(false, nil), w.start(false, nil), w.start(false, nil)}
 		backup, fenced := w.backUp(), w.oneIn(2)
 		w.work()
+		pulseAlone := w.oneIn(2) // as when a journal has no room for these counters
 		for _, host := range hosts {
 			host.dead = true
+			for _, h := range host.counters {
+				if pulseAlone {
+					h.Memory = Memory{}
+				}
+			}
 		}
 		if w.restore(backup); fenced {
 			w.editRecord(func(r Record) Record { return r.Lose(w.now, w.now, false) })
@@ -134,6 +140,13 @@ var stories = map[string]func(*world){
 			w.sleep(w.between(0, 5000))
 			w.loseData(backup)
 		}
+	},
+	"WitnessAloneRemembers": func(w *world) {
+		w.hasWitness = true
+		pod, backup := w.start(false, nil), w.backUp()
+		w.work()
+		pod.dead = true
+		w.restore(backup)
 	},
 	"RepairJumpsOnce": func(w *world) {
 		w.hasWitness = true
@@ -184,9 +197,10 @@ func (w *world) backUp() data {
 }
 
 // work lasts until there is evidence of it: more stamps than stray ones can make up, which every node in touch has read.
+// A mutant that never stamps gets a minute.
 func (w *world) work() {
 	w.sleep(2000)
-	for pulse := w.store.pulse; w.store.pulse < pulse+10 || pulse == 0; w.sleep(500) {
+	for pulse, end := w.store.pulse, w.now+60_000; (w.store.pulse < pulse+10 || pulse == 0) && w.now < end; w.sleep(500) {
 		pulse = cmp.Or(pulse, w.store.pulse)
 	}
 	w.sleep(Lapse + 500)
