@@ -102,6 +102,11 @@ func unless(err, expected error) error {
 
 // create makes the counter, or opens it again where it is retired.
 func (s *Source) create(ctx context.Context, name string, views []view, m memory, start, step int64) error {
+	for i, v := range views { // before any store is changed
+		if v.notice.Retired() && start < v.reached() {
+			return located(counterstore.TooLow(start, v.reached()), name, s.stores[i])
+		}
+	}
 	reopened := false
 	for i, v := range views {
 		if !v.notice.Retired() {
@@ -110,9 +115,6 @@ func (s *Source) create(ctx context.Context, name string, views []view, m memory
 		if err := s.settle(ctx, i, v.parsed, func(i int, p parsed) (counter.Notice, error) {
 			if !p.notice.Retired() {
 				return counter.Notice{}, ErrExists
-			}
-			if start < v.reached() {
-				return counter.Notice{}, counterstore.TooLow(start, v.reached())
 			}
 			if err := setStep(ctx, s.stores[i], p, step); err != nil {
 				return counter.Notice{}, err

@@ -41,6 +41,12 @@ func (s *Source) List(ctx context.Context) ([]Info, error) {
 	if err != nil {
 		return nil, err
 	}
+	for name, info := range infos {
+		if info.Rewound > 0 { // another store of the counter may have come further
+			info.Rewound = max(info.Rewound, info.Next)
+			infos[name] = info
+		}
+	}
 	return slices.SortedFunc(maps.Values(infos), func(a, b Info) int { return cmp.Compare(a.Name, b.Name) }), nil
 }
 

@@ -96,6 +96,18 @@ func TestDeletedNameStartsAgainOnlyAboveItsIDs(t *testing.T) {
 	}
 }
 
+func TestRefusedStartReopensNoStore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores := interleaved(t, 2, 1, 100)
+		source := newSource(t, stores)
+		stores[1].put(orders, 201, 100)
+		must(t, source.Delete(t.Context(), orders))
+		deleted := stores[0].get(orders)
+		wantError(t, source.Create(t.Context(), orders, 100, 100), segment.ErrInvalid)
+		equal(t, "the first store", stores[0].get(orders), deleted)
+	})
+}
+
 func TestMoveLeavesOneLiveCounter(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		stores := append(single(500, 10), newFake(), newFake())

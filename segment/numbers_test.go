@@ -123,7 +123,7 @@ func TestClocksAndZonesOnlyChooseTheCounter(t *testing.T) {
 			{"2026-10-24 22:00:00", "26102500-1"},
 			{"2026-10-24 21:59:30", "26102423-2"}, // the clock steps back over midnight
 			{"2026-10-25 00:30:00", "26102502-1"},
-			{"2026-10-25 01:30:00", "26102502-2"}, // summer time ends
+			{"2026-10-25 01:30:00", "26102502-2"},  // summer time ends
 			{"2026-10-24 21:30:00", "26102423-10"}, // the period was closed, and its buffer is a gap
 		} {
 			step(at[0])
@@ -131,7 +131,7 @@ func TestClocksAndZonesOnlyChooseTheCounter(t *testing.T) {
 			time.Sleep(2 * time.Second)
 		}
 		stepOther("2026-10-25 02:30:00")
-		equal(t, "the number of a node in UTC", nextNumber(t, declare(t, other, "{yyMMddHH}-{n}", time.UTC), ""), "26102502-9")
+		equal(t, "the number of a node in UTC", nextNumber(t, declare(t, other, "{yyMMddHH}-{n}", time.UTC), ""), "26102502-13") // after ranges of 4 and 8
 	})
 }
 
