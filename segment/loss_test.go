@@ -112,10 +112,37 @@ func TestFirstUseCreatesNoNameThatALossMayHaveErased(t *testing.T) {
 			t.Errorf("%q does not name the command", err)
 		}
 		wantFirst("tomorrow", time.Now().UnixMilli(), 1)
-		_, err = newSource(t, stores).RaiseAll(t.Context(), 500)
-		must(t, err)
-		time.Sleep(aLook)
+		raiseAll(t, stores, 500)
 		wantFirst("erased", 0, 501)
+
+		reportLoss(t, stores[0])
+		raiseAll(t, stores, 20)
+		wantFirst("erased by the first of two losses", 0, 501)
+		raiseAll(t, stores, 0)
+		wantFirst("new, on the operator's word", 0, 1)
+	})
+}
+
+func raiseAll(t *testing.T, stores []*fake, by int64) {
+	t.Helper()
+	_, err := newSource(t, stores).RaiseAll(t.Context(), by)
+	must(t, err)
+	time.Sleep(aLook)
+}
+
+func TestFirstUseKeepsTheMarginIfTheWitnessLostTheNameToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores, w := single(1, 10), newWitness()
+		restoreCounter, restoreWitness := stores[0].backup(), w.backup()
+		draw(t, open(t, stores, w.option()), 100)
+		synctest.Wait()
+		restoreCounter()
+		restoreWitness()
+		time.Sleep(aLook)
+		raiseAll(t, stores, 500)
+		counter, err := newSource(t, stores, w.option()).Declared(t.Context(), "erased", 1, 0)
+		must(t, err)
+		wantRun(t, draw(t, counter, 1), 501, 1)
 	})
 }
 

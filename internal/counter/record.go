@@ -22,9 +22,10 @@ type Record struct {
 	LostAt int64 `json:"lostAt,omitempty"`
 	// Blind tells that the witness lost writes too, so no node may repair a counter.
 	Blind bool `json:"blind,omitempty"`
-	// Settled tells that an operator has raised every counter since that loss, by By.
-	Settled bool  `json:"settled,omitempty"`
-	By      int64 `json:"by,omitempty"`
+	// Settled tells that an operator has raised every counter since that loss.
+	Settled bool `json:"settled,omitempty"`
+	// By is the widest margin of such a raise. It outlasts the next loss, as a name that was erased may come back at any time.
+	By int64 `json:"by,omitempty"`
 	// Expired is a day, as yyyyMMdd. The counters of periods up to it are never used again, and may be removed.
 	Expired int64 `json:"expired,omitempty"`
 	// Changes counts the changes of notices. Changed has the tags of the last few, oldest first.
@@ -55,10 +56,10 @@ func (r Record) Doubts(n Notice, since int64) bool {
 // FirstStart returns where a counter starts that is made on its first use, and
 // whose name was not used before since. It reports false if only an operator can tell.
 func (r Record) FirstStart(start, since int64, witnessed bool) (int64, bool) {
-	if r.LostAt == 0 || since > r.LostAt || witnessed && !r.Blind {
+	if r.LostAt == 0 || since > r.LostAt {
 		return start, true
 	}
-	return start + r.By, r.Settled && start+r.By >= start
+	return start + r.By, (r.Settled || witnessed && !r.Blind) && start+r.By >= start
 }
 
 // Lose returns the record of a store that lacks a write made at lostWrite. A loss
@@ -68,8 +69,20 @@ func (r Record) Lose(lostWrite, now int64, blind bool) Record {
 		return r
 	}
 	r.LostAt, r.Blind = max(now, lostWrite, r.LostAt+1), blind || r.Blind && !r.Settled
-	r.Settled, r.By = false, 0
+	r.Settled = false
 	return r
+}
+
+// Settle returns the record after every counter was raised by a margin, for the loss at lostAt.
+// A margin of 0 with no loss pending is the operator's word that no erased name is left.
+func (r Record) Settle(lostAt, by int64) Record {
+	if r.LostAt == lostAt && lostAt > 0 {
+		if by > 0 || !r.Settled {
+			by = max(by, r.By)
+		}
+		r.Settled, r.By = true, by
+	}
+	return r.Change(Everything)
 }
 
 // Tag stands for a counter's name in a record. Names that share one cost a needless look.

@@ -233,5 +233,5 @@ func (w *world) raiseAll(by int64) {
 	for _, name := range names {
 		w.raise(name, by)
 	}
-	w.editRecord(func(r Record) Record { r.Settled = r.LostAt == lostAt; return r.Change(Everything) })
+	w.editRecord(func(r Record) Record { return r.Settle(lostAt, by) })
 }

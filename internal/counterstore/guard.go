@@ -273,10 +273,8 @@ func (g *Guard) Announce(ctx context.Context, name string) error {
 func (g *Guard) Settle(ctx context.Context, lostAt, by int64) error {
 	var latest int64
 	err := g.edit(ctx, func(r counter.Record) counter.Record {
-		if latest = r.LostAt; latest == lostAt && lostAt > 0 {
-			r.Settled, r.By = true, by
-		}
-		return r.Change(counter.Everything)
+		latest = r.LostAt
+		return r.Settle(lostAt, by)
 	})
 	if err == nil && latest != lostAt {
 		return fmt.Errorf("%w: another loss was reported meanwhile; run the command again", failure.Rewound)
