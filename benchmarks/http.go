@@ -34,7 +34,7 @@ func measureHTTP(ctx context.Context, l *lab) ([]row, error) {
 		daemon.flood(idRoute), peer.flood(idRoute), daemon.steady(idRoute), peer.steady(idRoute),
 		daemon.flood(leafSnowflakeRoute), peer.flood(leafSnowflakeRoute), daemon.flood(leafSegmentRoute),
 	}
-	if err := peer.warmUp(ctx, idRoute, leafSnowflakeRoute); err != nil {
+	if err := peer.warmUp(ctx, l.rounds, idRoute, leafSnowflakeRoute); err != nil {
 		return nil, err
 	}
 	// One round that does not count lets the JIT adapt to both kinds of load.
@@ -57,15 +57,15 @@ func measureHTTP(ctx context.Context, l *lab) ([]row, error) {
 	}, errors.Join(oursErr, theirsErr)
 }
 
-// warmUp loads a JVM until three passes in a row have made it no more than 2% faster.
-func (s *server) warmUp(ctx context.Context, one, other string) error {
+// warmUp loads a JVM until some passes in a row have made it no more than 2% faster. Fewer rounds shorten it.
+func (s *server) warmUp(ctx context.Context, rounds int, one, other string) error {
 	// With few connections, the JIT's threads get their share of the cores.
 	for _, path := range []string{one, other} {
-		if _, err := runWrk(ctx, 4, 25, s.url+path); err != nil {
+		if _, err := runWrk(ctx, 4, 4*rounds, s.url+path); err != nil {
 			return err
 		}
 	}
-	for best, level := 0.0, 0; level < 3; level++ {
+	for best, level := 0.0, 0; level < min(rounds, 3); level++ {
 		results, err := interleave(ctx, 2, s.flood(one), s.flood(other))
 		if err != nil {
 			return err

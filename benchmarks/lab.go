@@ -14,6 +14,7 @@ const (
 	callers = 64
 	// layoutCap is the most IDs a second that the default layout allows a node.
 	layoutCap = 4096 * 1000
+	stateHome = "XDG_STATE_HOME"
 )
 
 // lab holds what one group of rows has started, until the group ends.

@@ -11,6 +11,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -70,8 +71,7 @@ func run() error {
 	}
 	defer os.RemoveAll(dir)
 	machine, err := describeMachine(ctx)
-	// The nodes' journals must not outlive their ZooKeeper.
-	if err := errors.Join(err, os.Setenv("XDG_STATE_HOME", dir)); err != nil {
+	if err != nil {
 		return err
 	}
 	measured, err := measureAll(ctx, chosen, &lab{rounds: *rounds, dir: dir})
@@ -90,6 +90,10 @@ func measureAll(ctx context.Context, chosen []string, l *lab) (measured []row, f
 			continue
 		}
 		began := time.Now()
+		// A journal must not outlive its ZooKeeper, whose port the next one may get.
+		if err := os.Setenv(stateHome, filepath.Join(l.dir, g.name)); err != nil {
+			return nil, err
+		}
 		rows, err := g.measure(ctx, l)
 		if err = errors.Join(err, l.close()); err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s failed: %w", g.name, err))

@@ -60,7 +60,7 @@ func measureHeartbeat(ctx context.Context, l *lab) ([]row, error) {
 		return nil, err
 	}
 	pause(ctx, 3*heartbeat+heartbeat/2) // the nodes joined together, so trials then begin between their heartbeats
-	results, err := interleave(ctx, l.rounds, func(ctx context.Context) (figures, error) {
+	results, err := interleave(ctx, min(l.rounds, 2), func(ctx context.Context) (figures, error) {
 		before, beforeErr := countRequests(ctx, server)
 		pause(ctx, heartbeat)
 		after, err := countRequests(ctx, server)

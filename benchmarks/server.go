@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"os"
 	"os/exec"
 	"time"
 
@@ -23,7 +24,7 @@ type server struct {
 }
 
 // daemon starts the real sfnode binary, with its default settings but for flags, on a
-// ZooKeeper server of its own. It has the counter "orders".
+// ZooKeeper server of its own. It has the counter "orders", with its first range.
 func (l *lab) daemon(ctx context.Context, flags ...string) (s *server, err error) {
 	if l.sfnode == "" {
 		if l.sfnode, err = testbed.BuildSfnode(ctx, l.dir); err != nil {
@@ -37,10 +38,13 @@ func (l *lab) daemon(ctx context.Context, flags ...string) (s *server, err error
 	s, err = l.serve(ctx, l.sfnode, func(addr string) []string {
 		return append([]string{"serve", "--zk", zooKeeper.Addr(), "--listen", addr}, flags...)
 	})
-	if err == nil {
-		_, err = execute(ctx, l.sfnode, "segment", "create", "orders", "--zk", zooKeeper.Addr())
+	if err != nil {
+		return nil, err
 	}
-	return s, err
+	if _, err = execute(ctx, l.sfnode, "segment", "create", "orders", "--zk", zooKeeper.Addr()); err != nil {
+		return nil, err
+	}
+	return s, s.await(ctx, leafSegmentRoute)
 }
 
 // serve starts a program on a free address, and waits until it is ready.
@@ -50,18 +54,22 @@ func (l *lab) serve(ctx context.Context, program string, args func(addr string) 
 		return nil, err
 	}
 	cmd := exec.Command(program, args(addr)...)
-	cmd.Env = append(testbed.Environ(), "XDG_STATE_HOME="+l.dir)
+	cmd.Env = append(testbed.Environ(), stateHome+"="+os.Getenv(stateHome))
 	s := &server{url: "http://" + addr}
 	if s.process, err = testbed.StartProcess(cmd); err != nil {
 		return nil, err
 	}
 	l.hold(func() error { s.process.Kill(); return nil })
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	if s.proc, err = procfs.NewProc(cmd.Process.Pid); err != nil {
 		return nil, err
 	}
-	return s, s.process.Await(ctx, func() error { return s.get(ctx, "/readyz") })
+	return s, s.await(ctx, "/readyz")
+}
+
+func (s *server) await(ctx context.Context, path string) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return s.process.Await(ctx, func() error { return s.get(ctx, path) })
 }
 
 // get fails unless the reply is a 200.

@@ -204,13 +204,6 @@ func (s *Server) kill(ctx context.Context, members []member) (err error) {
 	return err
 }
 
-// Logs returns what the server, or a cluster's first member, has logged since its last start.
-func (s *Server) Logs() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.members[0].process.Output()
-}
-
 // Close kills the server and removes its data.
 func (s *Server) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
