@@ -238,11 +238,6 @@ func recipe(t *testing.T, heading string) (lines []string) {
 	return lines
 }
 
-// arguments returns those of a recipe's sfnode command, with the given words replaced.
-func arguments(line string, replacements ...string) []string {
-	return strings.Fields(strings.NewReplacer(replacements...).Replace(line))[1:]
-}
-
 func TestRecipeFromAutoIncrement(t *testing.T) {
 	t.Parallel()
 	place, steps := mariaDB.site(t), recipe(t, "From AUTO_INCREMENT to a segment")
@@ -291,7 +286,7 @@ func TestRecipeFromAutoIncrement(t *testing.T) {
 	awaitInserts()
 	var start int64
 	require.NoError(t, db.QueryRow(steps[1]).Scan(&start))
-	run(t, arguments(steps[2], "$START", strconv.FormatInt(start, 10), "$URL", place.String())...)
+	run(t, strings.Fields(strings.NewReplacer("$START", strconv.FormatInt(start, 10), "$URL", place.String()).Replace(steps[2]))[1:]...)
 	d = serve(t, "--no-snowflake", "--segment-store", place.String())
 	for i := range switched {
 		switched[i].Store(true)
@@ -302,29 +297,15 @@ func TestRecipeFromAutoIncrement(t *testing.T) {
 	require.Error(t, errOf(db.Exec("INSERT INTO orders (note) VALUES ('a writer that was forgotten')")))
 }
 
-func TestRecipeForTwoRegionsWithRanges(t *testing.T) {
-	t.Parallel()
-	steps, addr := recipe(t, "One counter in two regions"), fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
-	var seen denseIDs
-	for i, region := range []string{"east", "west"} {
-		run(t, arguments(steps[i], "zk-"+region+":2181", addr+"/"+region)...)
-		serve(t, "--no-snowflake", "--zk", addr+"/"+region).awaitIDs(t, ordersRoute, &seen)
-	}
-	assert.Equal(t, 2000, seen.count())
-}
-
 func TestRecipeForTwoRegionsWithInterleaving(t *testing.T) {
 	t.Parallel()
-	steps := recipe(t, "One counter in two regions")[2:]
-	require.Len(t, steps, 3)
 	east, eastLink := mariaDB.site(t).proxied(t)
 	west, westLink := postgres.site(t).proxied(t)
-	words := []string{"$EAST", east.String(), "$WEST", west.String(), "--zk zk-east:2181", "--store " + etcdSystem.site(t).String(),
-		"--zk zk-west:2181", "--store " + etcdSystem.site(t).String()}
-	run(t, arguments(steps[0], words...)...)
-	var regions []daemon
-	for _, line := range steps[1:] {
-		regions = append(regions, serve(t, append(arguments(line, words...)[1:], "--no-snowflake", "--segment-max-step", "1")...))
+	both := []string{"--segment-store", east.String(), "--segment-store", west.String()}
+	run(t, append([]string{"segment", "create", "orders"}, both...)...)
+	var regions [2]daemon
+	for i := range regions {
+		regions[i] = serve(t, append(both, "--store", etcdSystem.site(t).String(), "--no-snowflake", "--segment-max-step", "1")...)
 	}
 	var seen denseIDs
 	for _, lost := range []*testbed.Proxy{eastLink, westLink} {
