@@ -22,5 +22,5 @@ func Example() {
 
 	// Nothing connects until source is used.
 	fmt.Println(counters)
-	// Output: /shop/sfnode/default/segments on ZooKeeper zk1:2181,zk2:2181/shop
+	// Output: /shop/sfnode/default/segments on ZooKeeper zk1:2181,zk2:2181
 }

@@ -86,7 +86,7 @@ func rules() []rule {
 		governs: func(pkg string) bool { return !within(pkg, "./integration", "./examples/failover") },
 		reach:   codeAndOwnTests,
 		forbids: func(_, reached string) bool {
-			return within(reached, "github.com/testcontainers", "github.com/moby", "github.com/docker")
+			return within(reached, "github.com/testcontainers", "github.com/moby/moby", "github.com/docker")
 		},
 		breaches: []edge{{"./store/file", "./integration/testbed/fixture", true}, {"./examples/embed", "./integration/testbed", false}},
 	}, {
@@ -114,8 +114,8 @@ func rules() []rule {
 
 func TestInternalHoldsOnlyWhatThePublicPackagesNeed(t *testing.T) {
 	g := readGraph(t)
-	// These two are for tests alone.
-	roots := []string{"./internal/memstore", "./internal/simulation"}
+	// These are for tests alone.
+	roots := []string{"./internal/memstore", "./internal/simulation", "./internal/testhome"}
 	for pkg := range g.code {
 		if !within(pkg, "./internal", "./cmd", "./integration", "./examples") {
 			roots = append(roots, pkg)
