@@ -37,9 +37,8 @@ func Join(zkAddrs []string, options ...Option) (*Node, error) {
 }
 
 // JoinContext is [Join] under a context, whose deadline replaces the 10 s. The
-// context bounds the joining only, not the life of the node. The wait for a
-// running node is cut to half of the time given, which weakens the protection
-// against lost data: give at least 8 s.
+// context bounds the joining only, not the life of the node. A deadline under 5 s
+// cuts the wait for a running node short, which weakens the protection against lost data.
 func JoinContext(ctx context.Context, zkAddrs []string, options ...Option) (*Node, error) {
 	config, err := newConfig(options)
 	if err != nil {
@@ -92,7 +91,9 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 	}
 	d.maxInherit = cluster.WithinDeadline(ctx, inheritTimeout)
 	d.maxListen = cluster.WithinDeadline(ctx, millis(d.state.Patience()))
-	d.warnOfMissingExtras()
+	if config.maxClockSkew != 0 && d.cluster.IsBare() {
+		d.log.Warn("the store tells no time, so this node's clock is not checked; a store that wraps another needs the method Unwrap")
+	}
 	issuing := func() bool { return d.stamper.Load() != nil }
 	if d.run(ctx, issuing); !issuing() {
 		err := d.verdict(ctx)

@@ -99,24 +99,27 @@ func TestACallWaitsBrieflyForARenewalButNotThroughAnOutage(t *testing.T) {
 
 // counting is a store like ZooKeeper, which wakes a node whose session ends.
 type counting struct {
-	listing
+	lease.Store
 	requests atomic.Int64
 }
 
 func (c *counting) Get(ctx context.Context, key string) (lease.Entry, error) {
 	c.requests.Add(1)
-	return c.listing.Get(ctx, key)
+	return c.Store.Get(ctx, key)
 }
 
 func (c *counting) Swap(ctx context.Context, key string, version lease.Version, value []byte) error {
 	c.requests.Add(1)
-	return c.listing.Swap(ctx, key, version, value)
+	return c.Store.Swap(ctx, key, version, value)
 }
 
 func (c *counting) Hold(context.Context, string, lease.Member, int) error {
 	c.requests.Add(1)
 	return nil
 }
+
+func (*counting) Leave(context.Context, string, string) error         { return nil }
+func (*counting) Seats(context.Context, string) ([]lease.Seat, error) { return nil, nil }
 
 func (*counting) Watch(ctx context.Context, _ string) error {
 	<-ctx.Done()
@@ -125,7 +128,7 @@ func (*counting) Watch(ctx context.Context, _ string) error {
 
 func TestAHeartbeatIsThreeRequestsAndOnceAMinuteSix(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		store := &counting{listing: listing{&failing{Store: memstore.New()}}}
+		store := &counting{Store: memstore.New()}
 		join(t, store)
 		time.Sleep(10*time.Minute + time.Second) // past the pruning of names
 		store.requests.Store(0)
@@ -136,19 +139,12 @@ func TestAHeartbeatIsThreeRequestsAndOnceAMinuteSix(t *testing.T) {
 	})
 }
 
-// listing is a store with a roster, on which a newcomer listens for running nodes.
-type listing struct{ *failing }
-
-func (listing) Hold(context.Context, string, lease.Member, int) error { return nil }
-func (listing) Leave(context.Context, string, string) error           { return nil }
-func (listing) Seats(context.Context, string) ([]lease.Seat, error)   { return nil, nil }
-
 func TestOnlyAShortDeadlineShortensTheWaitAndNotALateStore(t *testing.T) {
 	for _, test := range []struct {
 		deadline, outage, took time.Duration
 		err                    error
 	}{
-		{deadline: 10 * time.Second, took: 4 * time.Second},
+		{deadline: 5 * time.Second, took: 4 * time.Second},
 		{deadline: time.Second, took: time.Second / 2},
 		{deadline: 10 * time.Second, outage: 8900 * time.Millisecond, took: 10 * time.Second, err: node.ErrUnavailable},
 	} {
@@ -159,7 +155,7 @@ func TestOnlyAShortDeadlineShortensTheWaitAndNotALateStore(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), test.deadline)
 			defer cancel()
 			began := time.Now()
-			n, err := node.New(ctx, listing{store}, early)
+			n, err := node.New(ctx, store, early)
 			if took := time.Since(began); !errors.Is(err, test.err) || took != test.took {
 				t.Errorf("%+v: took %v, with error %v", test, took, err)
 			}
@@ -168,6 +164,19 @@ func TestOnlyAShortDeadlineShortensTheWaitAndNotALateStore(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestOnlyASignOfLifeSparesTheWaitEvenIfTheStoreHidesItsMembers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := &failing{Store: memstore.New()}
+		for i, want := range []time.Duration{4 * time.Second, 0} {
+			began := time.Now()
+			join(t, store, node.WithWorkerID(i))
+			if took := time.Since(began); took.Round(time.Second/10) != want {
+				t.Errorf("node %d took %v, want %v", i, took, want)
+			}
+		}
+	})
 }
 
 type blockedWriter chan struct{}

@@ -99,7 +99,7 @@ func WithMinReservation(least time.Duration) Option {
 
 // WithMaxClockSkew sets how far the clock may be from the store's, at joining
 // and before a forward step is followed. It is 10 s unless set; 0 turns the check off.
-// On a store with no clock, such as etcd, the node warns that the check cannot run.
+// The check cannot run on a store with no clock, such as etcd.
 func WithMaxClockSkew(skew time.Duration) Option { return func(c *config) { c.maxClockSkew = skew } }
 
 // WithStateDir sets where the node keeps its journal: $XDG_STATE_HOME/sfnode or

@@ -6,20 +6,6 @@ import (
 	"github.com/hashicorp/go-hclog"
 )
 
-// warnOfMissingExtras names the checks that cannot run. A state directory needs neither, as it serves one host.
-func (d *driver) warnOfMissingExtras() {
-	const hint = "; a store that wraps another needs the method Unwrap"
-	if d.cluster.IsLocal() {
-		return
-	}
-	if d.config.maxClockSkew != 0 && !d.cluster.HasClock() && !d.state.Roster {
-		d.log.Warn("the store tells no time, so this node's clock is not checked"+hint, "max_clock_skew", d.config.maxClockSkew)
-	}
-	if !d.state.Roster {
-		d.log.Warn("the store lists no members, so after a loss of data this node does not wait for the fence" + hint)
-	}
-}
-
 func (d *driver) warnOfCopy(ctx context.Context) {
 	former, err := d.cluster.FormerHome(ctx)
 	if err != nil || former == "" {

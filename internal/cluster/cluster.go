@@ -46,7 +46,7 @@ func Open(ctx context.Context, store lease.Store, name string, expected Expectat
 	patience := WithinDeadline(ctx, time.Duration(c.Protocol(DefaultMinReservation, DefaultOutageBudget, 0).Patience())*time.Millisecond)
 	err := c.Read(ctx, expected)
 	if errors.Is(err, ErrAbsent) && !expected.NoCreate {
-		if c.extras.roster != nil && expected.NotBefore == 0 {
+		if !c.IsLocal() && expected.NotBefore == 0 {
 			failure.Sleep(ctx, patience)
 		}
 		if err = c.Create(ctx, expected); err == nil || errors.Is(err, lease.ErrConflict) {

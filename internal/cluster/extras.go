@@ -91,6 +91,9 @@ func find[Extra any](store lease.Store) (none Extra) {
 // HasClock reports whether the store tells the time.
 func (c *Cluster) HasClock() bool { return c.extras.clock != nil }
 
+// IsBare reports whether the store has no extras, as a wrapper that hides them.
+func (c *Cluster) IsBare() bool { return !c.HasClock() && c.extras.roster == nil && !c.IsLocal() }
+
 // IsLocal reports whether the store is a state directory.
 func (c *Cluster) IsLocal() bool { return c.extras.home != "" }
 

@@ -31,6 +31,9 @@ func (c *Cluster) Leave(ctx context.Context, token string) error {
 // FindLife reports whether a worker record was marked alive inside fresh. It
 // reads a few members' records, and the one that a restarted node has just released.
 func (c *Cluster) FindLife(ctx context.Context, fresh protocol.Span, previous NameRecord) (bool, error) {
+	if c.extras.roster == nil {
+		return c.findLifeInAll(ctx, fresh)
+	}
 	seats, err := c.seats(ctx)
 	if err != nil {
 		return false, err
@@ -52,6 +55,20 @@ func (c *Cluster) FindLife(ctx context.Context, fresh protocol.Span, previous Na
 		}
 	}
 	return false, nil
+}
+
+// findLifeInAll is for a store that lists no members, or a wrapper that hides them.
+func (c *Cluster) findLifeInAll(ctx context.Context, fresh protocol.Span) (bool, error) {
+	records, err := c.workerRecords(ctx)
+	for _, record := range records {
+		if fresh.Contains(record.Alive) {
+			return true, nil
+		}
+	}
+	if errors.Is(err, lease.ErrRefused) {
+		return false, nil
+	}
+	return false, err
 }
 
 func (c *Cluster) seats(ctx context.Context) ([]lease.Seat, error) {

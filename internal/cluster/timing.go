@@ -32,16 +32,17 @@ func (c *Cluster) Protocol(minReservation, outageBudget, maxClockSkew time.Durat
 		MinReservation: minReservation.Milliseconds(),
 		OutageBudget:   outageBudget.Milliseconds(),
 		MaxSkew:        (maxClockSkew + time.Millisecond - 1).Milliseconds(), // rounded up, as 0 would turn the check off
-		Roster:         c.extras.roster != nil,
+		Roster:         !c.IsLocal(),
 		Watched:        c.extras.watcher != nil,
 	}
 }
 
-// WithinDeadline cuts wait to half the time that ctx has left, so that a short
-// deadline shortens a wait and does not fail the call.
+// WithinDeadline cuts wait so that ctx has a second left after it, or half of
+// a shorter time. A short deadline thus shortens a wait, and does not fail the call.
 func WithinDeadline(ctx context.Context, wait time.Duration) time.Duration {
 	if deadline, bounded := ctx.Deadline(); bounded {
-		return min(wait, time.Until(deadline)/2)
+		left := time.Until(deadline)
+		return min(wait, max(left-time.Second, left/2))
 	}
 	return wait
 }

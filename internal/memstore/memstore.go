@@ -21,6 +21,9 @@ type Store struct {
 // New returns an empty store.
 func New() *Store { return &Store{entries: map[string]lease.Entry{}} }
 
+// Home marks the store as one host's own, so that a node listens for no others.
+func (*Store) Home() string { return "memory" }
+
 // Locate returns key.
 func (*Store) Locate(key string) string { return key }
 

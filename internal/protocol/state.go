@@ -52,7 +52,7 @@ type Config struct {
 	MaxSkew int64 `json:"maxSkew,omitzero"`
 	// NoCreate forbids a newcomer to create the cluster.
 	NoCreate bool `json:"noCreate,omitzero"`
-	// Roster is set if the store lists live members. Without that there is no one to listen for.
+	// Roster is set if there may be running nodes to listen for: on every store but a state directory.
 	Roster bool `json:"roster,omitzero"`
 	// Watched is set if the store wakes a resting node whose session or record is gone.
 	Watched bool `json:"watched,omitzero"`

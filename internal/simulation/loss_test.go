@@ -118,7 +118,7 @@ func (w *world) loseData(accident event) {
 	if w.stored(clusterName).ResizedAt < latest.ResizedAt && (w.witness == nil || w.witness.knownResize.ResizedAt < latest.ResizedAt) {
 		w.resizeForgotten = true
 	}
-	if w.soundClocks && !w.stillExposed() && (fenced || w.witness != nil && looksOld && !joining && w.hasRoster()) {
+	if w.soundClocks && !w.stillExposed() && (fenced || w.witness != nil && looksOld && !joining && w.extras != local) {
 		w.count(coveredLoss)
 		w.barNewClaims()
 	} else {

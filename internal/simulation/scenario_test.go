@@ -14,12 +14,12 @@ type extras string
 
 const (
 	noExtras       extras = "no extras"
-	clockOnly      extras = "Clock"
+	local          extras = "Clock and a home"
 	clockAndRoster extras = "Clock and Roster"
 	allExtras      extras = "Clock, Sequencer and a watch"
 )
 
-var everyExtras = []extras{noExtras, clockOnly, clockAndRoster, allExtras}
+var everyExtras = []extras{noExtras, local, clockAndRoster, allExtras}
 
 // scenario is what stays fixed through a history.
 type scenario struct {
@@ -64,7 +64,7 @@ func newScenario(random *rand.Rand, alwaysLossy bool) scenario {
 		maxSkew:        pick(random, 0, 2*time.Second, 10*time.Second),
 		minReservation: 30 * time.Second,
 		sharedName:     random.IntN(4) == 0,
-		extras:         pick(random, noExtras, clockOnly, clockAndRoster, clockAndRoster, allExtras, allExtras, allExtras),
+		extras:         pick(random, noExtras, local, clockAndRoster, clockAndRoster, allExtras, allExtras, allExtras),
 		enabled:        map[event]bool{},
 		rarity:         pick(random, 12, 30, 100),
 	}
@@ -123,8 +123,6 @@ func (s scenario) patience() time.Duration {
 	}
 	return s.heartbeat() + reaction
 }
-
-func (s scenario) hasRoster() bool { return s.extras == clockAndRoster || s.extras == allExtras }
 
 func (s scenario) String() string {
 	return fmt.Sprintf("%d hosts, %d worker IDs, layout %v, reservations of %v to %v, max skew %v, shared name %t, store with %s %v away",

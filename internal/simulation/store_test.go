@@ -29,17 +29,23 @@ type basics interface {
 	ReportLoss(ctx context.Context, cluster string, lostWriteMilli, nowMilli int64) error
 }
 
+// home marks a state directory, on which no node listens.
+type home struct{}
+
+func (home) Home() string { return "here" }
+
 // store returns a client that offers only the scenario's extras.
 func (p *process) store() lease.Store {
 	c := client{p}
 	switch p.extras {
 	case noExtras:
 		return struct{ basics }{c}
-	case clockOnly:
+	case local:
 		return struct {
 			basics
 			lease.Clock
-		}{c, c}
+			home
+		}{c, c, home{}}
 	case clockAndRoster:
 		return struct {
 			basics

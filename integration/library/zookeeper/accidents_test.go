@@ -206,7 +206,6 @@ func TestAWrappedStoreKeepsItsClockCheckOrSaysThatItHasNone(t *testing.T) {
 	n, err := node.New(t.Context(), hiding{z.store()}, log.option(), node.WithAllowOverlap())
 	require.NoError(t, err)
 	assert.Contains(t, log.await(t, "clock is not checked"), "Unwrap")
-	assert.Contains(t, log.await(t, "does not wait for the fence"), "Unwrap")
 	require.NoError(t, n.Close())
 }
 
