@@ -1,7 +1,9 @@
 package zookeeper_test
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -41,6 +43,10 @@ func TestAServerThatRejoinsWithItsOldDataLetsNoNodeInAndKeepsNoneOut(t *testing.
 	wanderer := tree{t, toOdd.Addr() + "," + toHealthy.Addr(), ""}.join(append(options, log.option())...)
 	require.NoError(t, ensemble.Lengthen(ctx, 3000))
 	toHealthy.Cut()
+	doctor := func() string {
+		return fixture.Run(t, fixture.Sfnode(t, "doctor", "--zk", strings.Join(ensemble.Addrs(), ","))).Stdout
+	}
+	assert.Contains(t, doctor(), "the 3 servers that answer show the same cluster")
 
 	odd, err := ensemble.WipeMajority(ctx)
 	require.NoError(t, err)
@@ -55,6 +61,13 @@ func TestAServerThatRejoinsWithItsOldDataLetsNoNodeInAndKeepsNoneOut(t *testing.
 		require.Equal(t, want, shown, "only the odd server must remember the node that is cut off")
 	}
 	tree{t, odd.Addr(), ""}.refuse(node.ErrFenced, nil, options...)
+
+	fixture.Eventually(t, func() error { // the fence is written again and again, and doctor needs a quiet moment
+		if said := doctor(); !strings.Contains(said, "the odd one is "+odd.Addr()) {
+			return errors.New(said)
+		}
+		return nil
+	})
 
 	before := wanderer.Status().ReservedUntil
 	require.NoError(t, toOdd.Heal())
