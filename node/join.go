@@ -12,6 +12,7 @@ import (
 	"github.com/sfnode/sfnode/coordinator"
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/protocol"
 	"github.com/sfnode/sfnode/lease"
 )
 
@@ -30,7 +31,7 @@ const (
 // that may end in /chroot.
 //
 // If it sees no running node, it first waits 4 s, in case the ensemble has just
-// lost its data. It tries an unreachable ensemble for 10 s, then returns [ErrUnavailable].
+// lost its data. Besides that wait it tries for 10 s, then returns [ErrUnavailable].
 // A node that restarts while its reservation lasts goes on with it, even without the ensemble.
 func Join(zkAddrs []string, options ...Option) (*Node, error) {
 	return JoinContext(context.Background(), zkAddrs, options...)
@@ -78,11 +79,6 @@ func Check(options ...Option) error {
 }
 
 func start(ctx context.Context, store lease.Store, config config) (*Node, error) {
-	if _, bounded := ctx.Deadline(); !bounded {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, joinTimeout)
-		defer cancel()
-	}
 	defer config.log.Flush()
 	d, err := newDriver(store, config)
 	if err != nil {
@@ -94,9 +90,7 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 	if config.maxClockSkew != 0 && d.cluster.IsBare() {
 		d.log.Warn("the store tells no time, so this node's clock is not checked; a store that wraps another needs the method Unwrap")
 	}
-	issuing := func() bool { return d.stamper.Load() != nil }
-	if d.run(ctx, issuing); !issuing() {
-		err := d.verdict(ctx)
+	if err := d.join(ctx); err != nil {
 		if leaveErr := d.leave(tidyTimeout); leaveErr != nil {
 			d.log.Debug("could not leave the cluster", "error", leaveErr)
 		}
@@ -117,6 +111,27 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 	// The name record, or the worker ID's last owner, may be up to 2 s ahead, and the store's clock by the largest skew.
 	failure.Sleep(ctx, d.clock.until(from))
 	return d.Node, nil
+}
+
+// join runs the loop until the node issues. Unless ctx has a deadline, listening
+// comes on top of joinTimeout, or a node that is far from its store could never join.
+func (d *driver) join(ctx context.Context) error {
+	issuing := func() bool { return d.stamper.Load() != nil }
+	deadline, bounded := ctx.Deadline()
+	if !bounded {
+		deadline = time.Now().Add(joinTimeout)
+		early, cancel := context.WithDeadline(ctx, deadline)
+		defer cancel()
+		if d.run(early, func() bool { return issuing() || d.action.Phase == protocol.Listening }); early.Err() == nil {
+			deadline = deadline.Add(d.maxListen)
+		}
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	if d.run(ctx, issuing); issuing() {
+		return nil
+	}
+	return d.verdict(ctx)
 }
 
 func newDriver(store lease.Store, config config) (*driver, error) {

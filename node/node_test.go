@@ -145,15 +145,21 @@ func TestOnlyAShortDeadlineShortensTheWaitAndNotALateStore(t *testing.T) {
 		err                    error
 	}{
 		{deadline: 5 * time.Second, took: 4 * time.Second},
+		{outage: 9 * time.Second, took: 13 * time.Second},
+		{outage: time.Minute, took: 10 * time.Second, err: node.ErrUnavailable},
 		{deadline: time.Second, took: time.Second / 2},
 		{deadline: 10 * time.Second, outage: 8900 * time.Millisecond, took: 10 * time.Second, err: node.ErrUnavailable},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			store := &failing{Store: memstore.New()}
 			store.off.Store(test.outage > 0)
-			time.AfterFunc(test.outage, func() { store.off.Store(false) })
-			ctx, cancel := context.WithTimeout(t.Context(), test.deadline)
-			defer cancel()
+			defer time.AfterFunc(test.outage-time.Millisecond, func() { store.off.Store(false) }).Stop()
+			ctx := t.Context()
+			if test.deadline != 0 {
+				var cancel context.CancelFunc
+				ctx, cancel = context.WithTimeout(ctx, test.deadline)
+				defer cancel()
+			}
 			began := time.Now()
 			n, err := node.New(ctx, store, early)
 			if took := time.Since(began); !errors.Is(err, test.err) || took != test.took {

@@ -38,7 +38,7 @@ func TestCheckName(t *testing.T) {
 
 func TestANameRecordNeverFalls(t *testing.T) {
 	c := newCluster(t, Expectation{})
-	latest := NameRecord{Timestamp: someMilli + 5000, Worker: 3}
+	latest := NameRecord{Timestamp: someMilli + 5000, Worker: 3, Home: "memory"}
 	must(t, c.Remember(t.Context(), "api 1", latest))
 	must(t, c.Remember(t.Context(), "api 1", NameRecord{Timestamp: someMilli, Worker: 4}))
 	if got, err := c.Recall(t.Context(), "api 1"); err != nil || got != latest {

@@ -16,7 +16,7 @@ const (
 	restartWait = 2 * time.Second
 	queueLimit  = 5 * time.Second
 	renewalWait = 5 * time.Second
-	joinLimit   = 10*time.Second + restartWait
+	joinLimit   = 10*time.Second + 4*time.Second + restartWait
 	closeLimit  = 5 * time.Second
 	// ignoredStep is how far back a clock may go without counting as a rollback.
 	ignoredStep = 20 * time.Millisecond
