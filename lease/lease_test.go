@@ -172,16 +172,6 @@ func TestAStaleReadIsNeitherALossNorATakeover(t *testing.T) {
 	}
 }
 
-func TestALostRecordIsRestoredAndReported(t *testing.T) {
-	s := newStore(t)
-	held := s.claim("a", 1000, 5000)
-	s.Store = memstore.New()
-	if restored, err := s.extend(held, 4000); !restored || err != nil {
-		t.Fatalf("got %v, %v", restored, err)
-	}
-	s.expect("a", 1000, 5000)
-}
-
 func TestReleaseNeverGoesBelowTheStart(t *testing.T) {
 	s := newStore(t)
 	s.must(s.claim("a", 1000, 5000).Release(t.Context(), 0))
@@ -213,6 +203,7 @@ func TestALossIsReportedThoughRepliesToItsRepairAreLost(t *testing.T) {
 			t.Fatalf("got %v, %v; want restored %v", restored, err, want)
 		}
 	}
+	s.expect("a", 1000, 8000)
 }
 
 func TestAStaleReadAndALostReplyTogetherAreNoLoss(t *testing.T) {

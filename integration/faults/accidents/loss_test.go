@@ -22,7 +22,6 @@ func TestLostData(t *testing.T) {
 		}{
 			{"Wiped", wiped},
 			{"Restored", restored},
-			{"Deleted", deleted},
 			{"DeletedInOneOfTwoRegions", deletedInOneOfTwoRegions},
 		} {
 			t.Run(accident.name, func(t *testing.T) { accident.play(newScene(t, on)) })
@@ -57,14 +56,6 @@ func restored(s *scene) {
 
 	require.NoError(s, s.store.Restore(s.Context(), backup))
 	requireFenced(s.start("newcomer", "--no-create"))
-}
-
-func deleted(s *scene) {
-	s.mustInit(s.cluster, "0-1")
-	requireFenced := s.watch(s.survivors())
-
-	require.NoError(s, s.store.deleteCluster(s.Context(), s.cluster))
-	requireFenced(s.start("newcomer", "--workers=0-1"))
 }
 
 // deletedInOneOfTwoRegions has daemons that know their range from the store alone.

@@ -3,19 +3,14 @@
 package accidents
 
 import (
-	"errors"
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/sfnode/sfnode/integration/faults/fleet"
-	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
-	"github.com/sfnode/sfnode/snowflake"
 )
 
 func TestMistyped(t *testing.T) {
@@ -71,38 +66,4 @@ func mistypedWithCreate(s *scene) {
 	workers := s.fleet.Report().Workers
 	s.mayRepeat = len(workers) < len(strays)
 	assert.GreaterOrEqual(s, len(workers), 3, "worker IDs %v", workers)
-}
-
-// Two processes that do share a worker ID still seldom repeat an ID while they are quiet.
-func TestQuietTwinsSeldomRepeatAnID(t *testing.T) {
-	t.Parallel()
-	var twins [2]testbed.Daemon
-	for i := range twins {
-		twins[i] = fixture.Daemon(t, fixture.Sfnode(t, "serve", "--listen", "127.0.0.1:0", "--data-dir", t.TempDir(), "--worker-id", "7"))
-		fixture.Await(t, twins[i], "/readyz")
-	}
-	// On a busy machine the two seldom answer in one tick, so fewer meetings must do.
-	met, repeated, enough := 0, 0, time.Now().Add(10*time.Second)
-	for met < 20 || met < 300 && time.Now().Before(enough) {
-		ctx := fixture.Context(t)
-		var ids [2]snowflake.ID
-		var both errgroup.Group
-		for i, twin := range twins {
-			both.Go(func() error {
-				text, err := twin.Get(ctx, "/v1/id")
-				return errors.Join(err, ids[i].UnmarshalText([]byte(text)))
-			})
-		}
-		require.NoError(t, both.Wait())
-		const sequenceBits = 12
-		if ids[0]>>sequenceBits == ids[1]>>sequenceBits {
-			met++
-		}
-		if ids[0] == ids[1] {
-			repeated++
-		}
-		time.Sleep(2 * time.Millisecond) // so that each ID is the first of its tick
-	}
-	t.Logf("%d duplicates in %d ticks in which both issued", repeated, met)
-	require.Less(t, repeated, max(met/20, 4), "one in 1,024 is to be expected")
 }

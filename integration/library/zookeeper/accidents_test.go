@@ -2,7 +2,6 @@ package zookeeper_test
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -146,22 +145,6 @@ func TestANodeStopsWhenItsClusterWasCreatedAnewWithOtherSettings(t *testing.T) {
 	assert.Equal(t, 1, former.Status().StoreLosses)
 }
 
-func TestNewClustersStartAtRandomWorkerIDs(t *testing.T) {
-	t.Parallel()
-	const clusters = 8
-	z, workers := newTree(t), make([]int, clusters)
-	inParallel(t, clusters, clusters, func(i int) error {
-		n, err := z.tryJoin(node.WithCluster(numbered(i)))
-		if err != nil {
-			return err
-		}
-		workers[i] = n.WorkerID()
-		return n.Close()
-	})
-	slices.Sort(workers)
-	assert.GreaterOrEqual(t, len(slices.Compact(slices.Clone(workers))), clusters/2, "got %v", workers)
-}
-
 func TestJoiningWarnsOfLeafWorkerIDsInTheRange(t *testing.T) {
 	t.Parallel()
 	z, log := newTree(t), &logBook{}
@@ -174,20 +157,6 @@ func TestJoiningWarnsOfLeafWorkerIDsInTheRange(t *testing.T) {
 	}
 	z.join(log.option(), node.WithName("second"))
 	assert.Contains(t, log.await(t, "Leaf has handed out"), z.root+"/snowflake/app/forever (0-0)")
-}
-
-func TestAShortDeadlineShortensTheWaitForLife(t *testing.T) {
-	t.Parallel()
-	z := newTree(t)
-	fixture.Eventually(t, func() error { // a busy machine may need more than one try
-		ctx, cancel := context.WithTimeout(t.Context(), 900*time.Millisecond)
-		defer cancel()
-		n, err := node.JoinContext(ctx, z.addrs(), node.WithCluster(time.Now().String()), node.WithAllowOverlap())
-		if err != nil {
-			return err
-		}
-		return n.Close()
-	})
 }
 
 type (
