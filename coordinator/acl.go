@@ -52,11 +52,7 @@ func (s *Store) noteACL(conn *zk.Conn, cluster string, stat *zk.Stat) {
 
 // RestoreACL gives a cluster that was lost the ACL that [Store.ACL] returned before.
 func (s *Store) RestoreACL(ctx context.Context, cluster string, encoded json.RawMessage) error {
-	var entries []aclEntry
-	_ = json.Unmarshal(encoded, &entries) // a damaged journal stops nothing
-	acl := make([]zk.ACL, len(entries))
-	for i, entry := range entries {
-		acl[i] = zk.ACL(entry)
-	}
+	var acl []zk.ACL
+	_ = json.Unmarshal(encoded, &acl) // a damaged journal stops nothing
 	return s.client.Reprotect(ctx, s.Locate(cluster), acl)
 }

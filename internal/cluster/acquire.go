@@ -78,7 +78,7 @@ func (c *Cluster) Acquire(ctx context.Context, applicant Applicant) (*Reservatio
 			return reservation, err
 		}
 	}
-	if c.extras.sequencer != nil {
+	if find[lease.Sequencer](c.store) != nil {
 		if reservation, err := c.acquireBySequence(ctx, applicant); reservation != nil || err != nil {
 			return reservation, err
 		}
@@ -102,13 +102,13 @@ func (c *Cluster) acquirePinned(ctx context.Context, applicant Applicant, worker
 // acquireBySequence returns neither a reservation nor an error when it only met collisions.
 func (c *Cluster) acquireBySequence(ctx context.Context, applicant Applicant) (*Reservation, error) {
 	workers := c.Settings.Workers
-	if applicant.Scatter && c.extras.skipper != nil {
-		if err := c.extras.skipper.Skip(ctx, c.key, applicant.Member, int(applicant.draw()%int64(min(workers.Size(), maxSkip)))); err != nil {
+	if store := find[skipper](c.store); store != nil && applicant.Scatter {
+		if err := store.Skip(ctx, c.key, applicant.Member, int(applicant.draw()%int64(min(workers.Size(), maxSkip)))); err != nil {
 			return nil, fmt.Errorf("move on the members' sequence of %s: %w", c.Location(), err)
 		}
 	}
 	for range sequenceTries {
-		number, err := c.extras.sequencer.Enroll(ctx, c.key, applicant.Member)
+		number, err := find[lease.Sequencer](c.store).Enroll(ctx, c.key, applicant.Member)
 		if err != nil {
 			return nil, fmt.Errorf("create a member of %s: %w", c.Location(), err)
 		}
@@ -164,11 +164,11 @@ func (c *Cluster) acquireAnyFree(ctx context.Context, applicant Applicant) (*Res
 // worker ID again. In a copied state directory that is the original's, so it gets any other.
 func (c *Cluster) firstGuess(applicant Applicant) int64 {
 	workers, previous := c.Settings.Workers, applicant.Previous
-	if c.extras.sequencer != nil || previous.Timestamp == 0 || !workers.Contains(previous.Worker) {
+	if find[lease.Sequencer](c.store) != nil || previous.Timestamp == 0 || !workers.Contains(previous.Worker) {
 		return applicant.draw()
 	}
 	last := int64(previous.Worker - workers.First)
-	if previous.Home == c.extras.home {
+	if previous.Home == c.home {
 		return last
 	}
 	return last + 1 + applicant.draw()%int64(max(workers.Size()-1, 1))

@@ -27,21 +27,23 @@ type Cluster struct {
 	// Settings is the cluster's record as last read.
 	Settings Settings
 	store    lease.Store
-	extras   extras
 	key      string
+	// home says where a state directory is. It is empty for any other store.
+	home string
 }
 
 // At returns the cluster called name, and reads nothing yet.
 func At(store lease.Store, name string) *Cluster {
-	return &Cluster{Name: name, store: store, extras: resolveExtras(store), key: pathname.Escape(name)}
+	c := &Cluster{Name: name, store: store, key: pathname.Escape(name)}
+	if local := find[homed](store); local != nil {
+		c.home = local.Home()
+	}
+	return c
 }
 
 // Open reads the cluster's settings, creating them if they are absent and that
 // is allowed. Like a node, it first gives running nodes time to put back a cluster that the store has lost.
 func Open(ctx context.Context, store lease.Store, name string, expected Expectation) (*Cluster, error) {
-	if err := CheckName("cluster name", name); err != nil {
-		return nil, fmt.Errorf("%w: %w", lease.ErrRefused, err)
-	}
 	c := At(store, name)
 	patience := WithinDeadline(ctx, time.Duration(c.Protocol(DefaultMinReservation, DefaultOutageBudget, 0).Patience())*time.Millisecond)
 	err := c.Read(ctx, expected)
@@ -60,40 +62,34 @@ func Open(ctx context.Context, store lease.Store, name string, expected Expectat
 }
 
 // Read loads the cluster's settings, and holds them to what is expected.
-func (c *Cluster) Read(ctx context.Context, expected Expectation) error {
-	stored, err := c.load(ctx, expected)
-	if err == nil {
-		c.Settings = stored
+func (c *Cluster) Read(ctx context.Context, expected Expectation) (err error) {
+	if err := CheckName("cluster name", c.Name); err != nil {
+		return fmt.Errorf("%w: %w", lease.ErrRefused, err)
 	}
-	return err
+	if c.Settings, err = c.load(ctx); err != nil {
+		return err
+	}
+	return c.Expect(expected)
 }
 
-func (c *Cluster) load(ctx context.Context, expected Expectation) (Settings, error) {
+func (c *Cluster) load(ctx context.Context) (Settings, error) {
 	stored, exists, err := read[Settings](ctx, c.store, c.key)
-	if err != nil {
-		return stored, err
-	}
-	if !exists {
-		return stored, fmt.Errorf("%w: %w: nothing is stored at %s; check the address and the cluster name. "+
+	if err == nil && !exists {
+		err = fmt.Errorf("%w: %w: nothing is stored at %s; check the address and the cluster name. "+
 			"For a new cluster run `sfnode cluster init`; for one that the store has lost, only `sfnode cluster fence` is safe",
 			lease.ErrRefused, ErrAbsent, c.Location())
 	}
-	return stored, c.compare(stored, expected)
+	return stored, err
 }
 
 // Preview returns the settings that Open would, and whether they are stored. It writes nothing.
 func Preview(ctx context.Context, store lease.Store, name string, expected Expectation) (settings Settings, stored bool, err error) {
-	mayCreate := !expected.NoCreate
-	expected.NoCreate = true
-	opened, err := Open(ctx, store, name, expected)
-	if mayCreate && errors.Is(err, ErrAbsent) {
+	c := At(store, name)
+	if err = c.Read(ctx, expected); errors.Is(err, ErrAbsent) && !expected.NoCreate {
 		settings, err = expected.settings()
 		return settings, false, err
 	}
-	if err != nil {
-		return Settings{}, false, err
-	}
-	return opened.Settings, true, nil
+	return c.Settings, err == nil, err
 }
 
 // Locate says where an operator finds the cluster called name.

@@ -7,30 +7,14 @@ import (
 	"time"
 
 	"github.com/sfnode/sfnode/internal/journal"
+	"github.com/sfnode/sfnode/internal/neighbours"
 	"github.com/sfnode/sfnode/lease"
 )
 
 // maxWrappers stops the search through a store that unwraps to itself.
 const maxWrappers = 32
 
-// extras is what a store offers beyond lease.Store. Each may be nil.
-type extras struct {
-	clock     lease.Clock
-	roster    lease.Roster
-	sequencer lease.Sequencer
-	// ZooKeeper has these; package coordinator describes them.
-	watcher   watcher
-	skipper   skipper
-	neighbour neighbour
-	guarded   guarded
-	reporter  reporter
-	journaled journaled
-	// address tells the store from all others that a host can reach, or is empty.
-	address string
-	// home says where a state directory is. It is empty for any other store.
-	home string
-}
-
+// These are what a store may offer beyond the contracts of package lease. Package coordinator describes most of them.
 type (
 	watcher interface {
 		Watch(ctx context.Context, key string) error
@@ -39,8 +23,8 @@ type (
 		Skip(ctx context.Context, cluster string, member lease.Member, count int) error
 	}
 	neighbour interface {
-		Neighbours(ctx context.Context, visit func(location string, firstWorker, lastWorker int)) error
-		LeafTrees(ctx context.Context, visit func(location string, firstWorker, lastWorker int)) error
+		Neighbours(ctx context.Context, visit neighbours.Visit) error
+		LeafTrees(ctx context.Context, visit neighbours.Visit) error
 	}
 	guarded interface {
 		ACL(cluster string) json.RawMessage
@@ -53,27 +37,18 @@ type (
 	journaled interface {
 		OpenJournal() (Journal, journal.Found[Memory])
 	}
+	// keyed is a store that lists its topmost keys.
+	keyed interface {
+		Keys(ctx context.Context) ([]string, error)
+	}
+	// addressed tells itself from all other stores that a host can reach.
 	addressed interface{ Address() string }
-	homed     interface{ Home() string }
-	wrapper   interface{ Unwrap() lease.Store }
+	// homed is a state directory.
+	homed   interface{ Home() string }
+	wrapper interface{ Unwrap() lease.Store }
 )
 
-func resolveExtras(store lease.Store) extras {
-	found := extras{
-		clock: find[lease.Clock](store), roster: find[lease.Roster](store), sequencer: find[lease.Sequencer](store),
-		watcher: find[watcher](store), skipper: find[skipper](store), neighbour: find[neighbour](store),
-		guarded: find[guarded](store), reporter: find[reporter](store), journaled: find[journaled](store),
-	}
-	if local := find[homed](store); local != nil {
-		found.home, found.address = local.Home(), local.Home()
-	}
-	if remote := find[addressed](store); remote != nil {
-		found.address = remote.Address()
-	}
-	return found
-}
-
-// find returns the outermost layer of store that is an Extra.
+// find returns the outermost layer of store that is an Extra, or nil.
 func find[Extra any](store lease.Store) (none Extra) {
 	for range maxWrappers {
 		if extra, offered := store.(Extra); offered {
@@ -89,20 +64,22 @@ func find[Extra any](store lease.Store) (none Extra) {
 }
 
 // HasClock reports whether the store tells the time.
-func (c *Cluster) HasClock() bool { return c.extras.clock != nil }
+func (c *Cluster) HasClock() bool { return find[lease.Clock](c.store) != nil }
 
 // IsBare reports whether the store has no extras, as a wrapper that hides them.
-func (c *Cluster) IsBare() bool { return !c.HasClock() && c.extras.roster == nil && !c.IsLocal() }
+func (c *Cluster) IsBare() bool {
+	return !c.HasClock() && find[lease.Roster](c.store) == nil && !c.IsLocal()
+}
 
 // IsLocal reports whether the store is a state directory.
-func (c *Cluster) IsLocal() bool { return c.extras.home != "" }
+func (c *Cluster) IsLocal() bool { return c.home != "" }
 
 // StoreTime returns the store's clock, or the zero time if it has none.
 func (c *Cluster) StoreTime(ctx context.Context) (time.Time, error) {
-	if c.extras.clock == nil {
+	if !c.HasClock() {
 		return time.Time{}, nil
 	}
-	now, err := c.extras.clock.Now(ctx, c.key)
+	now, err := find[lease.Clock](c.store).Now(ctx, c.key)
 	if err != nil {
 		return time.Time{}, fmt.Errorf("read the clock at %s: %w", c.Location(), err)
 	}
@@ -112,5 +89,5 @@ func (c *Cluster) StoreTime(ctx context.Context) (time.Time, error) {
 // Watch returns when ctx ends, or once worker's record or the session may be
 // gone. It needs a store for which Protocol reports Watched.
 func (c *Cluster) Watch(ctx context.Context, worker int) (woken bool) {
-	return c.extras.watcher.Watch(ctx, c.workerKey(worker)) == nil || ctx.Err() == nil
+	return find[watcher](c.store).Watch(ctx, c.workerKey(worker)) == nil || ctx.Err() == nil
 }

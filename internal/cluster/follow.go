@@ -12,7 +12,7 @@ import (
 
 // Follow reads the cluster's record, and holds it to the Settings that the node knows. It takes a later range.
 func (c *Cluster) Follow(ctx context.Context) (protocol.Outcome, error) {
-	stored, err := c.load(ctx, Expectation{})
+	stored, err := c.load(ctx)
 	if errors.Is(err, ErrAbsent) {
 		return protocol.Absent, err
 	} else if err != nil {

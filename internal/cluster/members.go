@@ -14,24 +14,24 @@ const lifeSample = 8
 
 // Hold keeps the member listed as live, where the store lists members.
 func (c *Cluster) Hold(ctx context.Context, member lease.Member, worker int) error {
-	if c.extras.roster == nil {
-		return nil
+	if store := find[lease.Roster](c.store); store != nil {
+		return store.Hold(ctx, c.key, member, worker)
 	}
-	return c.extras.roster.Hold(ctx, c.key, member, worker)
+	return nil
 }
 
 // Leave takes token off the list of live members.
 func (c *Cluster) Leave(ctx context.Context, token string) error {
-	if c.extras.roster == nil {
-		return nil
+	if store := find[lease.Roster](c.store); store != nil {
+		return store.Leave(ctx, c.key, token)
 	}
-	return c.extras.roster.Leave(ctx, c.key, token)
+	return nil
 }
 
 // FindLife reports whether a worker record was marked alive inside fresh. It
 // reads a few members' records, and the one that a restarted node has just released.
 func (c *Cluster) FindLife(ctx context.Context, fresh protocol.Span, previous NameRecord) (bool, error) {
-	if c.extras.roster == nil {
+	if find[lease.Roster](c.store) == nil {
 		return c.findLifeInAll(ctx, fresh)
 	}
 	seats, err := c.seats(ctx)
@@ -72,10 +72,10 @@ func (c *Cluster) findLifeInAll(ctx context.Context, fresh protocol.Span) (bool,
 }
 
 func (c *Cluster) seats(ctx context.Context) ([]lease.Seat, error) {
-	if c.extras.roster == nil {
+	if find[lease.Roster](c.store) == nil {
 		return nil, nil
 	}
-	seats, err := c.extras.roster.Seats(ctx, c.key)
+	seats, err := find[lease.Roster](c.store).Seats(ctx, c.key)
 	if err != nil {
 		return nil, fmt.Errorf("list the members of %s: %w", c.Location(), err)
 	}

@@ -46,13 +46,17 @@ func NoJournal() Journal { return localJournal{} }
 // Subject names the cluster in a state directory. It fails for a store with no
 // address, whose journal could be taken for that of another store.
 func (c *Cluster) Subject() (subject journal.Subject, ok bool) {
-	return journal.Subject{Kind: "node", Store: c.extras.address, Cluster: c.Name}, c.extras.address != ""
+	subject = journal.Subject{Kind: "node", Store: c.home, Cluster: c.Name}
+	if remote := find[addressed](c.store); remote != nil {
+		subject.Store = remote.Address()
+	}
+	return subject, subject.Store != ""
 }
 
 // OpenJournal takes a place in dir. With a foreign clock, which the boot's cannot vouch for, it only keeps evidence.
 func (c *Cluster) OpenJournal(dir string, foreignClock bool, log hclog.Logger) (Journal, journal.Found[Memory], journal.Purpose) {
-	if c.extras.journaled != nil {
-		kept, found := c.extras.journaled.OpenJournal()
+	if store := find[journaled](c.store); store != nil {
+		kept, found := store.OpenJournal()
 		return kept, found, journal.HandOver
 	}
 	subject, ok := c.Subject()
@@ -109,24 +113,24 @@ func (c *Cluster) Mend(ctx context.Context, memory Memory) (mended *Memory, err 
 
 // ACL returns who may change the cluster, as of the last read of its record, or nil.
 func (c *Cluster) ACL() json.RawMessage {
-	if c.extras.guarded == nil {
-		return nil
+	if store := find[guarded](c.store); store != nil {
+		return store.ACL(c.key)
 	}
-	return c.extras.guarded.ACL(c.key)
+	return nil
 }
 
 // RestoreACL undoes what a loss of data has done to the cluster's ACL.
 func (c *Cluster) RestoreACL(ctx context.Context, acl json.RawMessage) error {
-	if c.extras.guarded == nil || acl == nil {
-		return nil
+	if store := find[guarded](c.store); store != nil && acl != nil {
+		return store.RestoreACL(ctx, c.key, acl)
 	}
-	return c.extras.guarded.RestoreACL(ctx, c.key, acl)
+	return nil
 }
 
 // ReportLoss tells the counters in the store that it lacks a write made at lostWriteMilli.
 func (c *Cluster) ReportLoss(ctx context.Context, lostWriteMilli, nowMilli int64) error {
-	if c.extras.reporter == nil {
-		return nil
+	if store := find[reporter](c.store); store != nil {
+		return store.ReportLoss(ctx, c.key, lostWriteMilli, nowMilli)
 	}
-	return c.extras.reporter.ReportLoss(ctx, c.key, lostWriteMilli, nowMilli)
+	return nil
 }

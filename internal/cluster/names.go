@@ -56,7 +56,7 @@ func (c *Cluster) LocateName(name string) string { return c.store.Locate(c.nameK
 // FormerHome returns where a state directory was when a node last used it, if
 // that is not where it is now. It may then be a copy, whose original is in use.
 func (c *Cluster) FormerHome(ctx context.Context) (string, error) {
-	if c.extras.home == "" {
+	if c.home == "" {
 		return "", nil
 	}
 	entries, err := c.store.List(ctx, c.key+"/nodes")
@@ -66,7 +66,7 @@ func (c *Cluster) FormerHome(ctx context.Context) (string, error) {
 			latest = record
 		}
 	}
-	if latest.Home == c.extras.home {
+	if latest.Home == c.home {
 		return "", err
 	}
 	return latest.Home, err
@@ -74,7 +74,7 @@ func (c *Cluster) FormerHome(ctx context.Context) (string, error) {
 
 // Remember raises name's record, and never lowers it.
 func (c *Cluster) Remember(ctx context.Context, name string, record NameRecord) error {
-	record.Home = c.extras.home
+	record.Home = c.home
 	return update(ctx, c.store, c.nameKey(name), func(stored *NameRecord, _ bool) (bool, error) {
 		later := record.Timestamp > stored.Timestamp
 		*stored = record

@@ -18,16 +18,11 @@ import (
 // maxNeighbourSearch bounds how long a search may hold up a join.
 const maxNeighbourSearch = 3 * time.Second
 
-// keyed is a store that lists its topmost keys.
-type keyed interface {
-	Keys(ctx context.Context) ([]string, error)
-}
-
 // Overlaps names the others in the store that use worker IDs in any of ranges, or may yet do so.
 func (c *Cluster) Overlaps(ctx context.Context, ranges ...Range) (others []string, err error) {
 	visit := c.collect(&others, ranges...)
-	if c.extras.neighbour != nil {
-		err = c.extras.neighbour.Neighbours(ctx, visit)
+	if store := find[neighbour](c.store); store != nil {
+		err = store.Neighbours(ctx, visit)
 		return others, err
 	}
 	store := find[keyed](c.store)
@@ -102,13 +97,13 @@ func (c *Cluster) refuseOverlap(ctx context.Context, workers Range, others []str
 
 // WarnOfLeaf names the trees of Meituan Leaf that have handed out worker IDs of this cluster.
 func (c *Cluster) WarnOfLeaf(ctx context.Context, log hclog.Logger) {
-	if c.extras.neighbour == nil {
+	if find[neighbour](c.store) == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, WithinDeadline(ctx, maxNeighbourSearch))
 	defer cancel()
 	var trees []string
-	if err := c.extras.neighbour.LeafTrees(ctx, c.collect(&trees, c.Settings.Workers)); err != nil {
+	if err := find[neighbour](c.store).LeafTrees(ctx, c.collect(&trees, c.Settings.Workers)); err != nil {
 		log.Debug("could not look for Leaf", "error", err)
 	}
 	if len(trees) > 0 {

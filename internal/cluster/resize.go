@@ -119,22 +119,22 @@ type Vacancy struct {
 
 // Vacancy reads the cluster's record again, and every worker record.
 func (c *Cluster) Vacancy(ctx context.Context, nowMilli int64) (Vacancy, error) {
-	before, resizedAt := c.Settings.Workers, c.Settings.ResizedAt
 	records, err := c.workerRecords(ctx)
-	if err == nil {
-		err = c.Read(ctx, Expectation{})
-	}
 	if err != nil {
 		return Vacancy{}, err
 	}
-	if c.Settings.Workers != before || c.Settings.ResizedAt != resizedAt {
-		return Vacancy{}, c.resizedMeanwhile(c.Settings.Workers)
+	stored, err := c.load(ctx)
+	if err != nil {
+		return Vacancy{}, err
 	}
-	maps.DeleteFunc(records, func(worker int, _ lease.Record) bool { return before.Contains(worker) })
+	if stored.Pool() != c.Settings.Pool() {
+		return Vacancy{}, c.resizedMeanwhile(stored.Workers)
+	}
+	maps.DeleteFunc(records, func(worker int, _ lease.Record) bool { return stored.Workers.Contains(worker) })
 	vacancy := Vacancy{
 		Holders: describe(records, func(_ int, record lease.Record) bool { return record.Token != "" && !record.FreeAt(nowMilli) }),
 		// A fence stands for the reservations that the store has forgotten.
-		UnusedFromMilli: max(c.Settings.ResizedAt, c.Settings.NotBefore),
+		UnusedFromMilli: max(stored.ResizedAt, stored.NotBefore),
 	}
 	for _, record := range records {
 		vacancy.UnusedFromMilli = max(vacancy.UnusedFromMilli, record.Until)

@@ -33,7 +33,7 @@ func (c *Cluster) Protocol(minReservation, outageBudget, maxClockSkew time.Durat
 		OutageBudget:   outageBudget.Milliseconds(),
 		MaxSkew:        (maxClockSkew + time.Millisecond - 1).Milliseconds(), // rounded up, as 0 would turn the check off
 		Roster:         !c.IsLocal(),
-		Watched:        c.extras.watcher != nil,
+		Watched:        find[watcher](c.store) != nil,
 	}
 }
 

@@ -46,14 +46,14 @@ func (c Config) Patience() int64 {
 // freshFor is how old the last write of a healthy node can be.
 func (c Config) freshFor() int64 { return c.Heartbeat() + reaction }
 
-// skew is how far another node's clock may be from this one's.
-func (c Config) skew() int64 { return cmp.Or(c.MaxSkew, DefaultMaxSkew) }
+// Skew is how far another node's clock may be from this one's.
+func (c Config) Skew() int64 { return cmp.Or(c.MaxSkew, DefaultMaxSkew) }
 
-// fenceLength outlasts any reservation that was made before the loss.
-func (c Config) fenceLength() int64 { return c.OutageBudget + c.skew() }
+// FenceLength outlasts any reservation that was made before the loss.
+func (c Config) FenceLength() int64 { return c.OutageBudget + c.Skew() }
 
 // fenceEnd also outlasts a reservation that was inherited from a node with a longer budget.
-func (m *machine) fenceEnd() int64 { return max(m.latest()+m.fenceLength(), m.Reserved.Until) }
+func (m *machine) fenceEnd() int64 { return max(m.latest()+m.FenceLength(), m.Reserved.Until) }
 
 // reservation grows with uptime: a crash loop ties up little, and a settled node outlasts a long outage.
 func (m *machine) reservation() int64 {
@@ -76,7 +76,7 @@ func (m *machine) firstSpan() Span {
 // claimed the worker ID. A node that renews on time has over half its
 // reservation left. One that was never confirmed counts as lapsed.
 func (m *machine) lapsed() bool {
-	return m.UsableUntil == m.Reserved.From || m.latest()+min(m.skew(), m.reservation()/2) >= m.UsableUntil
+	return m.UsableUntil == m.Reserved.From || m.latest()+min(m.Skew(), m.reservation()/2) >= m.UsableUntil
 }
 
 // fencedOut reports whether the node may have had a successor that the store has forgotten.
@@ -92,7 +92,7 @@ func (m *machine) barred() Reason {
 	switch {
 	case m.fencedOut():
 		return Fenced
-	case m.outside() && (m.lapsed() || m.Reserved.From > m.Pool.ResizedAt+m.skew()):
+	case m.outside() && (m.lapsed() || m.Reserved.From > m.Pool.ResizedAt+m.Skew()):
 		return OutOfRange
 	default:
 		return ""
@@ -121,7 +121,7 @@ func (m *machine) exposed() Span {
 	if !m.Held() {
 		return Span{}
 	}
-	from := max(m.Reserved.From, m.RenewedAt-m.skew())
+	from := max(m.Reserved.From, m.RenewedAt-m.Skew())
 	return Span{From: from, Until: max(from, min(m.UsableUntil, m.seen.Now+maxQueue))}
 }
 

@@ -84,7 +84,7 @@ func emitVectors(t *testing.T) (text []byte) {
 				return
 			}
 			kind := fmt.Sprint(before.Phase, l.Seen.Outcome, l.Then.Phase, l.Then.Reason, before.Joined, before.Held(),
-				before.Round.Listened, before.Round.Step > 0, l.Then.Alive > 0, l.Then.Loss != nil, before.Moving(), l.Then.Move, before.Reserved.From-before.Pool.ResizedAt-before.skew() == 1,
+				before.Round.Listened, before.Round.Step > 0, l.Then.Alive > 0, l.Then.Loss != nil, before.Moving(), l.Then.Move, before.Reserved.From-before.Pool.ResizedAt-before.Skew() == 1,
 				before.Heir, before.Disowned, l.Then.Records, l.Then.Prefer)
 			if l.Seen.Outcome == Failed || l.Seen.Outcome == Refused || l.Seen.Outcome == CloseAsked {
 				kind = fmt.Sprint(before.Phase, l.Seen.Outcome, l.Then.Phase, l.Then.Reason, before.FenceOwed, l.Then.Keep)
@@ -123,7 +123,7 @@ func walk(seed uint64, visit func(before State, l line)) {
 		passed := pick(0, 0, 1, 7)
 		switch action.Phase {
 		case Resting, Listening:
-			toLapse := state.UsableUntil - min(config.skew(), max(uptime, config.MinReservation)/2, config.OutageBudget/2) - now
+			toLapse := state.UsableUntil - min(config.Skew(), max(uptime, config.MinReservation)/2, config.OutageBudget/2) - now
 			passed = max(0, pick(action.Length, action.Length, action.Length, toLapse-1, toLapse, state.RenewedAt+config.freshFor()-now+pick(0, 1), 700_000))
 		case Issuing:
 			now += action.Length
@@ -143,7 +143,7 @@ func walk(seed uint64, visit func(before State, l line)) {
 			if resizes && random.IntN(3) == 0 {
 				workers.First = int(pick(0, 4, 5, 7))
 				workers.Last = workers.First + int(pick(0, 1, 3))
-				resizedAt = pick(now, now, now, state.Reserved.From-config.skew(), state.Reserved.From-config.skew()-1)
+				resizedAt = pick(now, now, now, state.Reserved.From-config.Skew(), state.Reserved.From-config.Skew()-1)
 			}
 			seen.NotBefore, seen.Tick, seen.Pool = fence, tick, Pool{workers, resizedAt}
 			seen.RepeatedAt = pick(0, 0, now-repeatAfter, now-repeatAfter+1, now+repeatAfter)

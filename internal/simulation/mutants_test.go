@@ -83,7 +83,7 @@ var mutants = []mutant{
 	},
 	{
 		"Fence/IsTooShort", "G6", spans,
-		"c.OutageBudget + c.skew()",
+		"c.OutageBudget + c.Skew()",
 		"c.OutageBudget / 2",
 	},
 	{
@@ -203,12 +203,12 @@ var mutants = []mutant{
 	},
 	{
 		"Resize/UsesALapsedSpanOutside", "G8", spans,
-		"case m.outside() && (m.lapsed() || m.Reserved.From > m.Pool.ResizedAt+m.skew()):",
+		"case m.outside() && (m.lapsed() || m.Reserved.From > m.Pool.ResizedAt+m.Skew()):",
 		"case false:",
 	},
 	{
 		"Resize/KeepsAStrayClaim", "G8", spans,
-		" || m.Reserved.From > m.Pool.ResizedAt+m.skew()",
+		" || m.Reserved.From > m.Pool.ResizedAt+m.Skew()",
 		"",
 	},
 	{

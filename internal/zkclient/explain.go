@@ -20,7 +20,7 @@ func (c *Client) explainConnect(err error) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	var operation string
-	if netErr, ok := errors.AsType[*net.OpError](err); ok {
+	if netErr, ok := errors.AsType[*net.OpError](err); ok && !netErr.Timeout() {
 		operation = netErr.Op
 	}
 	switch {
@@ -34,7 +34,7 @@ func (c *Client) explainConnect(err error) error {
 		return fmt.Errorf("%w: %w; check the port, and whether it needs TLS", lease.ErrRefused, err)
 	case demandsSASL(err):
 		return errSASL()
-	case errors.Is(err, io.EOF) || operation == "read" && !isTimeout(err) || operation == "write":
+	case errors.Is(err, io.EOF) || operation == "read" || operation == "write":
 		portHint := "the port needs TLS"
 		if c.config.TLS != nil {
 			portHint = "the port has no TLS or wants another client certificate"
@@ -94,9 +94,4 @@ func demandsSASL(err error) bool { return strings.HasSuffix(err.Error(), "unknow
 
 func errSASL() error {
 	return fmt.Errorf("%w: the ensemble demands SASL (or another enforced scheme); give credentials as sasl:user:password, or a Kerberos keytab or ticket cache", lease.ErrRefused)
-}
-
-func isTimeout(err error) bool {
-	netErr, ok := errors.AsType[net.Error](err)
-	return ok && netErr.Timeout()
 }
