@@ -82,7 +82,7 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 	defer config.log.Flush()
 	d, err := newDriver(store, config)
 	if err != nil {
-		d.closeJournal()
+		d.closeJournal(ctx)
 		return nil, err
 	}
 	d.maxInherit = cluster.WithinDeadline(ctx, inheritTimeout)
@@ -102,6 +102,7 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 	stopHeartbeat := d.startHeartbeat()
 	d.shutDown = func() error {
 		stopHeartbeat()
+		d.stamper.Load().generator.Stop() // the heartbeat may just have replaced the one that Close stopped
 		return d.leave(closeTimeout)
 	}
 	if reached {

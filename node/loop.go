@@ -98,6 +98,6 @@ func (d *driver) leave(limit time.Duration) error {
 	d.cause = nil
 	d.step(protocol.Observation{Outcome: protocol.CloseAsked}, nil)
 	d.run(ctx, never)
-	d.closeJournal()
+	defer d.closeJournal(ctx)
 	return d.verdict(ctx)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/internal/journal"
 	"github.com/sfnode/sfnode/internal/protocol"
 )
@@ -95,10 +96,11 @@ func (d *driver) withdraw(ctx context.Context) error {
 	return nil
 }
 
-// closeJournal frees the journal once no caller is still waiting for the tick of its ID.
-func (d *driver) closeJournal() {
+// closeJournal frees the journal once no caller is still waiting for the tick of its ID. None
+// waits past closeTimeout, though a claim that was made for a clock step can put the floor far beyond that.
+func (d *driver) closeJournal(closing context.Context) {
 	if d.offeredUntil != 0 && d.stamper.Load() != nil {
-		time.Sleep(millis(d.state.Floor - 1 - d.lineMilli()))
+		failure.Sleep(closing, millis(d.state.Floor-1-d.lineMilli()))
 	}
 	_ = awaitDisk(context.Background(), func() error { d.journal.Close(); return nil }) // the lock goes with the process
 }
