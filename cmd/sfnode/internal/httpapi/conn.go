@@ -50,7 +50,6 @@ func (l listener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	_ = inner.SetWriteDeadline(time.Now().Add(gate.ReadTimeout)) // for the TLS handshake, which comes with the first read
 	c := &conn{Conn: inner, in: bufio.NewReaderSize(inner, usualRequestBytes), remote: inner.RemoteAddr().String(), spare: gate.IsSpare(inner)}
 	c.present, c.hungUp = context.WithCancel(context.Background())
 	return c, nil

@@ -46,14 +46,19 @@ func (s *Server) Serve(ctx context.Context, inner net.Listener) error {
 	var open atomic.Int64
 	server := &fasthttp.Server{
 		Handler: s.handle, HeaderReceived: s.limitBody, ErrorHandler: refuseUnread,
-		ConnState: func(_ net.Conn, state fasthttp.ConnState) {
-			if state == fasthttp.StateNew {
+		ConnState: func(c net.Conn, state fasthttp.ConnState) {
+			switch state {
+			case fasthttp.StateNew:
 				open.Add(1)
-			} else if state == fasthttp.StateClosed {
+				_ = c.SetWriteDeadline(time.Now().Add(gate.ReadTimeout)) // for the TLS handshake
+			case fasthttp.StateActive: // the server's own WriteTimeout is not renewed for a refusal or a 100 Continue
+				_ = c.SetWriteDeadline(time.Now().Add(gate.WriteTimeout))
+			case fasthttp.StateClosed:
 				open.Add(-1)
+			default:
 			}
 		},
-		ReadTimeout: gate.ReadTimeout, WriteTimeout: gate.WriteTimeout, IdleTimeout: s.IdleTimeout,
+		ReadTimeout: gate.ReadTimeout, IdleTimeout: s.IdleTimeout,
 		ReadBufferSize: maxHeaderBytes, MaxRequestBodySize: maxBodyBytes,
 		Concurrency:       math.MaxInt32, // the gate has the limit
 		ReduceMemoryUsage: true, LazyRequestTime: true, DisablePreParseMultipartForm: true,
