@@ -117,8 +117,8 @@ func (s *Source) tellWitness() error {
 	return err
 }
 
-// StoreErr returns how the last poll of the store at index ended. It waits only for the first.
-func (s *Source) StoreErr(ctx context.Context, index int) error { return s.guards[index].Heard(ctx) }
+// StoreErr returns how the last poll of the store at index ended. It does no I/O.
+func (s *Source) StoreErr(index int) error { return s.guards[index].Err() }
 
 // Status describes the counters opened so far, by name, but for those that were
 // deleted since. It does no I/O.

@@ -74,10 +74,8 @@ func (c *Client) Open(ctx context.Context, path string) (*Sequence, error) {
 	return s, nil
 }
 
-// StoreErr returns how the last poll of the record of the sequences under parent ended. It waits only for the first.
-func (c *Client) StoreErr(ctx context.Context, parent string) error {
-	return c.guardOf(parent + "/").Heard(ctx)
-}
+// StoreErr returns how the last poll of the record of the sequences under parent ended. It waits for none.
+func (c *Client) StoreErr(parent string) error { return c.guardOf(parent + "/").Err() }
 
 // Close closes the Client's sequences and its connection, and leaves no goroutine.
 func (c *Client) Close() error {

@@ -239,6 +239,16 @@ func (g *Guard) Heard(ctx context.Context) (err error) {
 	return cmp.Or(waited, err)
 }
 
+// Err returns how the last poll ended, and does not wait for the first.
+func (g *Guard) Err() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.ended == 0 {
+		return failure.NoAnswerYet
+	}
+	return g.err
+}
+
 // Refresh polls now, and returns the store's standing.
 func (g *Guard) Refresh(ctx context.Context) (counter.Standing, error) {
 	err := g.await(ctx, &g.answerWanted, func(first int64) bool { return g.answered >= first && g.decided() })

@@ -27,6 +27,9 @@ var (
 	ClockSkew   = Permanent("the clock disagrees with the store's")
 )
 
+// NoAnswerYet stands for a store's last answer until there is one.
+var NoAnswerYet = Unavailable.Worded("the store has not answered yet")
+
 // remedy is what cures a failure. It is an error so that errors.Is can search for it.
 type remedy string
 

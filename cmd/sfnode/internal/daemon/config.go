@@ -51,13 +51,14 @@ func (c Config) validate() error {
 		return fmt.Errorf("--max-connections is %d and --idle-timeout is %v; want at least 1 and 1s", c.Network.MaxConnections, c.Network.IdleTimeout)
 	case !c.NoSnowflake && c.Node.ClockRollback != "absorb" && c.Node.ClockRollback != "refuse":
 		return fmt.Errorf("--clock-rollback is %q; want absorb or refuse", c.Node.ClockRollback)
-	case c.InImage && c.Standalone && c.Backend.UsesDirectory(c.parts()):
+	case c.InImage && c.Standalone && c.Backend.UsesDirectory(c.Parts()):
 		return checkMounted(c.Backend.DataDir)
 	}
 	return nil
 }
 
-func (c Config) parts() backend.Parts {
+// Parts says which stores a daemon opens.
+func (c Config) Parts() backend.Parts {
 	return backend.Parts{Leases: !c.NoSnowflake || c.mustFindCluster(), Leaf: !c.NoSnowflake, Segments: !c.NoSegments, Sequences: c.Backend.ZooKeeper.Given()}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/credentials"
 )
 
@@ -33,7 +34,10 @@ func Run(ctx context.Context, config Config, output Output, hangups <-chan os.Si
 		return err
 	}
 	watcher := credentials.NewWatcher(log)
-	listeners, err := listen(config.Network, config.Backend.UsesDirectory(config.parts()) && !config.Standalone, watcher, log)
+	listeners, err := config.prepare(watcher, log)
+	if err == nil {
+		err = listeners.bind()
+	}
 	if err != nil {
 		return err
 	}
@@ -44,7 +48,7 @@ func Run(ctx context.Context, config Config, output Output, hangups <-chan os.Si
 		}
 	}
 	config.Backend.Watcher = watcher
-	stores, err := backend.Open(config.Backend, config.parts(), log)
+	stores, err := backend.Open(config.Backend, config.Parts(), log)
 	if err != nil {
 		return err
 	}
@@ -85,19 +89,29 @@ func Run(ctx context.Context, config Config, output Output, hangups <-chan os.Si
 	}
 
 	issuer := service.New(sources)
-	issuer.Metrics().MustRegister(service.CountDropped("sfnode_log_dropped_lines_total", "Lines that could not be written to standard error.", output.Stderr), newSecretMetrics(watcher))
+	issuer.Expose(func(out service.Scrape) {
+		out.Set("log_dropped_lines_total", "Lines that could not be written to standard error.", float64(output.Stderr.Dropped()))
+		collectSecrets(out, watcher)
+	})
 	tasks, ctx := errgroup.WithContext(ctx)
 	go reloadUntil(ctx, hangups, watcher, auditFile, log)
 	listeners.serve(ctx, tasks, issuer, config.Version, log)
 	tasks.Go(func() error { issuer.Watch(ctx); return nil })
 	start := startChecks{issuer: issuer, log: log}
 	if stores.Segments != nil && (member == nil || len(config.Backend.SegmentURLs) > 0) { // or else joining tells of the store
-		for _, probe := range stores.Segments.Probes() {
-			tasks.Go(func() error { return start.endFor(refusalOf(ctx, probe)) })
+		for i := range stores.Segments.Stores {
+			tasks.Go(func() error {
+				return start.run(ctx, func(context.Context) error { return refusalOf(stores.Segments.Polls()[i]) })
+			})
 		}
 	}
-	if config.mustFindCluster() {
-		tasks.Go(func() error { return start.endFor(absenceOf(ctx, stores)) })
+	if config.mustFindCluster() { // at a mistyped address the daemon would be ready, and have nothing to serve
+		tasks.Go(func() error {
+			return start.run(ctx, func(ctx context.Context) error {
+				_, err := stores.Cluster(ctx, cluster.Expectation{NoCreate: true})
+				return err
+			})
+		})
 	}
 	if member != nil {
 		tasks.Go(func() error { return member.run(ctx, start) })

@@ -31,7 +31,7 @@ func addressFile() string {
 }
 
 func (l *listeners) announce() error {
-	return os.WriteFile(addressFile(), []byte(l.url("http", l.http)), 0o644) //nolint:gosec // docker exec may be another user
+	return os.WriteFile(addressFile(), []byte(l.url("http", l.open[0])), 0o644) //nolint:gosec // docker exec may be another user
 }
 
 // Announced returns the URL of the daemon in this container, or "" if none has listened.

@@ -8,6 +8,7 @@ import (
 	"math"
 	"net"
 	"os"
+	"slices"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/hashicorp/go-hclog"
@@ -23,59 +24,63 @@ import (
 // connectionBytes is the memory to allow for a connection: a busy one, with its share of the rest of the daemon.
 const connectionBytes = 64 << 10
 
-// listeners are the open ports, with what guards them.
+// listenFlags has the flags of the ports, for HTTP and then for the Redis protocol.
+var listenFlags = [...]string{"--listen", "--redis-listen"}
+
+// listeners are the ports, in the order of listenFlags, with what guards them.
 type listeners struct {
-	config      Network
-	http, redis *net.TCPListener
-	tls         *tls.Config
-	token       gate.Token
+	config Network
+	wanted []*net.TCPAddr
+	open   []*net.TCPListener
+	tls    *tls.Config
+	token  gate.Token
 }
 
-func listen(config Network, loopbackOnly bool, watcher *credentials.Watcher, log hclog.Logger) (*listeners, error) {
-	token, tokenErr := watchToken(config.Token, watcher, log)
-	l := &listeners{config: config, token: token}
+// prepare reads the secrets and the addresses. It keeps a daemon whose --zk was forgotten from serving other hosts.
+func (c Config) prepare(watcher *credentials.Watcher, log hclog.Logger) (*listeners, error) {
+	token, tokenErr := watchToken(c.Network.Token, watcher, log)
+	l := &listeners{config: c.Network, token: token}
 	var tlsErr error
-	if config.TLS != (credentials.TLS{}) {
-		l.tls, tlsErr = watcher.TLS(config.TLS, "--tls")
+	if c.Network.TLS != (credentials.TLS{}) {
+		l.tls, tlsErr = watcher.TLS(c.Network.TLS, "--tls")
 	}
-	err := errors.Join(tokenErr, tlsErr)
-	if err == nil {
-		l.http, err = bind("listen", config.HTTP, loopbackOnly)
+	if err := errors.Join(tokenErr, tlsErr); err != nil {
+		return nil, err
 	}
-	if err == nil && config.Redis != "" {
-		if l.redis, err = bind("redis-listen", config.Redis, loopbackOnly); err != nil {
-			l.close()
+	if c.Network.HTTP == "" {
+		return nil, errors.New("--listen is empty; want host:port or :port")
+	}
+	for i, address := range slices.DeleteFunc([]string{c.Network.HTTP, c.Network.Redis}, func(address string) bool { return address == "" }) {
+		resolved, err := net.ResolveTCPAddr("tcp", address)
+		if err != nil {
+			return nil, fmt.Errorf("%s is %q; want host:port or :port (%w)", listenFlags[i], address, err)
 		}
+		if c.Backend.UsesDirectory(c.Parts()) && !c.Standalone && !resolved.IP.IsLoopback() {
+			return nil, fmt.Errorf("%s %s reaches beyond loopback, but with no --zk or --store IDs are unique on this host only; "+
+				"add one of them, or --standalone if no other host or container issues these IDs", listenFlags[i], address)
+		}
+		l.wanted = append(l.wanted, resolved)
 	}
-	return l, err
+	return l, nil
+}
+
+func (l *listeners) bind() error {
+	for i, address := range l.wanted {
+		listener, err := net.ListenTCP("tcp", address)
+		if err != nil {
+			l.close()
+			return fmt.Errorf("%s: %w", listenFlags[i], err)
+		}
+		l.open = append(l.open, listener)
+	}
+	return nil
 }
 
 // close is for a daemon that never got to serve: each server closes its own listener.
 func (l *listeners) close() {
-	_ = l.http.Close()
-	if l.redis != nil {
-		_ = l.redis.Close()
+	for _, listener := range l.open {
+		_ = listener.Close()
 	}
-}
-
-// bind keeps a daemon whose --zk was forgotten from serving other hosts.
-func bind(flag, address string, loopbackOnly bool) (*net.TCPListener, error) {
-	if address == "" {
-		return nil, fmt.Errorf("--%s is empty; want host:port or :port", flag)
-	}
-	resolved, err := net.ResolveTCPAddr("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("--%s is %q; want host:port or :port (%w)", flag, address, err)
-	}
-	if loopbackOnly && !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("--%s %s reaches beyond loopback, but with no --zk or --store IDs are unique on this host only; "+
-			"add one of them, or --standalone if no other host or container issues these IDs", flag, address)
-	}
-	listener, err := net.ListenTCP("tcp", resolved)
-	if err != nil {
-		return nil, fmt.Errorf("--%s: %w", flag, err)
-	}
-	return listener, nil
 }
 
 // serve starts the servers as tasks, which drain and end once ctx does.
@@ -84,7 +89,12 @@ func (l *listeners) serve(ctx context.Context, tasks *errgroup.Group, issuer *se
 	if most < l.config.MaxConnections {
 		log.Warn("the limit on open files or on memory allows fewer connections than --max-connections", "allowed", most)
 	}
-	limit := gate.NewLimit(most, issuer.Metrics(), log)
+	limit := &gate.Limit{Most: int64(most), Log: log}
+	issuer.Expose(func(out service.Scrape) {
+		out.Set("connections", "Open client connections.", float64(limit.Open.Load()))
+		out.Set("connections_limit", "The most client connections allowed.", float64(most))
+		out.Set("connections_refused_total", "Connections that came at the limit. Only a probe is answered on those.", float64(limit.Refused.Load()))
+	})
 	open := func(listener *net.TCPListener, scheme string) net.Listener {
 		log.Info("listening", "url", l.url(scheme, listener))
 		if l.tls == nil {
@@ -92,14 +102,14 @@ func (l *listeners) serve(ctx context.Context, tasks *errgroup.Group, issuer *se
 		}
 		return tls.NewListener(limit.Guard(listener), l.tls)
 	}
-	httpListener := open(l.http, "http")
+	httpListener := open(l.open[0], "http")
 	httpServer := &httpapi.Server{
 		Service: issuer, Token: l.token, IdleTimeout: l.config.IdleTimeout, Log: log,
-		PlainLoopback: l.tls == nil && l.http.Addr().(*net.TCPAddr).IP.IsLoopback(),
+		PlainLoopback: l.tls == nil && l.wanted[0].IP.IsLoopback(),
 	}
 	tasks.Go(func() error { return httpServer.Serve(ctx, httpListener) })
-	if l.redis != nil {
-		redisListener := open(l.redis, "redis")
+	if len(l.open) > 1 {
+		redisListener := open(l.open[1], "redis")
 		server := &redisapi.Server{Service: issuer, Token: l.token, IdleTimeout: l.config.IdleTimeout, Version: version}
 		tasks.Go(func() error { return server.Serve(ctx, redisListener) })
 	}
@@ -127,7 +137,7 @@ func (l *listeners) url(scheme string, listener net.Listener) string {
 
 // advertised puts the host name in place of a wildcard address.
 func (l *listeners) advertised() string {
-	address := l.http.Addr().String()
+	address := l.open[0].Addr().String()
 	host, port, _ := net.SplitHostPort(address)
 	if name, err := os.Hostname(); err == nil && net.ParseIP(host).IsUnspecified() {
 		return net.JoinHostPort(name, port)

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
-	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 	"github.com/sfnode/sfnode/internal/credentials"
 )
 
@@ -53,33 +53,12 @@ func reloadUntil(ctx context.Context, hangups <-chan os.Signal, watcher *credent
 	}
 }
 
-// secretMetrics tells of the secrets in use, which may differ from those in the files.
-type secretMetrics struct {
-	watcher                 *credentials.Watcher
-	start, expiry, rejected *prometheus.Desc
-}
-
-func newSecretMetrics(watcher *credentials.Watcher) secretMetrics {
-	byFile := []string{"file"}
-	return secretMetrics{
-		watcher:  watcher,
-		start:    prometheus.NewDesc("sfnode_certificate_start_timestamp_seconds", "When a certificate in use became valid, in Unix time.", byFile, nil),
-		expiry:   prometheus.NewDesc("sfnode_certificate_expiry_timestamp_seconds", "When a certificate in use expires, in Unix time.", byFile, nil),
-		rejected: prometheus.NewDesc("sfnode_secret_files_rejected", "Token files and certificates that cannot be used, so that their earlier content still is.", nil, nil),
-	}
-}
-
-func (m secretMetrics) Describe(out chan<- *prometheus.Desc) {
-	out <- m.start
-	out <- m.expiry
-	out <- m.rejected
-}
-
-func (m secretMetrics) Collect(out chan<- prometheus.Metric) {
-	out <- prometheus.MustNewConstMetric(m.rejected, prometheus.GaugeValue, float64(m.watcher.Rejected()))
-	for path, certificate := range m.watcher.Certificates() {
+// collectSecrets tells of the secrets in use, which may differ from those in the files.
+func collectSecrets(out service.Scrape, watcher *credentials.Watcher) {
+	out.Set("secret_files_rejected", "Token files and certificates that cannot be used, so that their earlier content still is.", float64(watcher.Rejected()))
+	for path, certificate := range watcher.Certificates() {
 		file := strings.ToValidUTF8(path, "?")
-		out <- prometheus.MustNewConstMetric(m.start, prometheus.GaugeValue, float64(certificate.NotBefore.Unix()), file)
-		out <- prometheus.MustNewConstMetric(m.expiry, prometheus.GaugeValue, float64(certificate.NotAfter.Unix()), file)
+		out.Set("certificate_start_timestamp_seconds", "When a certificate in use became valid, in Unix time.", float64(certificate.NotBefore.Unix()), "file", file)
+		out.Set("certificate_expiry_timestamp_seconds", "When a certificate in use expires, in Unix time.", float64(certificate.NotAfter.Unix()), "file", file)
 	}
 }

@@ -6,9 +6,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
-	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
 )
 
@@ -27,22 +25,18 @@ func (s startChecks) endFor(err error) error {
 	return nil
 }
 
-// refusalOf finds a wrong password at the start, and not at the first request.
-func refusalOf(ctx context.Context, probe service.Probe) error {
-	if err := probe.Ask(ctx); errors.Is(err, failure.Refused) {
-		return err
+// run repeats check until its store answers.
+func (s startChecks) run(ctx context.Context, check func(context.Context) error) error {
+	if err := failure.Retry(ctx, failure.Unavailable, check); ctx.Err() == nil {
+		return s.endFor(err)
 	}
 	return nil
 }
 
-// absenceOf finds a mistyped address, where the daemon would be ready and have nothing to serve.
-func absenceOf(ctx context.Context, stores *backend.Backend) error {
-	err := failure.Retry(ctx, failure.Unavailable, func(ctx context.Context) error {
-		_, err := stores.Cluster(ctx, cluster.Expectation{NoCreate: true})
-		return err
-	})
-	if ctx.Err() != nil {
+// refusalOf finds a wrong password at the start, and not at the first request.
+func refusalOf(poll service.Poll) error {
+	if failure.IsAnswer(poll.Err) && !errors.Is(poll.Err, failure.Refused) {
 		return nil
 	}
-	return err
+	return poll.Err
 }

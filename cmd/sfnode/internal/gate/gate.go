@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
-	"github.com/prometheus/client_golang/prometheus"
 )
 
 const (
@@ -28,23 +27,10 @@ const (
 
 // Limit is a number of connections that several listeners share.
 type Limit struct {
-	most    int64
-	open    atomic.Int64
-	refused prometheus.Counter
-	log     hclog.Logger
-}
-
-// NewLimit allows most connections, and registers its metrics.
-func NewLimit(most int, metrics prometheus.Registerer, log hclog.Logger) *Limit {
-	l := &Limit{most: int64(most), log: log, refused: prometheus.NewCounter(prometheus.CounterOpts{
-		Name: "sfnode_connections_refused_total", Help: "Connections that came at the limit. Only a probe is answered on those.",
-	})}
-	metrics.MustRegister(l.refused,
-		prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "sfnode_connections", Help: "Open client connections."},
-			func() float64 { return float64(l.open.Load()) }),
-		prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "sfnode_connections_limit", Help: "The most client connections allowed."},
-			func() float64 { return float64(l.most) }))
-	return l
+	Most int64
+	Log  hclog.Logger
+	// Refused counts the connections that came at the limit.
+	Open, Refused atomic.Int64
 }
 
 // Guard returns a listener that fails only once it is closed. See [IsSpare] for what it does at the limit.
@@ -65,14 +51,14 @@ func (l *listener) Accept() (net.Conn, error) {
 		if errors.Is(err, net.ErrClosed) {
 			return nil, err
 		}
-		l.limit.log.Warn("cannot accept a connection", "error", err)
+		l.limit.Log.Warn("cannot accept a connection", "error", err)
 		time.Sleep(acceptPause)
 	}
 	_, _ = socket.SetWriteBuffer(socketBytes), socket.SetReadBuffer(socketBytes)
 	conn := &countedConn{TCPConn: socket, bytes: quick(socket), limit: l.limit}
-	if l.limit.open.Add(1) > l.limit.most {
-		l.limit.open.Add(-1)
-		l.limit.refused.Inc()
+	if l.limit.Open.Add(1) > l.limit.Most {
+		l.limit.Open.Add(-1)
+		l.limit.Refused.Add(1)
 		l.addSpare(conn)
 	}
 	return conn, nil
@@ -103,7 +89,7 @@ func (c *countedConn) Write(buffer []byte) (int, error) { return c.bytes.Write(b
 
 func (c *countedConn) Close() error {
 	if !c.closed.Swap(true) && c.spareSince.IsZero() {
-		c.limit.open.Add(-1)
+		c.limit.Open.Add(-1)
 	}
 	return c.TCPConn.Close()
 }

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"slices"
 	"sync/atomic"
 )
@@ -17,18 +16,6 @@ type digest [sha256.Size]byte
 type digests []digest
 
 func digestOf(secret string) digest { return sha256.Sum256([]byte(secret)) }
-
-// hold compares by words, so that several tokens cost what one does byte by byte. It never stops early.
-func (d digests) hold(shown digest) (found bool) {
-	for i := range d {
-		var difference uint64
-		for at := 0; at < len(shown); at += 8 {
-			difference |= binary.NativeEndian.Uint64(d[i][at:]) ^ binary.NativeEndian.Uint64(shown[at:])
-		}
-		found = found || difference == 0
-	}
-	return found
-}
 
 // NewToken returns the zero Token for an empty secret.
 func NewToken(secret string) Token {
@@ -58,7 +45,7 @@ func (t Token) Required() bool { return t.accepted != nil }
 
 // Admits reports whether shown is one of the secrets now.
 func (t Token) Admits(shown string) bool {
-	return !t.Required() || t.accepted.Load().hold(digestOf(shown))
+	return !t.Required() || slices.Contains(*t.accepted.Load(), digestOf(shown))
 }
 
 // Pass remembers the secret with which a connection was admitted. The zero Pass is never withdrawn.
@@ -80,7 +67,7 @@ func (p *Pass) Withdrawn() bool {
 		return false
 	}
 	accepted := p.token.accepted.Load()
-	if accepted != p.checkedIn && accepted.hold(p.shown) {
+	if accepted != p.checkedIn && slices.Contains(*accepted, p.shown) {
 		p.checkedIn = accepted
 	}
 	return accepted != p.checkedIn

@@ -97,17 +97,3 @@ func TestAPassLastsAsLongAsItsToken(t *testing.T) {
 		require.Equal(t, step.withdrawn, pass.Withdrawn())
 	}
 }
-
-func BenchmarkAdmits(b *testing.B) {
-	token := NewToken("the-token-of-a-benchmark")
-	for b.Loop() {
-		token.Admits("the-token-of-a-benchmark")
-	}
-}
-
-func BenchmarkWithdrawn(b *testing.B) {
-	pass, _ := NewToken("a").Admit("a")
-	for b.Loop() {
-		pass.Withdrawn()
-	}
-}

@@ -59,9 +59,8 @@ func askForToken(c *call) {
 	c.http.Response.Header.Add("Www-Authenticate", `Bearer realm="sfnode"`)
 	c.http.Response.Header.Add("Www-Authenticate", `Basic realm="sfnode", charset="UTF-8"`)
 	if header := &c.http.Request.Header; isBrowser(header) && bytes.HasPrefix(header.Peek("Accept"), []byte("text/html")) {
-		c.begin(plainText)
 		c.http.SetStatusCode(http.StatusUnauthorized)
-		c.http.SetBodyString("This sfnode daemon needs its token.\n\nReload this page. When the browser asks, type any user name, and the token as the password.\n" +
+		c.sendText("This sfnode daemon needs its token.\n\nReload this page. When the browser asks, type any user name, and the token as the password.\n" +
 			"Whoever runs the daemon has set the token with --token or --token-file.\n")
 		return
 	}

@@ -11,42 +11,38 @@ import (
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 )
 
-func (s *Server) oneSnowflake(c *call) {
-	count, err := c.count()
-	if err == nil && count != 0 {
-		err = fmt.Errorf("%w: /v1/id takes no count; use /v1/ids?count=N", service.ErrBadRequest)
-	}
-	s.answer(c, s.request(c, service.ModeSnowflake), 0, err)
-}
-
-func (s *Server) manySnowflakes(c *call) {
-	count, err := c.count()
-	if err == nil && count == 0 {
-		err = fmt.Errorf("%w: count is missing; want ?count=N, with N from 1 to %d", service.ErrBadRequest, service.MaxCount)
-	}
-	s.answer(c, s.request(c, service.ModeSnowflake), count, err)
-}
-
-func (s *Server) dense(mode service.Mode) func(*call) {
+// issuing returns the handler of a route for IDs. Its send gets a count of 0 if the request has none.
+func (s *Server) issuing(mode service.Mode, send func(c *call, request service.Request, count int) error) func(*call) {
 	return func(c *call) {
 		request := s.request(c, mode)
-		request.Name = c.value
 		count, err := c.count()
-		s.answer(c, request, count, err)
+		if err != nil {
+			err = s.Service.Failed(mode, err)
+		} else {
+			err = send(c, request, count)
+		}
+		if err != nil {
+			c.fail(err)
+		}
 	}
 }
 
-// answer sends the IDs, unless the query was at fault.
-func (s *Server) answer(c *call, request service.Request, count int, queryErr error) {
-	if queryErr != nil {
-		c.fail(s.Service.Failed(request.Mode, queryErr))
-	} else if err := s.send(c, request, count); err != nil {
-		c.fail(err)
+func (s *Server) oneSnowflake(c *call, request service.Request, count int) error {
+	if count != 0 {
+		return s.Service.Failed(request.Mode, fmt.Errorf("%w: /v1/id takes no count; use /v1/ids?count=N", service.ErrBadRequest))
 	}
+	return s.ids(c, request, count)
 }
 
-// send answers a count of 0 with one ID as plain text, and any other with a list.
-func (s *Server) send(c *call, request service.Request, count int) error {
+func (s *Server) manySnowflakes(c *call, request service.Request, count int) error {
+	if count == 0 {
+		return s.Service.Failed(request.Mode, fmt.Errorf("%w: count is missing; want ?count=N, with N from 1 to %d", service.ErrBadRequest, service.MaxCount))
+	}
+	return s.ids(c, request, count)
+}
+
+// ids answers a count of 0 with one ID as plain text, and any other with a list.
+func (s *Server) ids(c *call, request service.Request, count int) error {
 	if count == 0 {
 		id, err := s.Service.One(c, request)
 		if err == nil {
@@ -55,20 +51,10 @@ func (s *Server) send(c *call, request service.Request, count int) error {
 		return err
 	}
 	batch, err := s.Service.Many(c, request, count)
-	if err != nil {
-		return err
+	if err == nil {
+		sendList(c, count, digitsIn(batch), batch.All(), func(text []byte, id int64) []byte { return strconv.AppendInt(text, id, 10) })
 	}
-	c.sendList(count, digitsIn(batch), func(list *idList) error {
-		for id := range batch.All() {
-			if !list.begin() {
-				break
-			}
-			list.text = strconv.AppendInt(list.text, id, 10)
-			list.end()
-		}
-		return nil
-	})
-	return nil
+	return err
 }
 
 func digitsIn(batch service.Batch) (total int) {
@@ -86,35 +72,42 @@ func digitsIn(batch service.Batch) (total int) {
 	return total
 }
 
-func (s *Server) uuids(c *call) {
-	count, err := c.count()
-	var generate func() (uuid.UUID, error)
-	if err == nil {
-		generate, err = c.uuidVersion()
+func (s *Server) numbers(c *call, request service.Request, count int) (err error) {
+	if request.Key, _, err = c.parameter("key"); err != nil {
+		return s.Service.Failed(request.Mode, err)
 	}
-	request := s.request(c, service.ModeUUID)
-	switch {
+	switch numbers, err := s.Service.Numbers(c, request, max(count, 1)); {
 	case err != nil:
-		err = s.Service.Failed(service.ModeUUID, err)
-	case count == 0:
-		err = s.Service.UUIDs(request, 1, generate, func(id uuid.UUID) bool {
-			c.begin(plainText)
-			c.http.SetBodyString(id.String())
-			return true
-		})
+		return err
+	case count > 0:
+		sendJSON(c, map[string][]string{"ids": numbers})
+	case c.isAxios(): // it would round a number that is all digits
+		sendJSON(c, numbers[0])
 	default:
-		c.sendList(count, count*len(uuid.Nil.String()), func(list *idList) error {
-			return s.Service.UUIDs(request, count, generate, func(id uuid.UUID) bool {
-				wanted := list.begin()
-				list.text = append(list.text, id.String()...)
-				list.end()
-				return wanted
-			})
-		})
+		c.sendText(numbers[0])
 	}
+	return nil
+}
+
+func (s *Server) uuids(c *call, request service.Request, count int) error {
+	generate, err := c.uuidVersion()
 	if err != nil {
-		c.fail(err)
+		return s.Service.Failed(request.Mode, err)
 	}
+	next := func() string { return uuid.Must(generate()).String() } // crypto/rand returns no error
+	switch err := s.Service.CountUUIDs(c, request, max(count, 1)); {
+	case err != nil:
+		return err
+	case count == 0:
+		c.sendText(next())
+	default:
+		all := func(yield func(string) bool) {
+			for left := count; left > 0 && yield(next()); left-- {
+			}
+		}
+		sendList(c, count, count*len(uuid.Nil.String()), all, func(text []byte, id string) []byte { return append(text, id...) })
+	}
+	return nil
 }
 
 // request names the caller by X-Sfnode-Client, or else by the product in its User-Agent.
@@ -127,7 +120,11 @@ func (s *Server) request(c *call, mode service.Mode) service.Request {
 		from.clientName = string(name[:min(len(name), usualRequestBytes)])
 		from.client = s.Service.Client(from.clientName)
 	}
-	return service.Request{Mode: mode, Client: from.client, Remote: from.remote}
+	request := service.Request{Mode: mode, Client: from.client, Remote: from.remote}
+	if mode != service.ModeSnowflake && mode != service.ModeUUID {
+		request.Name = c.value
+	}
+	return request
 }
 
 // count returns 0 for a request with no count.

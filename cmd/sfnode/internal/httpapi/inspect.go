@@ -6,13 +6,11 @@ import (
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/pasted"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/internal/cause"
 	"github.com/sfnode/sfnode/snowflake"
 )
 
-func live(c *call) {
-	c.begin(plainText)
-	c.http.SetBodyString("ok\n")
-}
+func live(c *call) { c.sendText("ok\n") }
 
 func (s *Server) ready(c *call) {
 	wanted, given, err := c.parameter("for")
@@ -34,9 +32,9 @@ func (s *Server) ready(c *call) {
 }
 
 // withheld keeps an error's code, and hides its text, which may name a store.
-type withheld struct{ cause error }
+type withheld struct{ err error }
 
-func (w withheld) Unwrap() error { return w.cause }
+func (w withheld) Unwrap() error { return w.err }
 func (withheld) Error() string   { return "not ready; send the token, or read the log, to see why" }
 
 func (s *Server) status(c *call) {
@@ -63,7 +61,7 @@ func (s *Server) decode(c *call) {
 	all, warnings, err := pasted.DecodeText(layout, layoutText, c.value)
 	if err != nil { // a rounded ID hides no other
 		c.http.SetStatusCode(http.StatusBadRequest)
-		sendJSON(c, problem{Code: service.CauseBadRequest, Error: service.BadRequest(err).Error(), Others: all})
+		sendJSON(c, problem{Code: cause.BadRequest, Error: service.BadRequest(err).Error(), Others: all})
 		return
 	}
 	sendJSON(c, decodedText{Decoded: all[0], Others: all[1:], Warnings: warnings})

@@ -36,9 +36,9 @@ func (s *Server) leafID(mode service.Mode) func(*call) {
 // leafKey reads the key in a path. Leaf's Spring MVC drops the parameters
 // after a semicolon, and then either a trailing slash or the last dotted suffix.
 func (c *call) leafKey() service.LeafKey {
-	path, slashed := strings.CutSuffix(string(c.path), "/")
-	escaped, _, _ := strings.Cut(path[strings.LastIndex(path, "/")+1:], ";")
-	bare, _ := url.PathUnescape(escaped) // the router has checked it
+	path, slashed := bytes.CutSuffix(c.path, []byte("/"))
+	escaped, _, _ := bytes.Cut(path[bytes.LastIndexByte(path, '/')+1:], []byte(";"))
+	bare, _ := url.PathUnescape(string(escaped)) // the router has checked it
 	key := service.LeafKey{Sent: c.value, Bare: bare, Tag: bare}
 	if dot := strings.LastIndex(bare, "."); dot > 0 && !slashed {
 		key.Tag = bare[:dot]

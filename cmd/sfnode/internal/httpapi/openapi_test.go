@@ -48,7 +48,7 @@ func TestRepliesAndDescriptionAgree(t *testing.T) {
 	}
 	states := []http.Handler{
 		from(rig.Snowflake, rig),
-		from(servicetest.Unjoined(t, t.TempDir(), "late"), closed),
+		from(servicetest.Unjoined(t, t.TempDir()), closed),
 		from(nil, servicetest.Rig{}),
 		served(t, rig.Service, gate.NewToken("secret")),
 	}

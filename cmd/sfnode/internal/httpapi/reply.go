@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"iter"
 	"net/http"
 	"strconv"
 	"sync"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/pasted"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/internal/cause"
 )
 
 const (
@@ -36,10 +38,10 @@ func (c *call) begin(contentType string) {
 
 func (c *call) fail(err error) {
 	status := http.StatusServiceUnavailable
-	switch service.Cause(err) {
-	case service.CauseBadRequest:
+	switch cause.Of(err) {
+	case cause.BadRequest:
 		status = http.StatusBadRequest
-	case service.CauseNotFound:
+	case cause.NotFound:
 		status = http.StatusNotFound
 	}
 	c.failAs(status, err)
@@ -49,12 +51,17 @@ func (c *call) failAs(status int, err error) {
 	if service.Retryable(err) {
 		c.http.Response.Header.Set("Retry-After", "1")
 	}
-	c.problem(status, service.Cause(err), err.Error())
+	c.problem(status, cause.Of(err), err.Error())
 }
 
 func (c *call) problem(status int, code, text string) {
 	c.http.SetStatusCode(status)
 	sendJSON(c, problem{Code: code, Error: text})
+}
+
+func (c *call) sendText(text string) {
+	c.begin(plainText)
+	c.http.SetBodyString(text)
 }
 
 func sendJSON[Reply any](c *call, reply Reply) {
@@ -85,58 +92,35 @@ const listChunk = 24 << 10
 
 var listBuffers = sync.Pool{New: func() any { return new([listChunk + 64]byte) }}
 
-// sendList sends {"ids":["…"]}, with count IDs of idBytes in all. A long list is filled
-// while it is sent, after the handler has returned, and an error then cuts it short.
-func (c *call) sendList(count, idBytes int, fill listBody) {
-	size := len("{\"ids\":[]}\n") + idBytes + count*len(`"",`) - len(",")
-	if size > listChunk {
-		c.http.SetBodyStream(fill, size)
-	} else if _, err := fill.WriteTo(c.http); err != nil {
-		c.fail(err)
-		return
-	}
+// sendList sends {"ids":["…"]}, with count IDs of idBytes in all. A long list is written while it is sent, after the handler has returned.
+func sendList[ID any](c *call, count, idBytes int, ids iter.Seq[ID], appendID func([]byte, ID) []byte) {
+	body := listBody(func(w io.Writer) (sent int64, _ error) {
+		buffer := listBuffers.Get().(*[listChunk + 64]byte)
+		defer listBuffers.Put(buffer)
+		text := append(buffer[:0], `{"ids":[`...)
+		for id := range ids {
+			if len(text) >= listChunk {
+				n, err := w.Write(text)
+				if text, sent = text[:0], sent+int64(n); err != nil {
+					return sent, err
+				}
+			}
+			text = append(appendID(append(text, '"'), id), '"', ',')
+		}
+		n, err := w.Write(append(text[:len(text)-len(",")], "]}\n"...))
+		return sent + int64(n), err
+	})
 	c.begin(jsonText)
+	if size := len("{\"ids\":[]}\n") + idBytes + count*len(`"",`) - len(","); size > listChunk {
+		c.http.SetBodyStream(body, size)
+	} else {
+		_, _ = body(c.http) // into memory
+	}
 }
 
 // listBody is a fasthttp.BodyWriterTo, which needs neither a pipe nor a goroutine.
-type listBody func(*idList) error
+type listBody func(io.Writer) (int64, error)
 
-func (listBody) SupportsBodyWriteTo() bool { return true }
-func (listBody) Read([]byte) (int, error)  { return 0, errors.ErrUnsupported }
-
-func (fill listBody) WriteTo(w io.Writer) (int64, error) {
-	buffer := listBuffers.Get().(*[listChunk + 64]byte)
-	defer listBuffers.Put(buffer)
-	list := idList{w: w, text: append(buffer[:0], `{"ids":[`...)}
-	if err := errors.Join(fill(&list), list.err); err != nil {
-		return list.sent, err
-	}
-	list.text = append(list.text[:len(list.text)-1], "]}\n"...)
-	list.flush()
-	return list.sent, list.err
-}
-
-// idList writes a list a chunk at a time.
-type idList struct {
-	w io.Writer
-	// text is the unsent part. Callers append an ID to it between begin and end.
-	text []byte
-	sent int64
-	err  error
-}
-
-// begin reports false once the client has gone.
-func (l *idList) begin() bool {
-	if len(l.text) >= listChunk {
-		l.flush()
-	}
-	l.text = append(l.text, '"')
-	return l.err == nil
-}
-
-func (l *idList) end() { l.text = append(l.text, '"', ',') }
-
-func (l *idList) flush() {
-	n, err := l.w.Write(l.text)
-	l.text, l.sent, l.err = l.text[:0], l.sent+int64(n), err
-}
+func (listBody) SupportsBodyWriteTo() bool               { return true }
+func (listBody) Read([]byte) (int, error)                { return 0, errors.ErrUnsupported }
+func (body listBody) WriteTo(w io.Writer) (int64, error) { return body(w) }

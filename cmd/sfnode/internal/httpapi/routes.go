@@ -15,6 +15,7 @@ import (
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/statuspage"
+	"github.com/sfnode/sfnode/internal/cause"
 )
 
 //go:embed openapi.yaml
@@ -39,12 +40,12 @@ func (s *Server) routes() []route {
 	// A compressor would tie up most of a megabyte for each client that stalls.
 	metrics := promhttp.HandlerFor(s.Service.Metrics(), promhttp.HandlerOpts{DisableCompression: true})
 	return []route{
-		{pattern: "/v1/id", handler: s.oneSnowflake, methods: read, issues: true},
-		{pattern: "/v1/ids", handler: s.manySnowflakes, methods: read, issues: true},
-		{pattern: "/v1/segment/{name}", handler: s.dense(service.ModeSegment), methods: getOnly, issues: true},
-		{pattern: "/v1/sequence/{name}", handler: s.dense(service.ModeSequence), methods: getOnly, issues: true},
-		{pattern: "/v1/number/{name}", handler: s.numbers, methods: getOnly, issues: true},
-		{pattern: "/v1/uuid", handler: s.uuids, methods: read, issues: true},
+		{pattern: "/v1/id", handler: s.issuing(service.ModeSnowflake, s.oneSnowflake), methods: read, issues: true},
+		{pattern: "/v1/ids", handler: s.issuing(service.ModeSnowflake, s.manySnowflakes), methods: read, issues: true},
+		{pattern: "/v1/segment/{name}", handler: s.issuing(service.ModeSegment, s.ids), methods: getOnly, issues: true},
+		{pattern: "/v1/sequence/{name}", handler: s.issuing(service.ModeSequence, s.ids), methods: getOnly, issues: true},
+		{pattern: "/v1/number/{name}", handler: s.issuing(service.ModeNumber, s.numbers), methods: getOnly, issues: true},
+		{pattern: "/v1/uuid", handler: s.issuing(service.ModeUUID, s.uuids), methods: read, issues: true},
 		{pattern: "/v1/decode/{id}", handler: s.decode, methods: read},
 		{pattern: "/v1/status", handler: s.status, methods: read},
 		{pattern: "/healthz", handler: live, methods: read, probe: true},
@@ -84,7 +85,7 @@ func newRouter(routes []route) router {
 }
 
 var noSuchRoute = &route{handler: func(c *call) {
-	c.problem(http.StatusNotFound, service.CauseNotFound, "no such route; try /v1/id, or see /openapi.yaml")
+	c.problem(http.StatusNotFound, cause.NotFound, "no such route; try /v1/id, or see /openapi.yaml")
 }}
 
 // find sets the call's path and value. It splits before it unescapes, since a name may hold a slash.

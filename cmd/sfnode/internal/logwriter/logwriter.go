@@ -61,8 +61,13 @@ func (w *Writer) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// Dropped counts the lines that were lost, or written only in part.
-func (w *Writer) Dropped() int64 { return w.dropped.Load() }
+// Dropped counts the lines that were lost, or written only in part. A nil Writer has lost none.
+func (w *Writer) Dropped() int64 {
+	if w == nil {
+		return 0
+	}
+	return w.dropped.Load()
+}
 
 // Close gives the waiting lines up to a second.
 func (w *Writer) Close() { w.queue.Flush(closeWait) }

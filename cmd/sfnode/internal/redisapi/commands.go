@@ -1,7 +1,6 @@
 package redisapi
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"github.com/tidwall/redcon"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/internal/cause"
 )
 
 const usage = "INCR KEY gives one ID and LPOP KEY COUNT many; KEY is snowflake, segment:NAME or sequence:NAME, and for LPOP also number:NAME[:KEY]"
@@ -28,17 +28,9 @@ func (s *session) answer(ctx context.Context, words [][]byte) {
 		s.abortTransaction(string(command))
 	case s.admitted && string(command) == "INCR" && len(args) == 1,
 		s.admitted && string(command) == "INCRBY" && len(args) == 2 && string(args[1]) == "1": // how redis-py sends incr
-		if id, ok := s.one(ctx, args[0]); ok {
-			s.counted(id)
-		}
-	case s.admitted && string(command) == "LPOP" && (len(args) == 1 || len(args) == 2) && bytes.HasPrefix(args[0], []byte("number:")):
-		s.numbers(ctx, string(args[0][len("number:"):]), args[1:])
-	case s.admitted && string(command) == "LPOP" && len(args) == 1:
-		if id, ok := s.one(ctx, args[0]); ok {
-			s.replies = redcon.AppendBulkInt(s.replies, id)
-		}
-	case s.admitted && string(command) == "LPOP" && len(args) == 2:
-		s.many(ctx, args[0], args[1])
+		s.refuse(s.increment(ctx, args[0]))
+	case s.admitted && string(command) == "LPOP" && (len(args) == 1 || len(args) == 2):
+		s.refuse(s.pop(ctx, args[0], args[1:]))
 	default:
 		texts := make([]string, len(args))
 		for i, arg := range args {
@@ -48,73 +40,65 @@ func (s *session) answer(ctx context.Context, words [][]byte) {
 	}
 }
 
-func (s *session) one(ctx context.Context, key []byte) (id int64, ok bool) {
-	err := s.choose(key)
-	if err == nil {
-		id, err = s.server.Service.One(ctx, s.request)
-	}
-	if err != nil {
-		s.refuse(err)
-	}
-	return id, err == nil
-}
-
-func (s *session) many(ctx context.Context, key, countText []byte) {
+func (s *session) increment(ctx context.Context, key []byte) error {
 	if err := s.choose(key); err != nil {
-		s.refuse(err)
-		return
+		return err
 	}
-	count, err := service.ParseCount(string(countText))
-	if err != nil {
-		s.refuse(s.server.Service.Failed(s.request.Mode, err))
-		return
+	if s.request.Mode == service.ModeNumber {
+		return fmt.Errorf("%w: a number is text, so take it with LPOP", service.ErrBadRequest)
 	}
-	batch, err := s.server.Service.Many(ctx, s.request, count)
-	if err != nil {
-		s.refuse(err)
-		return
+	id, err := s.server.Service.One(ctx, s.request)
+	if err == nil {
+		s.counted(id)
 	}
-	s.array(count)
-	for id := range batch.All() {
-		s.replies = redcon.AppendBulkInt(s.replies, id)
-		if s.flushIfFull(); s.closing {
-			return
-		}
-	}
+	return err
 }
 
-// numbers answers with a list if there is a count.
-func (s *session) numbers(ctx context.Context, key string, counts [][]byte) {
-	request, count := service.Request{Mode: service.ModeNumber, Client: s.caller(), Remote: s.remote}, 1
-	request.Name, request.Key, _ = strings.Cut(key, ":")
-	var err error
+// pop answers with a list if there is a count.
+func (s *session) pop(ctx context.Context, key []byte, counts [][]byte) error {
+	issuer, count, err := s.server.Service, 1, s.choose(key)
+	if err != nil {
+		return err
+	}
 	if len(counts) > 0 {
 		if count, err = service.ParseCount(string(counts[0])); err != nil {
-			s.refuse(s.server.Service.Failed(request.Mode, err))
-			return
+			return issuer.Failed(s.request.Mode, err)
 		}
 	}
-	numbers, err := s.server.Service.Numbers(ctx, request, count)
-	if err != nil {
-		s.refuse(err)
-	} else if len(counts) > 0 {
+	if len(counts) == 0 && s.request.Mode != service.ModeNumber { // a single ID never queues
+		id, err := issuer.One(ctx, s.request)
+		if err == nil {
+			s.replies = redcon.AppendBulkInt(s.replies, id)
+		}
+		return err
+	}
+	var numbers []string
+	var batch service.Batch
+	if s.request.Mode == service.ModeNumber {
+		numbers, err = issuer.Numbers(ctx, s.request, count)
+	} else {
+		batch, err = issuer.Many(ctx, s.request, count)
+	}
+	if err == nil && len(counts) > 0 {
 		s.array(count)
 	}
 	for _, number := range numbers {
-		s.replies = redcon.AppendBulkString(s.replies, number)
+		s.text(number)
 	}
-}
-
-func (s *session) caller() *service.Client {
-	if s.client == nil {
-		s.client = s.server.Service.Client(s.name)
+	for id := range batch.All() {
+		s.replies = redcon.AppendBulkInt(s.replies, id)
+		if s.flushIfFull(); s.closing {
+			break
+		}
 	}
-	return s.client
+	return err
 }
 
 // choose points s.request at key.
 func (s *session) choose(key []byte) error {
-	s.request.Client, s.request.Remote = s.caller(), s.remote
+	if s.request.Client == nil {
+		s.request.Client = s.server.Service.Client(s.name)
+	}
 	if s.key != "" && s.key == string(key) {
 		return nil
 	}
@@ -125,6 +109,9 @@ func (s *session) choose(key []byte) error {
 		s.request.Mode, s.request.Name = service.ModeSegment, name
 	case kind == "sequence" && named:
 		s.request.Mode, s.request.Name = service.ModeSequence, name
+	case kind == "number" && named:
+		s.request.Mode = service.ModeNumber
+		s.request.Name, s.request.Key, _ = strings.Cut(name, ":")
 	default:
 		return fmt.Errorf("%w: unknown key %.40q; %s", service.ErrBadRequest, key, usage)
 	}
@@ -132,11 +119,14 @@ func (s *session) choose(key []byte) error {
 	return nil
 }
 
-// refuse starts with TRYAGAIN where retrying can help, as Redis Cluster does.
+// refuse reports err, if there is one. It starts with TRYAGAIN where retrying can help, as Redis Cluster does.
 func (s *session) refuse(err error) {
+	if err == nil {
+		return
+	}
 	class := "ERR"
 	if service.Retryable(err) {
 		class = "TRYAGAIN"
 	}
-	s.fail(fmt.Sprintf("%s [%s] %v", class, service.Cause(err), err))
+	s.fail(fmt.Sprintf("%s [%s] %v", class, cause.Of(err), err))
 }

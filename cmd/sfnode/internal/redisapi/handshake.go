@@ -122,7 +122,7 @@ func (s *session) hello(args []string) {
 		s.fail("NOAUTH HELLO must be called with the client already authenticated, or with AUTH")
 		return
 	}
-	s.resp3, s.name, s.client = resp3, name, nil
+	s.resp3, s.name, s.request.Client = resp3, name, nil
 	s.describeServer()
 }
 
@@ -147,7 +147,7 @@ func (s *session) describeServer() {
 func (s *session) clientCommand(subcommand string, args []string) {
 	switch {
 	case subcommand == "SETNAME" && len(args) == 1:
-		s.name, s.client = args[0], nil
+		s.name, s.request.Client = args[0], nil
 		s.ok()
 	case subcommand == "GETNAME" && s.name == "":
 		s.null()

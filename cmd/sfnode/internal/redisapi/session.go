@@ -28,7 +28,6 @@ type session struct {
 	// admitBy ends the session unless the token has been shown.
 	admitBy time.Time
 	id      int64
-	remote  string
 
 	pass          gate.Pass
 	admitted      bool
@@ -38,7 +37,6 @@ type session struct {
 	// greeted is set by the first command that ioredis would not send before its INFO.
 	greeted bool
 	name    string
-	client  *service.Client
 	// key and request remember the last key asked for, which spares a busy client its parsing.
 	key     string
 	request service.Request
@@ -50,7 +48,7 @@ type session struct {
 
 func newSession(server *Server, conn net.Conn, id int64) *session {
 	return &session{
-		server: server, conn: newPipeline(conn, &server.pipelinedBytes), id: id, remote: conn.RemoteAddr().String(),
+		server: server, conn: newPipeline(conn, &server.pipelinedBytes), id: id, request: service.Request{Remote: conn.RemoteAddr().String()},
 		admitted: !server.Token.Required(), admitBy: time.Now().Add(gate.ReadTimeout),
 	}
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
+	"github.com/sfnode/sfnode/internal/cause"
 	"github.com/sfnode/sfnode/snowflake"
 )
 
@@ -28,48 +30,37 @@ type admission struct {
 
 type lane struct {
 	backlog time.Duration
-	owed    atomic.Int64
-	turns   chan struct{}
+	// owed counts up to most IDs.
+	owed, turns *semaphore.Weighted
+	most        int64
 }
 
 func newAdmission(layout snowflake.Layout) *admission {
-	return &admission{
-		idsPerSecond: math.Ldexp(1, layout.SequenceBits) / layout.Unit.Seconds(),
-		small:        lane{backlog: smallBacklog, turns: make(chan struct{}, fillersPerLane)},
-		large:        lane{backlog: largeBacklog, turns: make(chan struct{}, fillersPerLane)},
+	rate := math.Ldexp(1, layout.SequenceBits) / layout.Unit.Seconds()
+	newLane := func(backlog time.Duration) lane {
+		most := int64(min(math.Ceil(rate*backlog.Seconds()), 1<<62))
+		return lane{backlog: backlog, most: most, owed: semaphore.NewWeighted(most), turns: semaphore.NewWeighted(fillersPerLane)}
 	}
+	return &admission{idsPerSecond: rate, small: newLane(smallBacklog), large: newLane(largeBacklog)}
 }
 
 // run calls fill in its turn, or refuses at once.
 func (a *admission) run(ctx context.Context, count int, fill func() error) error {
 	if float64(count) > a.idsPerSecond*maxLargeFill.Seconds() {
-		return fmt.Errorf("%w: %d IDs would take more than %v in this layout; ask for fewer at a time", ErrOverloaded, count, maxLargeFill)
+		return fmt.Errorf("%w: %d IDs would take more than %v in this layout; ask for fewer at a time", cause.ErrOverloaded, count, maxLargeFill)
 	}
 	l := &a.small
 	if count > smallCount {
 		l = &a.large
 	}
-	if !l.admit(int64(count), a.idsPerSecond) {
-		return fmt.Errorf("%w: this node issues %.0f IDs a second, and this batch would wait behind others for over %v; add nodes", ErrOverloaded, a.idsPerSecond, l.backlog)
+	share := min(int64(count), l.most) // an empty lane takes a batch of any size
+	if !l.owed.TryAcquire(share) {
+		return fmt.Errorf("%w: this node issues %.0f IDs a second, and this batch would wait behind others for over %v; add nodes", cause.ErrOverloaded, a.idsPerSecond, l.backlog)
 	}
-	defer l.owed.Add(-int64(count))
-	select {
-	case l.turns <- struct{}{}:
-		defer func() { <-l.turns }()
-		return fill()
-	case <-ctx.Done():
-		return ctx.Err()
+	defer l.owed.Release(share)
+	if err := l.turns.Acquire(ctx, 1); err != nil {
+		return err
 	}
-}
-
-func (l *lane) admit(count int64, idsPerSecond float64) bool {
-	for {
-		owed := l.owed.Load()
-		if owed > 0 && float64(owed+count) > idsPerSecond*l.backlog.Seconds() {
-			return false
-		}
-		if l.owed.CompareAndSwap(owed, owed+count) {
-			return true
-		}
-	}
+	defer l.turns.Release(1)
+	return fill()
 }

@@ -35,7 +35,7 @@ func TestBatchesAreAdmittedWholeAgainstTheLayoutsRate(t *testing.T) {
 		close(release)
 		synctest.Wait()
 		require.EqualValues(t, 25+4, served.Load())
-		require.Zero(t, a.small.owed.Load()+a.large.owed.Load())
+		require.True(t, a.small.owed.TryAcquire(a.small.most) && a.large.owed.TryAcquire(a.large.most), "nothing is owed")
 
 		js53.SequenceBits = 4
 		require.ErrorContains(t, newAdmission(js53).run(t.Context(), MaxCount, nil), "ask for fewer")

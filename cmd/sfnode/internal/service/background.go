@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -15,8 +14,6 @@ const (
 	minRest, maxRest = 2 * time.Second, 5 * time.Minute
 	restFactor       = 10
 )
-
-var errNotReadYet = fmt.Errorf("%w: the store has not answered yet", failure.Unavailable)
 
 // Reading is what a store last said. After an error, Value is from the reading before.
 type Reading[T any] struct {
@@ -32,7 +29,7 @@ type Reading[T any] struct {
 // that nobody has to wait, and a daemon that nobody watches reads nothing.
 type background[T any] struct {
 	read func(context.Context) (T, error)
-	// rest may lengthen the pause after a reading.
+	// rest, if set, may lengthen the pause after a reading.
 	rest   func(T) time.Duration
 	wanted chan struct{}
 	last   atomic.Pointer[datedReading[T]]
@@ -46,7 +43,7 @@ type datedReading[T any] struct {
 
 func newBackground[T any](read func(context.Context) (T, error), rest func(T) time.Duration) *background[T] {
 	b := &background[T]{read: read, rest: rest, wanted: make(chan struct{}, 1)}
-	b.last.Store(&datedReading[T]{Reading: Reading[T]{Err: errNotReadYet}, replaced: make(chan struct{})})
+	b.last.Store(&datedReading[T]{Reading: Reading[T]{Err: failure.NoAnswerYet}, replaced: make(chan struct{})})
 	return b
 }
 
@@ -93,7 +90,9 @@ func (b *background[T]) refresh(ctx context.Context) (rest time.Duration) {
 	value, err := b.read(ctx)
 	at := began
 	if took := time.Since(began); err == nil {
-		rest = max(minRest, min(restFactor*took, maxRest), b.rest(value))
+		if rest = max(minRest, min(restFactor*took, maxRest)); b.rest != nil {
+			rest = max(rest, b.rest(value))
+		}
 	} else {
 		value, at, rest = last.Value, last.At, max(minRest, took)
 	}

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"sync"
 	"time"
+
+	"github.com/sfnode/sfnode/internal/cause"
 )
 
 const (
@@ -55,24 +57,16 @@ func compress(ids []int64) Batch {
 
 // largeBatches lets only a few large batches be filled at once, which bounds
 // their memory and keeps them from queueing seconds of IDs ahead of small ones.
-type largeBatches struct {
-	turns chan struct{}
-	small *sync.Pool
-}
+type largeBatches chan struct{}
 
-func newLargeBatches() largeBatches {
-	return largeBatches{
-		turns: make(chan struct{}, maxLargeBatches),
-		small: &sync.Pool{New: func() any { return new([smallCount]int64) }},
-	}
-}
+var smallBuffers = sync.Pool{New: func() any { return new([smallCount]int64) }}
 
 func (l largeBatches) gather(ctx context.Context, count int, fill func(context.Context, []int64) error) (Batch, error) {
 	if count > smallCount {
 		return l.gatherLarge(ctx, count, fill)
 	}
-	buffer := l.small.Get().(*[smallCount]int64)
-	defer l.small.Put(buffer)
+	buffer := smallBuffers.Get().(*[smallCount]int64)
+	defer smallBuffers.Put(buffer)
 	if err := fill(ctx, buffer[:count]); err != nil {
 		return nil, err
 	}
@@ -81,10 +75,10 @@ func (l largeBatches) gather(ctx context.Context, count int, fill func(context.C
 
 func (l largeBatches) gatherLarge(ctx context.Context, count int, fill func(context.Context, []int64) error) (Batch, error) {
 	select {
-	case l.turns <- struct{}{}:
-		defer func() { <-l.turns }()
+	case l <- struct{}{}:
+		defer func() { <-l }()
 	case <-time.After(maxLargeWait):
-		return nil, fmt.Errorf("%w: requests for more than %d IDs have queued for %v", ErrOverloaded, smallCount, maxLargeWait)
+		return nil, fmt.Errorf("%w: requests for more than %d IDs have queued for %v", cause.ErrOverloaded, smallCount, maxLargeWait)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -95,7 +89,7 @@ func (l largeBatches) gatherLarge(ctx context.Context, count int, fill func(cont
 	ids := make([]int64, count)
 	err := fill(ctx, ids)
 	if inTime := limit.Stop(); err != nil && !inTime {
-		err = fmt.Errorf("%w: %d IDs took more than %v; ask for fewer at a time", ErrOverloaded, count, maxLargeFill)
+		err = fmt.Errorf("%w: %d IDs took more than %v; ask for fewer at a time", cause.ErrOverloaded, count, maxLargeFill)
 	}
 	if err != nil {
 		return nil, err

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/sfnode/sfnode/internal/cause"
 )
 
 func TestABatchGivesBackTheIDsItWasMadeFrom(t *testing.T) {
@@ -36,7 +38,7 @@ func TestConsecutiveIDsTakeOneRun(t *testing.T) {
 
 func TestLargeBatchesQueueAndSmallOnesPass(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		large, release := newLargeBatches(), make(chan struct{})
+		large, release := make(largeBatches, maxLargeBatches), make(chan struct{})
 		quick := func(context.Context, []int64) error { return nil }
 		stuck := func(context.Context, []int64) error { <-release; return nil }
 		for range maxLargeBatches {
@@ -48,7 +50,7 @@ func TestLargeBatchesQueueAndSmallOnesPass(t *testing.T) {
 
 		began := time.Now()
 		_, err = large.gather(t.Context(), smallCount+1, quick)
-		require.ErrorIs(t, err, ErrOverloaded)
+		require.ErrorIs(t, err, cause.ErrOverloaded)
 		require.Equal(t, maxLargeWait, time.Since(began))
 
 		close(release)
@@ -71,7 +73,7 @@ func TestASilentStoreHoldsUpOnlyItsOwnModeAndNotForEver(t *testing.T) {
 		_, err := issuer.Many(t.Context(), Request{Mode: ModeSnowflake}, MaxCount)
 		require.ErrorIs(t, err, errDisabled, "it should have had its turn")
 		for range maxLargeBatches {
-			require.ErrorIs(t, <-failures, ErrOverloaded)
+			require.ErrorIs(t, <-failures, cause.ErrOverloaded)
 		}
 		require.Equal(t, maxLargeFill, time.Since(began))
 	})

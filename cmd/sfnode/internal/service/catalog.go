@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/sfnode/sfnode/internal/cause"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/segment"
 )
@@ -22,7 +22,6 @@ const missesPerSecond = 100
 type catalog struct {
 	Counters
 	mode   Mode
-	stores []*watchedStore
 	listed *background[listing]
 	// urgent stands in for InUse while more than maxSeries counters are in use.
 	urgent atomic.Pointer[[]Counter]
@@ -42,28 +41,8 @@ func newCatalog(mode Mode, counters Counters) *catalog {
 		return nil
 	}
 	c := &catalog{Counters: counters, mode: mode}
-	c.listed = newBackground(c.list, func(listing) time.Duration { return 0 })
-	for _, probe := range counters.Probes() {
-		c.stores = append(c.stores, &watchedStore{Probe: probe})
-	}
+	c.listed = newBackground(c.list, nil)
 	return c
-}
-
-func (c *catalog) next(ctx context.Context, name string) (int64, error) {
-	issuer, err := c.issuer(ctx, name)
-	if err != nil {
-		return 0, err
-	}
-	id, err := issuer.Next(ctx)
-	return id, c.noteMiss(name, err)
-}
-
-func (c *catalog) fill(ctx context.Context, name string, ids []int64) error {
-	issuer, err := c.issuer(ctx, name)
-	if err != nil {
-		return err
-	}
-	return c.noteMiss(name, issuer.Fill(ctx, ids))
 }
 
 func (c *catalog) issuer(ctx context.Context, name string) (Issuer, error) {
@@ -77,17 +56,8 @@ func (c *catalog) issuer(ctx context.Context, name string) (Issuer, error) {
 	if err != nil {
 		return nil, c.noteMiss(name, err)
 	}
-	first, raced := c.open.LoadOrStore(strings.Clone(name), opened)
-	if raced {
-		closeIssuer(opened)
-	}
-	return first.(Issuer), nil
-}
-
-func closeIssuer(issuer Issuer) {
-	if closer, closes := issuer.(io.Closer); closes {
-		_ = closer.Close()
-	}
+	c.open.Store(strings.Clone(name), opened)
+	return opened, nil
 }
 
 // mayLookUp answers from the last listing during a flood of unknown names.
@@ -100,7 +70,7 @@ func (c *catalog) mayLookUp(name string) error {
 	}
 	switch listed := c.listed.latest().Value; {
 	case listed.folded == nil:
-		return fmt.Errorf("%w: too many requests name a counter that does not exist", ErrOverloaded)
+		return fmt.Errorf("%w: too many requests name a counter that does not exist", cause.ErrOverloaded)
 	case !listed.has(name) && (caseMatters || !listed.hasOtherSpelling(name)):
 		return fmt.Errorf("%v %q: %w in the last listing of the store; if it was just created, try again soon", c.mode, name, failure.NotFound)
 	}
@@ -109,10 +79,8 @@ func (c *catalog) mayLookUp(name string) error {
 
 // noteMiss charges for a lookup only once it has failed, so that counters that exist are never rationed.
 func (c *catalog) noteMiss(name string, err error) error {
-	if err != nil && errors.Is(err, failure.NotFound) && !errors.Is(err, failure.Rewound) {
-		if gone, wasOpen := c.open.LoadAndDelete(name); wasOpen {
-			closeIssuer(gone.(Issuer))
-		}
+	if err != nil && c != nil && errors.Is(err, failure.NotFound) && !errors.Is(err, failure.Rewound) {
+		c.open.Delete(name)
 		misspelt := c.listed.current().Value.hasOtherSpelling(name)
 		c.mu.Lock()
 		defer c.mu.Unlock()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/sfnode/sfnode/internal/cause"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/segment"
 )
@@ -52,8 +53,11 @@ func (f *fakeCounters) InUse() []Counter {
 	return slices.Clone(f.inUse)
 }
 
-func (f *fakeCounters) Probes() []Probe {
-	return []Probe{{Address: "fake", read: func(ctx context.Context) error { return f.wait(ctx, 1) }}}
+func (f *fakeCounters) Polls() []Poll {
+	if f.silent {
+		return []Poll{pollOf("fake", failure.NoAnswerYet)}
+	}
+	return []Poll{pollOf("fake", nil)}
 }
 
 func (*fakeCounters) Next(context.Context) (int64, error) { return 1, nil }
@@ -132,7 +136,7 @@ func TestUnknownNamesAreRationedAndHurtNoOtherName(t *testing.T) {
 		require.NoError(t, ask("in use, and not listed yet"))
 		began := time.Now()
 		for i := 0; time.Since(began) < 5*time.Second; i++ {
-			require.Equal(t, CauseNotFound, Cause(ask(fmt.Sprint("typo", i))))
+			require.Equal(t, cause.NotFound, cause.Of(ask(fmt.Sprint("typo", i))))
 			require.NoError(t, ask("in use, and not listed yet"))
 			time.Sleep(100 * time.Microsecond)
 		}
@@ -155,9 +159,13 @@ func TestAReadingOutlivesAFailureAndIsMadeOnlyOnDemand(t *testing.T) {
 				return 0, io.EOF
 			}
 			return reads, nil
-		}, func(int) time.Duration { return 0 })
+		}, nil)
 		go b.run(t.Context())
+		var readAt time.Time
 		for _, want := range []Reading[int]{{Value: 1}, {Value: 1, Err: io.EOF}, {Value: 3}} {
+			if want.At = readAt; want.Err == nil {
+				want.At, readAt = time.Now(), time.Now()
+			}
 			require.Equal(t, want, b.await(t.Context()))
 			require.Equal(t, want, b.await(t.Context()))
 			time.Sleep(time.Hour)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/sfnode/sfnode/internal/cause"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/node"
 	"github.com/sfnode/sfnode/snowflake"
@@ -13,22 +12,8 @@ import (
 var (
 	// ErrBadRequest marks a request that the caller must change.
 	ErrBadRequest = failure.Invalid.Worded("bad request")
-	// ErrOverloaded reports that the daemon has more to do than it can.
-	ErrOverloaded = cause.ErrOverloaded
-
-	errDisabled = failure.NotFound.Worded("turned off")
+	errDisabled   = failure.NotFound.Worded("turned off")
 )
-
-// The causes that protocols tell apart from a failure to issue.
-const (
-	CauseBadRequest = cause.BadRequest
-	CauseNotFound   = cause.NotFound
-
-	causeUnavailable = cause.Unavailable
-)
-
-// Cause returns a short fixed code for err, for replies and metric labels.
-func Cause(err error) string { return cause.Of(err) }
 
 // Retryable reports whether trying again later may help. Package snowflake
 // imports nothing of ours, so its errors are not in the common list.

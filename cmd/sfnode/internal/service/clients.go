@@ -1,9 +1,9 @@
 package service
 
 import (
+	"cmp"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"unicode"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -17,53 +17,32 @@ const (
 
 // Client is a calling program, by the name that it gave.
 type Client struct {
-	name, label string
-	vector      *prometheus.CounterVec
-	// counters are made on first use, so that a client has no series for modes that it never calls.
-	counters [modeCount]atomic.Pointer[prometheus.Counter]
-}
-
-func (c *Client) issued(mode Mode) prometheus.Counter {
-	if counter := c.counters[mode].Load(); counter != nil {
-		return *counter
-	}
-	counter := c.vector.WithLabelValues(mode.String(), c.label)
-	c.counters[mode].Store(&counter)
-	return counter
+	name string
+	// issued makes a counter on first use, so that a client has no series for modes that it never calls.
+	issued [modeCount]func() prometheus.Counter
 }
 
 type clients struct {
-	issued *prometheus.CounterVec
-	mu     sync.RWMutex
+	mu     sync.Mutex
 	byName map[string]*Client
 }
 
-// Client returns the account of the program that calls itself name.
+// Client returns the account of the program that calls itself name. Protocols keep it for their connection.
 func (s *Service) Client(name string) *Client {
-	name = strings.ToValidUTF8(name[:min(len(name), maxClientNameBytes)], "?")
-	if name == "" {
-		name = "unknown"
-	}
-	c := &s.clients
-	c.mu.RLock()
-	known := c.byName[name]
-	c.mu.RUnlock()
-	if known != nil {
+	name = cmp.Or(strings.ToValidUTF8(name[:min(len(name), maxClientNameBytes)], "?"), "unknown")
+	s.clients.mu.Lock()
+	defer s.clients.mu.Unlock()
+	if known := s.clients.byName[name]; known != nil {
 		return known
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.byName[name] == nil {
-		name = strings.Clone(name)
-		if len(c.byName) == maxClients {
-			return &Client{name: name, label: "other", vector: c.issued}
-		}
-		if c.byName == nil {
-			c.byName = map[string]*Client{}
-		}
-		c.byName[name] = &Client{name: name, label: printable(name), vector: c.issued}
+	client, label := &Client{name: strings.Clone(name)}, "other"
+	if len(s.clients.byName) < maxClients {
+		s.clients.byName[client.name], label = client, printable(client.name)
 	}
-	return c.byName[name]
+	for mode := range modeCount {
+		client.issued[mode] = sync.OnceValue(func() prometheus.Counter { return s.metrics.issued.WithLabelValues(mode.String(), label) })
+	}
+	return client
 }
 
 // printable keeps a name from driving the terminal of whoever reads /metrics.

@@ -1,7 +1,10 @@
 package service
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/sfnode/sfnode/internal/counterstore"
 )
@@ -14,8 +17,30 @@ type Counters interface {
 	List(ctx context.Context) ([]Counter, error)
 	// InUse returns the counters that have state in this daemon, with no I/O.
 	InUse() []Counter
-	// Probes has one element for each store.
-	Probes() []Probe
+	// Polls has the last poll of each store, which the counters make by themselves.
+	Polls() []Poll
+}
+
+// Poll is how a store last answered.
+type Poll struct {
+	Address string
+	// Err names the store, once.
+	Err error
+}
+
+func pollOf(address string, err error) Poll {
+	if err != nil && !strings.Contains(err.Error(), address) {
+		err = fmt.Errorf("%s: %w", address, err)
+	}
+	return Poll{Address: address, Err: err}
+}
+
+// firstFailure returns nil if every store answers.
+func firstFailure(polls []Poll) (err error) {
+	for _, poll := range polls {
+		err = cmp.Or(err, poll.Err)
+	}
+	return err
 }
 
 // Issuer gives the IDs of one counter.

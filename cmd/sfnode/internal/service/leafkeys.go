@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/sfnode/sfnode/internal/cause"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/segment"
 )
@@ -139,7 +139,9 @@ func (s Segments) checkNeverUsed(ctx context.Context, name string) error {
 }
 
 // isNoCounter is false for a counter that vanished, whose callers must not be led to another.
-func isNoCounter(err error) bool { return Cause(err) == CauseNotFound || Cause(err) == CauseBadRequest }
+func isNoCounter(err error) bool {
+	return cause.Of(err) == cause.NotFound || cause.Of(err) == cause.BadRequest
+}
 
 // recall leaves a stale key to one caller, and the others go on with what is known.
 func (k *leafKeys) recall(key LeafKey) (counter string, fresh bool) {
@@ -147,7 +149,7 @@ func (k *leafKeys) recall(key LeafKey) (counter string, fresh bool) {
 	defer k.mu.Unlock()
 	known, found := k.known[key]
 	if fresh = time.Now().Before(known.freshUntil); found && !fresh {
-		k.known[cloned(key)] = knownKey{known.counter, time.Now().Add(keyLifetime)}
+		k.known[key] = knownKey{known.counter, time.Now().Add(keyLifetime)}
 	}
 	return known.counter, fresh
 }
@@ -162,11 +164,6 @@ func (k *leafKeys) remember(key LeafKey, counter string) {
 	if counter == "" || len(key.Sent) > maxKeyBytes {
 		delete(k.known, key)
 	} else {
-		k.known[cloned(key)] = knownKey{strings.Clone(counter), time.Now().Add(keyLifetime)}
+		k.known[key] = knownKey{counter, time.Now().Add(keyLifetime)}
 	}
-}
-
-// cloned lets go of the request that the names are part of.
-func cloned(key LeafKey) LeafKey {
-	return LeafKey{strings.Clone(key.Sent), strings.Clone(key.Bare), strings.Clone(key.Tag)}
 }

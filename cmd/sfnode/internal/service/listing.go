@@ -88,5 +88,5 @@ func (c *catalog) survey(ctx context.Context) Reading[[]Counter] {
 	counters := append(listed.Value.overlay(c.InUse()), listed.Value.all...)
 	slices.SortStableFunc(counters, byName)
 	counters = slices.CompactFunc(counters, func(a, b Counter) bool { return a.Name == b.Name })
-	return Reading[[]Counter]{Value: counters, At: listed.At, Err: cmp.Or(listed.Err, c.firstFailure())}
+	return Reading[[]Counter]{Value: counters, At: listed.At, Err: cmp.Or(listed.Err, firstFailure(c.Polls()))}
 }

@@ -34,12 +34,8 @@ func (s *Service) Numbers(ctx context.Context, request Request, count int) ([]st
 	default:
 		err = declared.Fill(ctx, request.Key, numbers)
 	}
-	if err = s.start.serve(err); err != nil {
-		return nil, s.notIssued(ctx, ModeNumber, err)
-	}
-	s.issued(request, count, began)
-	if s.audit != nil {
-		s.audit.record(request, count, nil, numbers...)
+	if err := s.account(ctx, request, began, err, count, nil, numbers...); err != nil {
+		return nil, err
 	}
 	return numbers, nil
 }
@@ -52,10 +48,10 @@ func (s *Service) DeclaredNumbers() (numbers []Number) {
 	return numbers
 }
 
-func collectNumbers(out scrape, numbers []Number) {
+func collectNumbers(out Scrape, numbers []Number) {
 	for _, n := range numbers {
-		out.set("number_used_ratio", "The share of a number's width that its fullest key has used in this period.", float64(n.Highest)/float64(n.Limit), "name", n.Name)
-		out.set("number_keys", "Keys of a number that this node serves in this period.", float64(n.Keys), "name", n.Name)
+		out.Set("number_used_ratio", "The share of a number's width that its fullest key has used in this period.", float64(n.Highest)/float64(n.Limit), "name", n.Name)
+		out.Set("number_keys", "Keys of a number that this node serves in this period.", float64(n.Keys), "name", n.Name)
 	}
 }
 

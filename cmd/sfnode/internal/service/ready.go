@@ -46,16 +46,17 @@ func (s *Service) isOn(mode Mode) bool {
 
 func (s *Service) ready(mode Mode) error {
 	if mode == ModeSnowflake {
-		return s.config.Snowflake.ready()
+		return s.config.Snowflake.Status().Err
 	}
-	c, err := s.catalog(mode)
-	if err != nil {
-		return err
+	c := s.catalogs[mode]
+	if c == nil {
+		return disabled(mode)
 	}
 	// One store of several is enough to issue, and so is a buffer.
-	if slices.ContainsFunc(c.stores, func(store *watchedStore) bool { return store.err() == nil }) ||
+	polls := c.Polls()
+	if slices.ContainsFunc(polls, func(poll Poll) bool { return poll.Err == nil }) ||
 		slices.ContainsFunc(c.inUse(), func(counter Counter) bool { return counter.Buffered > 0 }) {
 		return nil
 	}
-	return c.firstFailure()
+	return firstFailure(polls)
 }

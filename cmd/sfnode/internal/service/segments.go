@@ -15,13 +15,12 @@ type Segments struct {
 	Stores []segment.Store
 }
 
-// Probes has each store's last poll.
-func (s Segments) Probes() []Probe {
-	probes := make([]Probe, len(s.Stores))
+// Polls does no I/O.
+func (s Segments) Polls() (polls []Poll) {
 	for i, store := range s.Stores {
-		probes[i] = Probe{Address: store.String(), read: func(ctx context.Context) error { return s.Source.StoreErr(ctx, i) }}
+		polls = append(polls, pollOf(store.String(), s.Source.StoreErr(i)))
 	}
-	return probes
+	return polls
 }
 
 // Open returns the counter called name.

@@ -17,7 +17,7 @@ import (
 type Sequences struct {
 	client    *sequencezk.Client
 	directory string
-	// opened maps a name to a *sequencezk.Sequence, which tells of a rewind even once it is closed.
+	// opened maps a name to a *sequencezk.Sequence. They end with the client.
 	opened sync.Map
 }
 
@@ -59,13 +59,16 @@ func (s *Sequences) Open(ctx context.Context, name string) (Issuer, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.opened.Store(strings.Clone(name), sequence)
-	return sequence, nil
+	first, again := s.opened.LoadOrStore(strings.Clone(name), sequence)
+	if again {
+		_ = sequence.Close()
+	}
+	return first.(*sequencezk.Sequence), nil
 }
 
-// Probes has the last poll.
-func (s *Sequences) Probes() []Probe {
-	return []Probe{{Address: s.directory, read: func(ctx context.Context) error { return s.client.StoreErr(ctx, s.directory) }}}
+// Polls does no I/O.
+func (s *Sequences) Polls() []Poll {
+	return []Poll{pollOf(s.directory, s.client.StoreErr(s.directory))}
 }
 
 // List reads ZooKeeper.

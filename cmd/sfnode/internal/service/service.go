@@ -3,17 +3,18 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strconv"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
+	"github.com/sfnode/sfnode/internal/cause"
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/segment"
 )
@@ -75,7 +76,7 @@ type Service struct {
 	config  Config
 	metrics *metrics
 	clients clients
-	audit   *auditLog
+	audit   auditLog
 	// large is by mode, so that a store that is down holds up only its own kind of ID.
 	large    [modeCount]largeBatches
 	catalogs [modeCount]*catalog
@@ -86,38 +87,32 @@ type Service struct {
 	started  time.Time
 }
 
-// New does no I/O. Counters are not ready before [Service.Watch] runs.
+// New does no I/O. No store is read before [Service.Watch] runs.
 func New(config Config) *Service {
-	s := &Service{config: config, started: time.Now()}
+	config.Log = cmp.Or(config.Log, hclog.NewNullLogger())
+	s := &Service{config: config, started: time.Now(), audit: auditLog{out: config.Audit, log: config.Log}}
 	for mode := range modeCount {
-		s.large[mode] = newLargeBatches()
-	}
-	if s.config.Log == nil {
-		s.config.Log = hclog.NewNullLogger()
+		s.large[mode] = make(largeBatches, maxLargeBatches)
 	}
 	s.catalogs[ModeSegment], s.catalogs[ModeSequence] = newCatalog(ModeSegment, config.Segments), newCatalog(ModeSequence, config.Sequences)
 	s.report = newBackground(config.Snowflake.report, func(report cluster.Report) time.Duration {
 		return time.Duration(len(report.Workers)) * restPerMember
 	})
-	s.leaf = newBackground(s.readLeaf, func(leaf.Standing) time.Duration { return 0 })
-	s.metrics = newMetrics(s)
-	s.clients.issued = s.metrics.issued
-	if config.Audit != nil {
-		s.audit = &auditLog{out: config.Audit, log: s.config.Log}
-	}
+	s.leaf, s.clients.byName, s.metrics = newBackground(s.readLeaf, nil), map[string]*Client{}, newMetrics()
+	s.Expose(s.collect)
 	return s
 }
 
 // One issues one ID.
-func (s *Service) One(ctx context.Context, request Request) (int64, error) {
+func (s *Service) One(ctx context.Context, request Request) (id int64, err error) {
 	began := time.Since(s.started) // reads the monotonic clock alone
-	id, err := s.next(ctx, request)
-	if err = s.start.serve(err); err != nil {
-		return 0, s.notIssued(ctx, request.Mode, err)
+	issuer, err := s.issuer(ctx, request)
+	if err == nil {
+		id, err = issuer.Next(ctx)
+		err = s.catalogs[request.Mode].noteMiss(request.Name, err)
 	}
-	s.issued(request, 1, began)
-	if s.audit != nil {
-		s.audit.record(request, 1, Batch{{first: id, count: 1}})
+	if err := s.account(ctx, request, began, err, 1, Batch{{first: id, count: 1}}); err != nil {
+		return 0, err
 	}
 	return id, nil
 }
@@ -126,68 +121,47 @@ func (s *Service) One(ctx context.Context, request Request) (int64, error) {
 func (s *Service) Many(ctx context.Context, request Request, count int) (Batch, error) {
 	began := time.Since(s.started)
 	batch, err := s.large[request.Mode].gather(ctx, count, func(ctx context.Context, ids []int64) error {
-		return s.fill(ctx, request, ids)
+		issuer, err := s.issuer(ctx, request)
+		if err != nil {
+			return err
+		}
+		return s.catalogs[request.Mode].noteMiss(request.Name, issuer.Fill(ctx, ids))
 	})
-	if err = s.start.serve(err); err != nil {
-		return nil, s.notIssued(ctx, request.Mode, err)
-	}
-	s.issued(request, count, began)
-	if s.audit != nil {
-		s.audit.record(request, count, batch)
+	if err := s.account(ctx, request, began, err, count, batch); err != nil {
+		return nil, err
 	}
 	return batch, nil
 }
 
-// UUIDs passes count UUIDs from generate to emit, until that returns false.
-func (s *Service) UUIDs(request Request, count int, generate func() (uuid.UUID, error), emit func(uuid.UUID) bool) error {
-	began := time.Since(s.started)
-	made := 0
-	for wanted := true; wanted && made < count; made++ {
-		id, err := generate()
-		if err = s.start.serve(err); err != nil {
-			return s.Failed(request.Mode, err)
-		}
-		wanted = emit(id)
+// CountUUIDs comes before a protocol makes UUIDs, which need nothing of a Service.
+func (s *Service) CountUUIDs(ctx context.Context, request Request, count int) error {
+	return s.account(ctx, request, time.Since(s.started), nil, count, nil)
+}
+
+func (s *Service) issuer(ctx context.Context, request Request) (Issuer, error) {
+	if request.Mode == ModeSnowflake {
+		return s.config.Snowflake.node()
 	}
-	s.issued(request, made, began)
-	if s.audit != nil {
-		s.audit.record(request, made, nil)
+	if counters := s.catalogs[request.Mode]; counters != nil {
+		return counters.issuer(ctx, request.Name)
+	}
+	return nil, disabled(request.Mode)
+}
+
+// account records an attempt to issue that ended with err. Its IDs may leave only if nil is returned.
+func (s *Service) account(ctx context.Context, request Request, began time.Duration, err error, count int, ids Batch, numbers ...string) error {
+	if err == nil && !s.start.endAs(serving) {
+		err = errGaveUp
+	}
+	if err != nil {
+		return s.notIssued(ctx, request.Mode, err)
+	}
+	request.Client.issued[request.Mode]().Add(float64(count))
+	s.metrics.latency[request.Mode].Observe((time.Since(s.started) - began).Seconds())
+	if s.audit.out != nil {
+		s.audit.record(request, count, ids, numbers...)
 	}
 	return nil
-}
-
-func (s *Service) next(ctx context.Context, request Request) (int64, error) {
-	if request.Mode == ModeSnowflake {
-		return s.config.Snowflake.next()
-	}
-	counters, err := s.catalog(request.Mode)
-	if err != nil {
-		return 0, err
-	}
-	return counters.next(ctx, request.Name)
-}
-
-func (s *Service) fill(ctx context.Context, request Request, ids []int64) error {
-	if request.Mode == ModeSnowflake {
-		return s.config.Snowflake.fill(ctx, ids)
-	}
-	counters, err := s.catalog(request.Mode)
-	if err != nil {
-		return err
-	}
-	return counters.fill(ctx, request.Name, ids)
-}
-
-func (s *Service) catalog(mode Mode) (*catalog, error) {
-	if s.catalogs[mode] == nil {
-		return nil, disabled(mode)
-	}
-	return s.catalogs[mode], nil
-}
-
-func (s *Service) issued(request Request, count int, began time.Duration) {
-	request.Client.issued(request.Mode).Add(float64(count))
-	s.metrics.latency[request.Mode].Observe((time.Since(s.started) - began).Seconds())
 }
 
 // notIssued counts a caller who hung up apart from the errors, which feed an alert.
@@ -201,7 +175,7 @@ func (s *Service) notIssued(ctx context.Context, mode Mode, err error) error {
 
 // Failed counts err and returns it. Protocols call it for a request that they turn down themselves.
 func (s *Service) Failed(mode Mode, err error) error {
-	s.metrics.errors.WithLabelValues(mode.String(), Cause(err)).Inc()
+	s.metrics.errors.WithLabelValues(mode.String(), cause.Of(err)).Inc()
 	return err
 }
 

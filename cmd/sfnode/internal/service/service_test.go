@@ -18,6 +18,7 @@ import (
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service/servicetest"
+	"github.com/sfnode/sfnode/internal/cause"
 	"github.com/sfnode/sfnode/node"
 	"github.com/sfnode/sfnode/segment"
 	"github.com/sfnode/sfnode/sequencezk"
@@ -152,7 +153,7 @@ func TestCausesSayWhetherToRetry(t *testing.T) {
 		"clock_behind true":  errors.Join(node.ErrUnavailable, node.ErrClockBehind),
 		"overloaded true":    errors.Join(node.ErrUnavailable, snowflake.ErrOverloaded),
 	} {
-		require.Equal(t, want, fmt.Sprint(service.Cause(err), " ", service.Retryable(err)))
+		require.Equal(t, want, fmt.Sprint(cause.Of(err), " ", service.Retryable(err)))
 	}
 }
 

@@ -24,13 +24,5 @@ func (s *start) endAs(outcome int32) bool {
 	return s.outcome.Load() == outcome
 }
 
-// serve passes on the error of an attempt to issue. With none, its IDs may leave unless the daemon has given up.
-func (s *start) serve(err error) error {
-	if err == nil && !s.endAs(serving) {
-		return errGaveUp
-	}
-	return err
-}
-
 // GiveUp reports false if an ID has been issued, since callers then rely on this daemon. After true, none ever is.
 func (s *Service) GiveUp() bool { return s.start.endAs(gaveUp) }

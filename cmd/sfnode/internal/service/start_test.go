@@ -7,6 +7,7 @@ import (
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service/servicetest"
+	"github.com/sfnode/sfnode/internal/cause"
 )
 
 func TestADaemonEitherIssuesOrGivesUp(t *testing.T) {
@@ -22,5 +23,5 @@ func TestADaemonEitherIssuesOrGivesUp(t *testing.T) {
 
 	require.Error(t, ask(failing, "typo"))
 	require.True(t, failing.GiveUp())
-	require.Equal(t, "shutting_down", service.Cause(ask(failing, "orders")))
+	require.Equal(t, "shutting_down", cause.Of(ask(failing, "orders")))
 }

@@ -45,7 +45,7 @@ func (s *Service) Status() Status {
 	if source := s.config.Snowflake; source != nil {
 		status.Cluster, status.Store = source.Cluster, cluster.Locate(source.Store, source.Cluster)
 	}
-	joined, err := s.config.Snowflake.Node()
+	joined, err := s.config.Snowflake.node()
 	if err != nil {
 		return status
 	}
@@ -72,7 +72,7 @@ func (s *Service) Layout(text string) (snowflake.Layout, error) {
 	if s.config.Snowflake == nil {
 		return snowflake.Twitter(), nil
 	}
-	joined, err := s.config.Snowflake.Node()
+	joined, err := s.config.Snowflake.node()
 	if err != nil {
 		return snowflake.Layout{}, err
 	}

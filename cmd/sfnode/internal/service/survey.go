@@ -5,9 +5,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/node"
 )
 
 const (
@@ -15,6 +18,7 @@ const (
 	surveyWait = time.Second
 	// restPerMember keeps the load on the store linear, as each member reads the records of all.
 	restPerMember = 250 * time.Millisecond
+	tendInterval  = 2 * time.Second
 )
 
 // Survey is what the stores hold.
@@ -58,19 +62,27 @@ func (s *Service) Watch(ctx context.Context) {
 		}
 		c.listed.latest()
 		tasks.Go(func() { c.listed.run(ctx) })
-		tasks.Go(func() {
-			for failure.Sleep(ctx, probeInterval) {
-				c.chooseUrgent()
+		tasks.Go(func() { c.tend(ctx, s.config.Log.With("mode", c.mode.String())) })
+	}
+}
+
+// tend asks no store. It logs what the counters' own polls have found, and does a scrape's sorting ahead of time.
+func (c *catalog) tend(ctx context.Context, log hclog.Logger) {
+	for failing := make([]bool, len(c.Polls())); failure.Sleep(ctx, tendInterval); c.chooseUrgent() {
+		for i, poll := range c.Polls() {
+			if poll.Err != nil && !failing[i] {
+				log.Warn("cannot read the counters' store; requests will try again", "error", poll.Err)
+			} else if poll.Err == nil && failing[i] {
+				log.Info("the counters' store answers again", "store", hclog.Quote(poll.Address))
 			}
-		})
-		for _, store := range c.stores {
-			tasks.Go(func() { store.watch(ctx, s.config.Log.With("mode", c.mode.String())) })
+			failing[i] = poll.Err != nil
 		}
 	}
 }
 
-// Joined has the cluster's report read, so that the first scrape finds one.
-func (s *Service) Joined() {
+// Joined lets joined issue, and has the cluster's report read, so that the first scrape finds one.
+func (s *Service) Joined(joined *node.Node) {
+	s.config.Snowflake.joined.Store(&issuingNode{Node: joined, admission: newAdmission(joined.Status().Layout)})
 	s.report.latest()
 	s.leaf.latest()
 }

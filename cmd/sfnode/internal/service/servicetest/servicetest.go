@@ -2,12 +2,10 @@
 package servicetest
 
 import (
-	"context"
 	"io"
 	"sync"
 	"testing"
 
-	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
@@ -30,8 +28,10 @@ type Rig struct {
 func New(t testing.TB, audit io.Writer, options ...node.Option) Rig {
 	t.Helper()
 	directory := t.TempDir()
-	source := Unjoined(t, directory, "api-1", options...)
-	require.NoError(t, source.Join(t.Context()))
+	source := Unjoined(t, directory)
+	joined, err := node.New(t.Context(), source.Store, append(options, node.WithName("api-1"))...)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, joined.Close()) })
 	counters, err := file.OpenCounters(directory, source.Cluster)
 	require.NoError(t, err)
 	segments, err := segment.New([]segment.Store{counters})
@@ -48,7 +48,9 @@ func New(t testing.TB, audit io.Writer, options ...node.Option) Rig {
 		config.Audit = logwriter.New(audit)
 		t.Cleanup(config.Audit.Close)
 	}
-	return Rig{Service: Watched(t, config), Snowflake: source, Segments: segments, Counters: config.Segments, Declared: config.Numbers}
+	issuer := Watched(t, config)
+	issuer.Joined(joined)
+	return Rig{Service: issuer, Snowflake: source, Segments: segments, Counters: config.Segments, Declared: config.Numbers}
 }
 
 // Watched returns a service that watches its stores until the test ends.
@@ -61,15 +63,10 @@ func Watched(t testing.TB, config service.Config) *service.Service {
 	return issuer
 }
 
-// Unjoined returns a node of the cluster in directory, on which Join is yet to be called.
-func Unjoined(t testing.TB, directory, name string, options ...node.Option) *service.Snowflake {
+// Unjoined returns a node that is still joining the cluster in directory.
+func Unjoined(t testing.TB, directory string) *service.Snowflake {
 	t.Helper()
 	store, err := file.Open(directory)
 	require.NoError(t, err)
-	source := &service.Snowflake{
-		Store: store, Shared: store, Cluster: "default", Name: name, Log: hclog.NewNullLogger(),
-		Options: func(context.Context) ([]node.Option, error) { return options, nil },
-	}
-	t.Cleanup(func() { require.NoError(t, source.Close()) })
-	return source
+	return &service.Snowflake{Store: store, Cluster: "default"}
 }

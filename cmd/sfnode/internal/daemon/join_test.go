@@ -1,4 +1,4 @@
-package service
+package daemon
 
 import (
 	"context"
@@ -11,7 +11,10 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 	"github.com/sfnode/sfnode/internal/memstore"
+	_ "github.com/sfnode/sfnode/internal/testhome"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/node"
 )
@@ -59,13 +62,11 @@ func TestTheDaemonNeverShortensTheWaitForSurvivors(t *testing.T) {
 	require.Positive(t, whole)
 	for away := time.Duration(0); away < 40*time.Second; away += 300 * time.Millisecond {
 		require.GreaterOrEqual(t, quietFor(away, func(ctx context.Context, store lease.Store) io.Closer {
-			source := &Snowflake{
-				Store: store, Cluster: "default", Name: "late", Log: hclog.NewNullLogger(),
-				Options:     func(context.Context) ([]node.Option, error) { return nil, nil },
-				HeirOptions: func() []node.Option { return nil },
+			m := &membership{
+				stores: &backend.Backend{Leases: store}, source: service.Snowflake{Cluster: "default"}, name: "late", log: hclog.NewNullLogger(),
 			}
-			require.NoError(t, source.Join(ctx))
-			return source
+			require.NoError(t, m.join(ctx, startChecks{}))
+			return m.node
 		}), whole, "after %v", away)
 	}
 }
