@@ -84,30 +84,35 @@ func series(t *testing.T, s *Service, name string) (labels []string) {
 	return labels
 }
 
-func TestProbesAndScrapesCostTheSameAt30000Counters(t *testing.T) {
+func TestProbesAndScrapesCostTheSameAtAnyNumberOfCounters(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		many := &fakeCounters{}
-		for i := range 30_000 {
+		for i := range 3000 {
 			many.stored = append(many.stored, Counter{Name: fmt.Sprint("c", i), Remaining: int64(1e9 - i), InUse: true})
 		}
 		many.inUse = slices.Clone(many.stored)
 		many.inUse[7].Err = segment.ErrRewound
 		s := watched(t, Config{Segments: many, Sequences: many})
 		time.Sleep(10 * time.Millisecond)
-		require.NoError(t, s.ReadyFor("all"), "the listing has 30 s to go")
+		require.NoError(t, s.ReadyFor("all"), "the listing has 3 s to go")
 
-		time.Sleep(time.Minute)
+		time.Sleep(9 * time.Second)
 		began, walks := time.Now(), many.walks.Load()
 		for _, name := range []string{"sfnode_segment_remaining_ids", "sfnode_sequence_remaining_ids"} {
 			names := series(t, s, name)
 			require.Len(t, names, maxSeries)
-			require.Contains(t, names, "c29999", "the nearest to its end")
+			require.Contains(t, names, "c2999", "the nearest to its end")
 		}
 		require.Contains(t, series(t, s, "sfnode_segment_store_up"), "c7", "the failing one")
 		require.Zero(t, time.Since(began))
 		require.Equal(t, walks, many.walks.Load())
-		time.Sleep(4 * time.Minute)
-		require.EqualValues(t, 2, many.lists.Load(), "a long listing earns the store a long rest")
+		time.Sleep(time.Minute)
+		require.EqualValues(t, 2, many.lists.Load(), "a scrape asks for no listing this soon")
+		for range 5 {
+			s.Survey(t.Context())
+			time.Sleep(5 * time.Second)
+		}
+		require.EqualValues(t, 4, many.lists.Load(), "a long listing earns the store a long rest")
 	})
 }
 

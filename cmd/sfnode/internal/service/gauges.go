@@ -52,7 +52,7 @@ func collectSegments(out Scrape, c *catalog) {
 		out.Set("segment_store_up", upHelp, oneIf(store.Err == nil), "store", strconv.Itoa(i+1), "address", printable(store.Address))
 	}
 	inUse, allAnswer := c.inUse(), firstFailure(c.Polls()) == nil
-	c.listed.latest() // shows damage, marks, and how far other nodes have counted
+	c.forScrape() // shows damage, marks, and how far other nodes have counted
 	for _, counter := range inUse {
 		out.Set("segment_store_up", upHelp, oneIf(counter.Err == nil && allAnswer), "name", counter.Name)
 		out.Set("segment_buffered_ids", "IDs of a segment counter that are ready in memory.", float64(counter.Buffered), "name", counter.Name)
@@ -79,7 +79,7 @@ func collectRewound(out Scrape, c *catalog, inUse []Counter) {
 func collectSequences(out Scrape, c *catalog) {
 	collectRewound(out, c, c.inUse())
 	out.Set("sequence_store_up", "1 if ZooKeeper answers for the sequences.", oneIf(firstFailure(c.Polls()) == nil))
-	for _, counter := range c.listed.latest().Value.urgent {
+	for _, counter := range c.forScrape().urgent {
 		out.Set("sequence_remaining_ids", "IDs left below a sequence's ceiling.", float64(counter.Remaining), "name", counter.Name)
 	}
 }

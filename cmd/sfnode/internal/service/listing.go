@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 )
 
 // maxSeries bounds the counters of each family that have metrics of their own.
@@ -27,6 +28,14 @@ func (c *catalog) list(ctx context.Context) (listing, error) {
 		folded[strings.ToLower(counter.Name)] = true
 	}
 	return listing{all: all, urgent: mostUrgent(slices.Clone(all)), folded: folded}, err
+}
+
+// forScrape asks for a listing only after a second for each counter, so that an idle daemon costs its store little.
+func (c *catalog) forScrape() listing {
+	if last := c.listed.current(); time.Since(last.At) < time.Duration(len(last.Value.all))*time.Second {
+		return last.Value
+	}
+	return c.listed.latest().Value
 }
 
 func (l listing) has(name string) bool {
