@@ -19,7 +19,7 @@ func TestAnErrorOfUsageSaysWhatIsWanted(t *testing.T) {
 		"serve --no-create=yes":     "want true or false",
 		"cluster stats":             "see `sfnode cluster --help`",
 		"cluster forget":            "want one NAME, but got 0; the form is `sfnode cluster forget NAME`",
-		"segment raise orders 5":    "want one NAME, but got 2; the form is `sfnode segment raise NAME --to N`",
+		"segment raise orders 5":    "want one NAME, but got 2; the form is `sfnode segment raise {NAME --to N | --all --by N}`",
 	} {
 		require.ErrorContains(t, run(line), want, line)
 	}

@@ -21,7 +21,7 @@ import (
 )
 
 // longestShutdown is the time for last requests, to drain, to release the worker ID, and for stuck logs.
-// A test in package gate holds the first two to it.
+// A test in package httpapi holds the first two to it.
 const longestShutdown = 10500*time.Millisecond + 5*time.Second + 2*time.Second
 
 func TestEveryVariableThatWeShipIsAFlagOfServe(t *testing.T) {
