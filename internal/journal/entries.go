@@ -67,7 +67,7 @@ func Entries[Entry any](dir string, subject Subject) iter.Seq[Entry] {
 		if err != nil {
 			return
 		}
-		for _, file := range newestFirst(folder, func(name string) bool { return strings.HasSuffix(name, entrySuffix) }) {
+		for _, file := range newestFirst(folder, isEntry) {
 			content, _ := readContent(filepath.Join(folder, file.Name()))
 			if entry := decode[Entry](content, subject); entry != nil && !yield(*entry) {
 				return
@@ -75,6 +75,24 @@ func Entries[Entry any](dir string, subject Subject) iter.Seq[Entry] {
 		}
 	}
 }
+
+// Survey is what [Inspect] has found.
+type Survey[Entry any] struct {
+	Folder  string
+	Entries []Entry
+	Damaged int
+}
+
+// Inspect reads all entries of subject, and changes nothing.
+func Inspect[Entry any](dir string, subject Subject) (survey Survey[Entry], err error) {
+	if survey.Folder, err = subject.folder(dir); err == nil {
+		survey.Entries = slices.Collect(Entries[Entry](dir, subject))
+		survey.Damaged = len(newestFirst(survey.Folder, isEntry)) - len(survey.Entries)
+	}
+	return survey, err
+}
+
+func isEntry(name string) bool { return strings.HasSuffix(name, entrySuffix) }
 
 func newestFirst(folder string, wanted func(name string) bool) (files []fs.FileInfo) {
 	listed, _ := os.ReadDir(folder) // what cannot be listed is not there

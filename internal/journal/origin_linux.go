@@ -41,13 +41,14 @@ func fileSystem(path string) uint32 {
 	return uint32(system.Type)        //nolint:gosec // types have 32 bits
 }
 
-// origin names this boot and its clock, if a lock in folder excludes every process that can reach the file.
-func origin(folder string) (string, error) {
-	const ext4, xfs, btrfs, zfs, f2fs, tmpfs, proc = 0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0xf2f52010, 0x01021994, 0x9fa0
+// Origin names this boot and its clock, if a lock in folder excludes every process that can reach the file.
+// ZFS and Btrfs are left out: a snapshot of theirs can pass for the original.
+func Origin(folder string) (string, error) {
+	const ext4, xfs, f2fs, tmpfs, proc = 0xef53, 0x58465342, 0xf2f52010, 0x01021994, 0x9fa0
 	switch fileSystem(folder) {
-	case ext4, xfs, btrfs, zfs, f2fs, tmpfs:
+	case ext4, xfs, f2fs, tmpfs:
 	default:
-		return "", errors.New("it is not on a local disk or volume, but in a container's own layer, or on a network or unknown file system")
+		return "", errors.New("its file system is not ext4, XFS, F2FS or tmpfs, so a copy could pass for the original")
 	}
 	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	if err != nil || fileSystem(uptimePath) != proc {
@@ -64,7 +65,7 @@ func origin(folder string) (string, error) {
 // The time of the last change is apart, because Java 8 sees only its seconds.
 func (s *slot) fingerprint(content []byte) (digest string, changedMicro int64, ok bool) {
 	var lock, entry syscall.Stat_t
-	boot, err := origin(s.entryPath())
+	boot, err := Origin(s.entryPath())
 	if errors.Join(err, syscall.Fstat(int(s.lock.Fd()), &lock), syscall.Lstat(s.entryPath(), &entry)) != nil {
 		return "", 0, false
 	}

@@ -7,7 +7,8 @@ import (
 	"os"
 )
 
-func origin(string) (string, error) {
+// Origin fails, since nothing is handed over on this system.
+func Origin(string) (string, error) {
 	return "", errors.New("only Linux can tell where a file came from")
 }
 

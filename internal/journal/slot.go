@@ -4,11 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
-	"strings"
 	"sync"
+	"time"
 )
 
 const (
@@ -40,20 +43,7 @@ func takeSlot(folder string) (*slot, error) {
 			return nil, err
 		}
 	}
-	var names []string
-	for _, lock := range newestFirst(folder, func(name string) bool {
-		_, ours := held.Load(folder + string(filepath.Separator) + strings.TrimSuffix(name, lockSuffix))
-		return !ours && strings.HasSuffix(name, lockSuffix)
-	}) {
-		if lock.Size() > 0 {
-			names = append(names, strings.TrimSuffix(lock.Name(), lockSuffix))
-		}
-	}
-	for number := range maxSlots {
-		names = append(names, strconv.Itoa(number))
-	}
-	for _, name := range names {
-		stem := folder + string(filepath.Separator) + name
+	for stem := range candidates(folder) {
 		if _, ours := held.LoadOrStore(stem, true); ours {
 			continue
 		}
@@ -70,9 +60,46 @@ func takeSlot(folder string) (*slot, error) {
 	return nil, fmt.Errorf("all %d places in %s are taken", maxSlots, folder)
 }
 
+// candidates yields the places with a hand-over, the newest first, and then all in their order.
+func candidates(folder string) iter.Seq[string] {
+	stemOf := func(number int) string { return folder + string(filepath.Separator) + strconv.Itoa(number) }
+	sealedAt := map[string]time.Time{}
+	for number := range maxSlots {
+		stem := stemOf(number)
+		if _, ours := held.Load(stem); ours {
+			continue
+		}
+		lock, err := os.Lstat(stem + lockSuffix)
+		if err != nil {
+			break
+		}
+		if lock.Size() > 0 {
+			sealedAt[stem] = lock.ModTime()
+		}
+	}
+	return func(yield func(string) bool) {
+		for _, stem := range slices.SortedFunc(maps.Keys(sealedAt), func(a, b string) int { return sealedAt[b].Compare(sealedAt[a]) }) {
+			if !yield(stem) {
+				return
+			}
+		}
+		for number := range maxSlots {
+			if !yield(stemOf(number)) {
+				return
+			}
+		}
+	}
+}
+
 func (s *slot) entryPath() string { return s.stem + entrySuffix }
 
-func (s *slot) unseal() error { return s.lock.Truncate(0) }
+// unseal also changes the entry's time, or else a backup of the lock's file would seal it again.
+func (s *slot) unseal() error {
+	if entry, err := os.Stat(s.entryPath()); err == nil {
+		_ = os.Chtimes(s.entryPath(), time.Time{}, entry.ModTime().Add(time.Millisecond)) // it may be another user's
+	}
+	return s.lock.Truncate(0)
+}
 
 func (s *slot) release() {
 	unlock(s.lock)

@@ -13,6 +13,7 @@ import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -197,9 +198,16 @@ final class JournalSlot {
     }
   }
 
+  /** Also changes the entry's time, or else a backup of the lock's file would seal it again. */
   void unseal() throws IOException {
     fingerprint = null;
     lock.setLength(0);
+    try {
+      long written = Files.getLastModifiedTime(file(ENTRY)).toMillis();
+      Files.setLastModifiedTime(file(ENTRY), FileTime.fromMillis(written + 1));
+    } catch (IOException expected) {
+      // There is no entry, or it is another user's.
+    }
   }
 
   void release() throws IOException {

@@ -33,9 +33,12 @@ final class Origin {
   private static final Pattern SECONDS = Pattern.compile("(\\d{1,12})\\.(\\d\\d) ");
   private static final Pattern SEAL = Pattern.compile("(\\w+) (\\d{1,18}) (\\d+) (\\d+)\n");
 
-  /** On these, a lock excludes every process that can reach the file. */
+  /**
+   * On these, a lock excludes every process that can reach the file. ZFS and Btrfs are left out: a
+   * snapshot of theirs can pass for the original.
+   */
   private static final List<String> LOCAL =
-      Arrays.asList("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs");
+      Arrays.asList("ext2", "ext3", "ext4", "xfs", "f2fs", "tmpfs");
 
   /** Whether ctime has no fractions of a second. */
   private static final boolean COARSE =

@@ -1,6 +1,6 @@
 package io.github.sfnode.sfnode.node;
 
-import static java.util.stream.Collectors.joining;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNull;
@@ -89,14 +89,16 @@ class JournalTest {
   }
 
   @Test
-  void aWithdrawnOfferIsOnlyEvidence() {
+  void aWithdrawnOfferIsOnlyEvidenceEvenIfItsSealIsRestored() throws Exception {
     Journal last = open(directory);
     offer(last, 1);
+    shell("sed 's/ [0-9]* [0-9]*$/ 0 0/' 0.lock > backup"); // as if its holder had ended
     Thread.currentThread().interrupt(); // which must cost neither the lock nor the journal
     last.flush();
     assertTrue(Thread.interrupted());
     assertTrue(last.withdraw());
     last.close();
+    shell("cp backup 0.lock");
     Journal next = open(directory);
     next.close();
     assertFalse(next.heir);
@@ -147,9 +149,19 @@ class JournalTest {
     Path fixture = Paths.get("../../../internal/journal/testdata/journal").toAbsolutePath();
     assertEquals(
         0, new ProcessBuilder("cp", "-r", fixture.toString(), directory + "/").start().waitFor());
-    Journal journal = open(directory);
-    journal.close();
-    assertFalse(journal.heir);
-    assertEquals("{\"until\":7}", journal.entries().map(Json::toString).collect(joining()));
+    SfnodeNode.Builder node =
+        SfnodeNode.builder("zk2,ZK1/ids").cluster("订单 <a>").name("api-1").stateDir(directory);
+    NodeJournal journal =
+        new NodeJournal(new Options(node), new IdClock(System::currentTimeMillis), LOG);
+    journal.close(0);
+    NodeJournal.Entry last = journal.last;
+    assertFalse(journal.past().offered);
+    assertEquals("0-63", last.settings.workers.toString());
+    assertEquals(Ensemble.parseAcl("sasl:ids:cdrwa").get(0), ClusterAcl.decode(last.acl.get(0)));
+    assertArrayEquals(
+        new long[] {7, 1767225720000L, 1767225660000L, 1767225600001L, 1767225660005L, 86400010},
+        new long[] {
+          last.worker, last.record.until, last.renewedAt, last.floor, last.time, last.moment
+        });
   }
 }
