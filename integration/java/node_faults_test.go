@@ -11,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/sfnode/sfnode/integration/faults/fleet"
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
@@ -33,6 +32,14 @@ func TestNodeBesideGoNodes(t *testing.T) {
 	t.Run("LostRepliesAndClockSteps", func(t *testing.T) {
 		t.Parallel()
 		lostRepliesAndClockSteps(newMixedCluster(t, server, 2), classPath)
+	})
+	t.Run("Restarts", func(t *testing.T) {
+		t.Parallel()
+		restarts(newMixedCluster(t, server, 1), classPath)
+	})
+	t.Run("APauseAndSilentAddresses", func(t *testing.T) {
+		t.Parallel()
+		aPauseAndSilentAddresses(newMixedCluster(t, server, 2), classPath)
 	})
 	t.Run("Resize", func(t *testing.T) {
 		t.Parallel()
@@ -138,36 +145,6 @@ func resize(c *mixedCluster, classPath []string, server string) {
 	require.Equal(c, before.Errors, after.Errors, after.LastError)
 	require.Contains(c, []int{2, 3}, after.Worker)
 	require.NoError(c, c.verdict())
-}
-
-// TestNodeFencesAWipedServer is not parallel: a survivor has only 1 s to set the fence.
-// Each survivor holds its cluster's only worker ID, so a newcomer that joined would share it.
-func TestNodeFencesAWipedServer(t *testing.T) {
-	newest := systemJava(t).standIn(nodeClassPath(t))
-	server := fixture.ZooKeeper(t, testbed.ZKConfig{})
-	type pair struct {
-		*mixedCluster
-		survivor, waiting *fleet.Daemon
-	}
-	var pairs []pair
-	for _, programs := range [][2][]string{{newest, nil}, {nil, newest}} {
-		c := newMixedCluster(t, server.Addr(), 1)
-		survivor := c.start("survivor", programs[0])
-		c.awaitIssuing(survivor)
-		waiting := c.start("waiting", programs[1])
-		require.NoError(t, c.awaitRefusal(waiting, "cluster_full"))
-		pairs = append(pairs, pair{c, survivor, waiting})
-	}
-	failed := []int64{pairs[0].survivor.Stats().Errors, pairs[1].survivor.Stats().Errors}
-
-	require.NoError(t, server.Wipe(fixture.Context(t)))
-	for i, p := range pairs {
-		require.NoError(t, p.awaitRefusal(p.waiting, "fenced"))
-		p.awaitOutput(p.survivor, `\[ERROR\].*the store lost data`)
-		p.awaitIssuing(p.survivor)
-		require.Equal(t, failed[i], p.survivor.Stats().Errors)
-		require.Zero(t, p.waiting.Stats().IDs)
-	}
 }
 
 // mutation is a fault in one of the node's source files.

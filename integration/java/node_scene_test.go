@@ -31,9 +31,15 @@ type mixedCluster struct {
 
 func newMixedCluster(t *testing.T, server string, workers int) *mixedCluster {
 	t.Helper()
-	c := &mixedCluster{T: t, name: rand.Text()}
+	return reachCluster(t, rand.Text(), workers, server)
+}
+
+// reachCluster is for nodes that reach a cluster through other servers than the rest.
+func reachCluster(t *testing.T, name string, workers int, servers ...string) *mixedCluster {
+	t.Helper()
+	c := &mixedCluster{T: t, name: name}
 	c.fleet = fleet.New(fleet.Config{
-		Binary: fixture.Sfnode(t).Path, Servers: []string{server}, Cluster: c.name, Workers: workers, Batch: nodeBatch, Pace: 20 * time.Millisecond,
+		Binary: fixture.Sfnode(t).Path, Servers: servers, Cluster: c.name, Workers: workers, Batch: nodeBatch, Pace: 20 * time.Millisecond,
 	})
 	t.Cleanup(func() {
 		c.fleet.Close()

@@ -108,13 +108,14 @@ final class Cluster {
     return new Lease(store, workerPath(worker), worker, record);
   }
 
-  /** Puts back a journal's records, if a write proves that the store has lost them. */
-  boolean mend(NodeJournal.Entry last) {
-    boolean repaired = lease(last.worker, last.record).mend();
-    if (repaired) {
-      remember(last.record.name, Math.max(last.time, last.floor - 1), last.worker);
+  /** Puts back a journal's records. Returns null unless a write proves that they were lost. */
+  WorkerRecord mend(NodeJournal.Entry last) {
+    Lease lease = lease(last.worker, last.record);
+    if (!lease.mend()) {
+      return null;
     }
-    return repaired;
+    remember(last.record.name, Math.max(last.time, last.floor - 1), last.worker);
+    return lease.own;
   }
 
   /** A damaged record is just no sign of life. */

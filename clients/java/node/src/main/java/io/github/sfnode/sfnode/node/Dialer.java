@@ -20,7 +20,7 @@ import java.util.concurrent.Semaphore;
 
 /**
  * Gets a session from whichever server answers first. A silent try must hold up nothing: a running
- * node has only 1 s to set a fence, and a starting server accepts connections that it never
+ * node has only 4 s to set a fence, and a starting server accepts connections that it never
  * answers.
  */
 final class Dialer {

@@ -93,8 +93,8 @@ final class NodeJournal {
     return past;
   }
 
-  /** Does not wait for the disk. A record that is not released is offered to an heir. */
-  void note(Settings settings, Lease lease, long renewedAt, long floor) {
+  /** Does not wait for the disk. */
+  void note(Settings settings, Lease lease, long renewedAt, long floor, Purpose wanted) {
     long moment = Origin.now();
     Json entry =
         new Json()
@@ -106,11 +106,16 @@ final class NodeJournal {
             .put("floor", floor)
             .put("time", clock.now() + 1)
             .put("moment", moment);
-    boolean offers = purpose == Purpose.HAND_OVER && !lease.own.token.isEmpty();
+    boolean offers = purpose == Purpose.HAND_OVER && wanted == Purpose.HAND_OVER;
     if (offers) {
       offeredUntil = Math.max(offeredUntil, lease.own.until);
     }
     journal.post(entry, offers ? Purpose.HAND_OVER : Purpose.EVIDENCE);
+  }
+
+  /** Keeps a node that is refused now from proving the same loss at every start. */
+  void noteMended(WorkerRecord record) {
+    journal.post(journal.found.put("record", record.toJson()), Purpose.EVIDENCE);
   }
 
   /**

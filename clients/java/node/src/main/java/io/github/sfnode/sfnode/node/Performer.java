@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.DAYS;
 
 import io.github.sfnode.sfnode.SfnodeException;
 import io.github.sfnode.sfnode.node.Cluster.NameRecord;
+import io.github.sfnode.sfnode.node.Journal.Purpose;
 import io.github.sfnode.sfnode.node.Observation.Outcome;
 import java.util.stream.Stream;
 
@@ -41,6 +42,9 @@ final class Performer {
   private Settings settings;
 
   private NameRecord previous = NameRecord.NONE;
+
+  /** The journal's worker record after a repair, or null. */
+  private WorkerRecord mended;
 
   /** The node's claim. */
   private Lease lease;
@@ -95,11 +99,11 @@ final class Performer {
         String.format(
             "took over worker ID %s from the journal, reserved until %s",
             past.worker, Errors.time(record.until)));
-    note();
+    note(Purpose.HAND_OVER);
   }
 
-  private void note() {
-    journal.note(settings, lease, protocol.renewedAt, floor);
+  private void note(Purpose purpose) {
+    journal.note(settings, lease, protocol.renewedAt, floor, purpose);
   }
 
   /** The worker ID of the node's claim, or -1. */
@@ -151,7 +155,8 @@ final class Performer {
         seen.storeTime = cluster.storeTime();
         break;
       case MENDING:
-        seen.outcome = cluster.mend(journal.last) ? Outcome.REPAIRED : Outcome.DONE;
+        mended = cluster.mend(journal.last);
+        seen.outcome = mended == null ? Outcome.DONE : Outcome.REPAIRED;
         break;
       case LOOKING:
         seen.outcome = findLife() ? Outcome.DONE : Outcome.ABSENT;
@@ -303,6 +308,9 @@ final class Performer {
     unlessRefused(
         () -> ZooKeeperCounters.reportLoss(connection, options, action.from, action.now),
         "tell the counters of the loss; run `sfnode cluster fence`");
+    if (mended != null && !protocol.member()) {
+      journal.noteMended(mended);
+    }
   }
 
   /** Logs a refusal, and passes an outage on. */
@@ -429,7 +437,7 @@ final class Performer {
     }
     if (action.reason == null) { // an heir without its store may hold an unconfirmed renewal
       journal.acl = protocol.lostWrite == 0 && !acl.seen.isEmpty() ? acl.seen : journal.acl;
-      note();
+      note(Purpose.HAND_OVER);
     }
     if (!generator.equals(issuing)) {
       issuing = generator;
@@ -486,7 +494,7 @@ final class Performer {
     if (protocol.held()) {
       free(lease, action.from);
       floor = action.from;
-      note();
+      note(Purpose.EVIDENCE); // after a lost reply, the lease does not know that it is released
     }
     releaseSpare();
     member.unlist();

@@ -181,7 +181,6 @@ final class Protocol extends State {
   /** Stops at once: the new cluster knows nothing of this node's span. */
   private Action meetOtherCluster() {
     if (!held() && lostWrite != 0) {
-      round.timed = false; // so that no claim follows the report
       return report();
     }
     if (!held()) {
@@ -232,7 +231,7 @@ final class Protocol extends State {
     mended = true;
     lostWrite = renewedAt;
     countLoss();
-    return new Action(Phase.READING); // for the name record
+    return report();
   }
 
   private Action seek() {
@@ -354,7 +353,8 @@ final class Protocol extends State {
     if (round.ending) {
       return endRound();
     }
-    return !member() && round.timed ? seek() : beginRound();
+    // A newcomer reads its mended name record, and does not listen a second time.
+    return member() ? beginRound() : new Action(Phase.READING);
   }
 
   /** Stops a node that can put back nothing, once the others have had a moment to do so. */

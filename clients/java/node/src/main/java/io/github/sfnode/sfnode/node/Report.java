@@ -1,5 +1,7 @@
 package io.github.sfnode.sfnode.node;
 
+import org.apache.zookeeper.KeeperException.DataInconsistencyException;
+
 import io.github.sfnode.sfnode.SfnodeException;
 import io.github.sfnode.sfnode.node.Action.Phase;
 import io.github.sfnode.sfnode.node.Action.Reason;
@@ -74,6 +76,9 @@ final class Report {
     if (state.closing || Thread.currentThread().isInterrupted()) {
       return;
     }
+    if (error != null && error.getCause() instanceof DataInconsistencyException) {
+      log.error("leaving a ZooKeeper server: " + error.getMessage());
+    }
     if (!state.joined) {
       logWaiting(action);
       return;
@@ -82,7 +87,7 @@ final class Report {
     logEnd();
     if (cause != null) {
       troubleLeft();
-    } else if (action.phase == Phase.ISSUING || action.phase == Phase.RESTING) {
+    } else if (performed == Phase.ISSUING) {
       troubleEnds.set(null);
     }
   }

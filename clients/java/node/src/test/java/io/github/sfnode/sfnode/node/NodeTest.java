@@ -28,6 +28,7 @@ import com.sun.management.ThreadMXBean;
 import io.github.sfnode.sfnode.Layout;
 import io.github.sfnode.sfnode.SfnodeException;
 import io.github.sfnode.sfnode.SfnodeException.Reason;
+import io.github.sfnode.sfnode.node.JournalTest.InMemory;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -42,6 +43,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.logging.Handler;
 import java.util.logging.Level;
 import java.util.logging.LogRecord;
@@ -58,6 +60,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** Nodes on a real ZooKeeper, which integration/java starts. */
 @EnabledIfSystemProperty(named = "sfnode.zookeeper", matches = ".+")
@@ -373,23 +377,111 @@ class NodeTest {
       String record = "/workers/" + node.workerId();
       long later = read(record).number("until", 0) + 4000; // the second heartbeat from now
       eventually(() -> read(record).number("until", 0) > later);
-      byte[] settings = read("").bytes();
-      eventually(
-          () -> {
-            List<Op> ops = new ArrayList<>();
-            try {
-              planDeletion(cluster, ops);
-              ops.add(Op.create(cluster, settings, Acls.OPEN, CreateMode.PERSISTENT));
-              return !owner.multi(ops).isEmpty();
-            } catch (KeeperException e) {
-              return false;
-            }
-          });
+      createAnew(owner, Acls.OPEN);
       eventually(() -> node.status().storeLosses() == 1);
       for (String znode : new String[] {"", "/workers", record}) {
         eventually(() -> before.equals(owner.getACL(cluster + znode, new Stat())));
       }
     }
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void stopsWhenItIsLockedOutOfAWipedCluster() throws Exception {
+    try (SfnodeNode node =
+            builder().auth("digest:ids:secret").minReservation(Duration.ofMinutes(10)).join();
+        ZooKeeper owner = new ZooKeeper(SERVER, 60_000, event -> {})) {
+      owner.addAuthInfo("digest", "ids:secret".getBytes(UTF_8));
+      createAnew(owner, Ensemble.parseAcl("digest:other:hash:cdrwa,world:anyone:r"));
+      eventually(() -> node.status().error().isPresent());
+      assertThrows(SfnodeException.class, node::nextId);
+    }
+  }
+
+  /** Is a wipe, after which a command comes first. */
+  private void createAnew(ZooKeeper owner, List<ACL> acl) throws Exception {
+    byte[] settings = read("").bytes();
+    eventually(
+        () -> {
+          List<Op> ops = new ArrayList<>();
+          try {
+            planDeletion(cluster, ops);
+            ops.add(Op.create(cluster, settings, acl, CreateMode.PERSISTENT));
+            return !owner.multi(ops).isEmpty();
+          } catch (KeeperException e) {
+            return false;
+          }
+        });
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aStoreThatComesBackOlderRepeatsNothing(@TempDir Path directory) throws Exception {
+    SfnodeNode.Builder host = journaled(directory).workers(0, 0).maxClockSkew(Duration.ZERO);
+    LongSupplier anHourLater = () -> System.currentTimeMillis() + 3_600_000;
+    try (SfnodeNode early = host.join()) {
+      early.counter("invoices", CounterSettings.defaults()).nextId();
+    }
+    List<Op> backup = new ArrayList<>();
+    planCreation(chroot, backup);
+    long last;
+    try (SfnodeNode forgotten = host.join(anHourLater)) {
+      forgotten.counter("invoices").fill(new long[10_000]);
+      last = forgotten.nextId();
+    }
+    assertTrue(deleteTree());
+    zk.multi(backup);
+
+    assertRefused(host, "clock_behind", "has already been at");
+    try (SfnodeNode after = host.join(anHourLater)) {
+      assertTrue(after.nextId() > last);
+      assertEquals(0, after.status().storeLosses(), "the refused start has proved the loss");
+      Counter older = after.counter("invoices");
+      assertEquals("rewound", assertThrows(SfnodeException.class, older::nextId).code().get());
+    }
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  @EnabledOnOs(OS.LINUX)
+  void aReleaseWhoseReplyWasLostLeavesNoHeir(@TempDir(factory = InMemory.class) Path directory)
+      throws Exception {
+    try (SfnodeNode node = journaled(directory).workers(0, 0).join()) {
+      // This is what the second try of such a release finds.
+      write("/workers/0", read("/workers/0").put("token", "").toString());
+    }
+    Journal next = nodeJournal(directory, SERVER + chroot);
+    next.close();
+    assertTrue(next.found != null && !next.heir);
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  @EnabledOnOs(OS.LINUX)
+  void anHeirStartsAfterItsPredecessorThoughTheClockHasSteppedBack(
+      @TempDir(factory = InMemory.class) Path directory) throws Exception {
+    journaled(directory).join().close();
+    Journal closed = nodeJournal(directory, SERVER + chroot);
+    closed.close();
+    try (ClosedPort down = new ClosedPort()) {
+      long moment = Origin.now();
+      long time = System.currentTimeMillis() + 1500;
+      Json record = closed.found.object("record").put("token", "T").put("until", time + 600_000);
+      Journal crashed = nodeJournal(directory, down.toString());
+      crashed.post(
+          closed.found.put("record", record).put("time", time).put("moment", moment),
+          Journal.Purpose.HAND_OVER);
+      crashed.close();
+      long reached = time + Origin.now() - moment;
+      try (SfnodeNode heir =
+          SfnodeNode.builder(down.toString()).name(name).stateDir(directory).join()) {
+        assertTrue(heir.layout().decode(heir.nextId()).time().toEpochMilli() > reached);
+      }
+    }
+  }
+
+  private Journal nodeJournal(Path directory, String address) {
+    return new Journal(directory, "node", address, "default", new Log("default", name));
   }
 
   @Test
@@ -422,14 +514,16 @@ class NodeTest {
   @Test
   @Execution(CONCURRENT)
   void saysWhatAJoinWaitsForAndStopsWhenInterrupted() throws Exception {
-    FutureTask<SfnodeException> join =
-        new FutureTask<>(
-            () -> failure(SfnodeNode.builder("127.0.0.1:1").name(name).joinTimeout(Duration.ofHours(1)), 0));
-    Thread joining = new Thread(join);
-    joining.start();
-    eventually(() -> logged("waiting to join", "127.0.0.1:1 cannot be reached"));
-    joining.interrupt();
-    assertEquals(Reason.INTERRUPTED, join.get().reason());
+    try (ClosedPort down = new ClosedPort()) {
+      SfnodeNode.Builder patient =
+          SfnodeNode.builder(down.toString()).name(name).joinTimeout(Duration.ofHours(1));
+      FutureTask<SfnodeException> join = new FutureTask<>(() -> failure(patient, 0));
+      Thread joining = new Thread(join);
+      joining.start();
+      eventually(() -> logged("waiting to join", down + " cannot be reached"));
+      joining.interrupt();
+      assertEquals(Reason.INTERRUPTED, join.get().reason());
+    }
   }
 
   @Test
@@ -534,6 +628,13 @@ class NodeTest {
       return true;
     } catch (KeeperException e) {
       return false;
+    }
+  }
+
+  private static void planCreation(String znode, List<Op> ops) throws Exception {
+    ops.add(Op.create(znode, zk.getData(znode, false, null), Acls.OPEN, CreateMode.PERSISTENT));
+    for (String child : zk.getChildren(znode, false)) {
+      planCreation(znode + "/" + child, ops);
     }
   }
 

@@ -1,20 +1,30 @@
 package io.github.sfnode.sfnode.node;
 
+import static java.util.stream.Collectors.joining;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.github.sfnode.sfnode.SfnodeException;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** What a node says when no server answers. */
 class UnreachableTest {
   @Test
-  void threeUnreachableServersAreOneCause() {
-    String servers = "127.0.0.1:1,127.0.0.1:2,127.0.0.1:3";
+  void threeUnreachableServersAreOneCause() throws IOException {
+    try (ClosedPort a = new ClosedPort();
+        ClosedPort b = new ClosedPort();
+        ClosedPort c = new ClosedPort()) {
+      assertOneCause(Stream.of(a, b, c).map(ClosedPort::toString).sorted().collect(joining(",")));
+    }
+  }
+
+  private static void assertOneCause(String servers) {
     String want = "gave up waiting: ZooKeeper at " + servers + " cannot be reached: [^;]+";
     // On a slow machine, a short join may end before every server has been tried.
     String message = "";
