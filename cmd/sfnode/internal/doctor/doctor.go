@@ -75,6 +75,9 @@ func (e *exam) startWorkerChecks(exists *check) {
 	e.start("fence", name, e.checkFence, exists)
 	e.start("pool", name, e.checkPool, exists)
 	e.start("overlap", name, e.checkOverlap, exists)
+	if !e.config.Backend.IsLocal() {
+		e.start("journal", name, e.checkJournal)
+	}
 	if e.stores.LeafTrees != nil {
 		e.start("leaf", name, e.checkLeaf, exists)
 	}
@@ -88,6 +91,7 @@ func (e *exam) checkSettings(remarks []string) (result findings) {
 	}
 	parts := config.Parts()
 	parts.Inspect = e.certificates.follow
+	config.Backend.NoJournal = true // sequences would write theirs, and report a loss that it shows
 	if e.stores, err = backend.Open(config.Backend, parts, hclog.NewNullLogger()); err != nil {
 		return refusedSettings(err)
 	}
