@@ -34,19 +34,26 @@ final class Driver {
     report = performer.report;
   }
 
-  /** Returns the time from which the node may issue. */
-  long join(Deadline limit) {
-    performer.maxListen = limit.left() / 2;
-    maxInherit = Math.min(INHERIT_TIMEOUT, limit.left() / 2);
-    report.joinLimit = limit;
-    run(limit, () -> performer.issuing != null);
-    performer.maxListen = Long.MAX_VALUE;
+  /**
+   * Returns how long to wait for the node's first tick. Listening comes on top of the timeout, or a
+   * node that is far from ZooKeeper could never join.
+   */
+  long join(long timeout) {
+    maxInherit = Math.min(INHERIT_TIMEOUT, timeout / 2);
+    report.joinLimit = Deadline.in(timeout);
+    run(report.joinLimit, () -> performer.issuing != null || action.phase == Phase.LISTENING);
+    if (action.phase == Phase.LISTENING && !report.joinLimit.passed()) {
+      report.joinLimit = Deadline.in(report.joinLimit.left() + action.length);
+      run(report.joinLimit, () -> performer.issuing != null);
+    }
     if (performer.issuing == null) {
       throw report.verdict();
     }
     performer.journal.flush(); // so that even a crash at once is handed over
     performer.warnAfterJoining();
-    return performer.floor;
+    // The name record, or the worker ID's last owner, may be up to 2 s ahead, and ZooKeeper's
+    // clock by the largest skew.
+    return Math.max(0, Math.min(performer.floor - clock.now(), report.joinLimit.left()));
   }
 
   /** Runs until the thread is interrupted. */
@@ -69,6 +76,7 @@ final class Driver {
     step(seen, null);
     report.cause = null;
     try {
+      advance(limit, true); // stops issuing even after an interrupt, since an heir may follow
       run(limit, () -> false);
       return report.verdict();
     } finally {

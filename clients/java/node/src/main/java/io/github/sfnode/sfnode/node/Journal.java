@@ -86,13 +86,13 @@ final class Journal {
 
   /** Returns the user's state directory for sfnode, the same as a Go program's. */
   static Path defaultDirectory() {
+    String local = System.getenv("LOCALAPPDATA");
+    if (local != null && System.getProperty("os.name").startsWith("Windows")) {
+      return Paths.get(local, "sfnode");
+    }
     Path state = Paths.get(System.getenv().getOrDefault("XDG_STATE_HOME", ""));
     if (state.isAbsolute()) {
       return state.resolve("sfnode");
-    }
-    String local = System.getenv("LOCALAPPDATA");
-    if (local != null) {
-      return Paths.get(local, "sfnode");
     }
     // The JVM's user.home is "?" for a user without a name, which is no directory to write to.
     String home = System.getenv().getOrDefault("HOME", System.getProperty("user.home"));

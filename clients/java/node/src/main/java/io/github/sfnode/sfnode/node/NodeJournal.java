@@ -138,7 +138,8 @@ final class NodeJournal {
   /** Frees the journal once no caller is still waiting for the tick of its ID. */
   void close(long unusedFrom) {
     if (offeredUntil != 0) {
-      clock.await(unusedFrom - 1);
+      // A claim that was made for a clock step can start far beyond any caller's wait.
+      clock.await(Math.min(unusedFrom - 1, clock.now() + Rules.MAX_QUEUE));
     }
     journal.close();
   }

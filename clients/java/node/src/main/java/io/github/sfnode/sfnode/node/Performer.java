@@ -66,9 +66,6 @@ final class Performer {
   /** An uptime. */
   private long nextPrune;
 
-  /** A short time for joining shortens the listening. Time spent waiting for ZooKeeper does not. */
-  long maxListen;
-
   Performer(Options options, IdClock clock, Log log, Connection connection) {
     this.options = options;
     this.clock = clock;
@@ -162,7 +159,7 @@ final class Performer {
         seen.outcome = findLife() ? Outcome.DONE : Outcome.ABSENT;
         break;
       case LISTENING:
-        Driver.pause(Math.min(action.length, maxListen));
+        Driver.pause(action.length);
         break;
       case CLAIMING:
         claim(seen);

@@ -68,13 +68,11 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     return new Builder(zookeeper);
   }
 
-  private void join(Deadline deadline) {
+  private void join(long timeout) {
     try {
-      long from = driver.join(deadline);
+      long untilFirstTick = driver.join(timeout);
       heartbeat.start();
-      // The name record, or the worker ID's last owner, may be up to 2 s ahead, and ZooKeeper's
-      // clock by the largest skew.
-      Driver.pause(Math.max(0, Math.min(from - clock.now(), deadline.left())));
+      Driver.pause(untilFirstTick);
     } catch (RuntimeException | Error e) {
       shutDown(TIDY_TIMEOUT);
       throw e;
@@ -452,8 +450,8 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     }
 
     /**
-     * Sets how long {@link #join} tries an ensemble that it cannot reach, 10 s unless set. Less
-     * than 8 s shortens the wait for running nodes, which guards against lost data.
+     * Sets how long {@link #join} tries an ensemble that it cannot reach, 10 s unless set. The wait
+     * for running nodes comes on top.
      */
     public Builder joinTimeout(Duration timeout) {
       joinTimeout = Options.millis("join timeout", timeout, Duration.ofMillis(1), DAY);
@@ -512,7 +510,7 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
 
     SfnodeNode join(LongSupplier wallClock) {
       SfnodeNode node = new SfnodeNode(new Options(this), new IdClock(wallClock));
-      node.join(Deadline.in(joinTimeout));
+      node.join(joinTimeout);
       return node;
     }
   }

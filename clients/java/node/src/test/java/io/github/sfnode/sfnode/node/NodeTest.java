@@ -545,6 +545,20 @@ class NodeTest {
 
   @Test
   @Execution(CONCURRENT)
+  void aShortTimeoutDoesNotShortenTheListening() throws Exception {
+    // Only a node that has listened to the end says that there is no cluster.
+    SfnodeNode.Builder hasty = builder().noCreate(true).joinTimeout(Duration.ofSeconds(3));
+    eventually(
+        () -> {
+          Deadline listened = Deadline.in(Rules.WOKEN_REACTION);
+          boolean refused = failure(hasty, 0).reason() == Reason.REFUSED;
+          assertTrue(!refused || listened.passed());
+          return refused;
+        });
+  }
+
+  @Test
+  @Execution(CONCURRENT)
   void anInterruptEndsAJoin() {
     Thread.currentThread().interrupt();
     assertEquals(Reason.INTERRUPTED, failure(builder(), 0).reason());
