@@ -2,7 +2,6 @@ package java
 
 import (
 	"archive/zip"
-	"context"
 	"crypto/sha1" //nolint:gosec // Maven repositories hold SHA-1 sums
 	"encoding/xml"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -75,34 +73,10 @@ func TestArtifactsBringNoOtherLibrary(t *testing.T) {
 	}
 }
 
-// The build also runs the example's own test, which has the test profile and no ZooKeeper.
-func TestExampleBuildsAgainstTheRepositoryAndRuns(t *testing.T) {
-	t.Parallel()
-	java := systemJava(t)
-	dir, err := built(t).buildOutside(root+"/examples/spring-boot", "package", "-DfailIfNoTests", "-DargLine="+quickStart[0])
-	fixture.Must(t, err)
-	jar := filepath.Join(dir, "target/example-1.jar")
-	zk, _ := smallCluster(t)
-
-	printed := output(t, java.command(nil, "-jar", jar, "--sfnode.zookeeper="+zk, patientJoin))
-	saved := regexp.MustCompile(`Saved purchase (\d+)`).FindStringSubmatch(printed)
-	require.NotNil(t, saved, printed)
-	checkID(t, saved[1])
-
-	refused := fixture.Process(t, java.command(nil, "-jar", jar, "--sfnode.zookeeper="+zk, "--sfnode.node.auth=me:hunter2"))
-	ctx, cancel := context.WithTimeout(t.Context(), jvmPatience)
-	defer cancel()
-	code, err := refused.Wait(ctx)
-	require.NoError(t, err)
-	assert.Equal(t, 1, code)
-	assert.Contains(t, refused.Output(), "sfnode.node.auth is invalid")
-	assert.NotContains(t, refused.Output(), "hunter2")
-}
-
-func TestProgramOfTheFirstReleaseRunsUnchanged(t *testing.T) {
+func TestProgramOfTheLastReleaseRunsUnchanged(t *testing.T) {
 	t.Parallel()
 	java, jar := systemJava(t), built(t).jar(clientArtifact)
-	sources, err := filepath.Glob(filepath.Join(fixture.ReleaseDir(t), "clients/java/src/main/java/io/github/sfnode/sfnode/*.java"))
+	sources, err := filepath.Glob(filepath.Join(fixture.ReleaseDir(t), "clients/java/client/src/main/java/io/github/sfnode/sfnode/*.java"))
 	require.NoError(t, err)
 	// The file's name gives it the module name that the release's manifest had.
 	released := filepath.Join(t.TempDir(), clientModule+".jar")

@@ -2,8 +2,8 @@ package java
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"sync"
@@ -23,7 +23,6 @@ const (
 	starterArtifact = "sfnode-spring-boot-starter"
 	// The clusters here have few worker IDs, so that MyBatis-Plus's own generator cannot pass for sfnode.
 	firstWorker, lastWorker = 1020, 1023
-	patientJoin             = "--sfnode.node.join-timeout=1m"
 )
 
 var buildShop = sync.OnceValues(func() (string, error) {
@@ -41,6 +40,7 @@ func TestStarter(t *testing.T) {
 	systemJava(t).junit(t, "spring-boot-starter", starterArtifact, "-Dtest.zookeeper="+zk, "-Dtest.url="+url)
 }
 
+// One JVM for each generation runs all the tests in testdata/shop.
 func TestSpringBootApplications(t *testing.T) {
 	t.Parallel()
 	dir, err := buildShop()
@@ -48,98 +48,80 @@ func TestSpringBootApplications(t *testing.T) {
 	for _, c := range []struct {
 		name, module string
 		java         func(*testing.T) jdk
-		source       string
-		profile      string
+		node         bool
 	}{
-		{"Boot2OnJava8WithANode", "boot2", java8, "node", "default"},
-		{"Boot3WithDaemonsAndItsOwnSqlSessionFactory", "boot3", systemJava, "daemons", "own-factory"},
-		{"Boot4WithANode", "boot4", systemJava, "node", "default"},
+		{"Boot2OnJava8WithANode", "boot2", java8, true},
+		{"Boot3WithDaemons", "boot3", systemJava, false},
+		{"Boot4WithANode", "boot4", systemJava, true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			java := c.java(t)
-			zk, url := smallCluster(t)
-			property := map[string]string{"node": "--sfnode.zookeeper=" + zk, "daemons": "--sfnode.urls=" + url}[c.source]
-			shop := startShop(t, java, filepath.Join(dir, c.module, "target"), property, patientJoin, "--spring.profiles.active="+c.profile)
-
-			checkReceipt(t, shop)
-			var health struct {
-				Components map[string]struct {
-					Status  string
-					Details json.RawMessage
-				}
+			java, target := c.java(t), filepath.Join(dir, c.module, "target")
+			zk, url := smallCluster(t, "--number", "order=ORD{yyyyMMdd}-{n:6}", "--number", "ticket=T-{key}-{n}", "--number-zone", "Asia/Shanghai")
+			source := "-Dtest.zookeeper=" + zk
+			if !c.node {
+				source = "-Dtest.urls=" + url
+				output(t, fixture.Sfnode(t, "segment", "create", "bills", "--start", "1000", "--zk", zk))
 			}
-			getJSON(t, shop, "/actuator/health", &health)
-			assert.Equal(t, "UP", health.Components["sfnode"].Status)
-			assert.Contains(t, string(health.Components["sfnode"].Details), `"source":"`+c.source+`"`)
-			assert.GreaterOrEqual(t, meter(t, shop, "sfnode.ids.taken"), 8.0)
-			if c.source == "node" {
-				assert.GreaterOrEqual(t, meter(t, shop, "sfnode.worker.id"), float64(firstWorker))
-				assert.Positive(t, meter(t, shop, "sfnode.reservation.left"))
-				assert.Positive(t, meter(t, shop, "sfnode.ready"))
+			classPath := append([]string{filepath.Join(target, "classes")}, filepath.SplitList(read(t, filepath.Join(target, "class-path.txt")))...)
+			printed := output(t, java.command(classPath, source, "shop.Cases"))
+			assert.Regexp(t, `[1-9]\d tests successful`, printed)
+			assert.Contains(t, printed, "remove the application's own IdentifierGenerator")
+			assert.Contains(t, printed, "sfnode_ids_taken_total")
+			if c.node {
+				metrics, err := testbed.Daemon{URL: url}.Get(fixture.Context(t), "/metrics")
+				require.NoError(t, err)
+				layout := regexp.MustCompile(`sfnode_worker_info\{layout="[^"]+",process="`).FindString(metrics)
+				require.NotEmpty(t, layout)
+				assert.Regexp(t, regexp.QuoteMeta(layout)+`\w+",worker="102\d",?\} 1`, printed, "the alert on shared worker IDs compares these labels")
+				assert.Contains(t, printed, "sfnode_ready 1")
+				assert.Contains(t, printed, "sfnode_reservation_left_seconds")
 			}
-
-			require.NoError(t, shop.Signal(syscall.SIGTERM))
-			_, err := shop.Wait(fixture.Context(t))
-			require.NoError(t, err)
-			last := regexp.MustCompile(`last ID (\d+)`).FindStringSubmatch(shop.Output())
-			require.NotNil(t, last, "a bean got no ID at shutdown")
-			checkID(t, last[1])
 		})
 	}
 }
 
-// Under Spring Cloud, a bean confines MyBatis-Plus's own generator. The starter leaves it in place, and says so.
-func TestFirstStepOfTheMigrationFromMyBatisPlus(t *testing.T) {
+// The build also runs the example's own test, which has the test profile. It makes the AOT code with no address.
+func TestSpringExample(t *testing.T) {
 	t.Parallel()
-	dir, err := buildShop()
+	java := systemJava(t)
+	dir, err := built(t).buildOutside(root+"/examples/spring-boot", "compile", "spring-boot:process-aot", "package", "-DfailIfNoTests",
+		"-DargLine="+quickStart[0], "-Dspring-boot.aot.jvmArguments=-Dsfnode.zookeeper= "+quickStart[0])
 	fixture.Must(t, err)
-	_, url := smallCluster(t)
-	shop := startShop(t, systemJava(t), filepath.Join(dir, "boot2/target"), "--sfnode.urls="+url, "--spring.profiles.active=old-generator", "--old.worker=300")
-	var sold receipt
-	getJSON(t, shop, "/sell", &sold)
-	for _, id := range []string{sold.Rows[len(sold.Rows)-1], sold.IDWorker} {
-		assert.Equal(t, 300, decode(t, id).Worker)
+	example := func(args ...string) *exec.Cmd {
+		return java.command(nil, append(args, "-Dspring.aot.enabled=true", "-jar", filepath.Join(dir, "target/example-1.jar"))...)
 	}
-	assert.Contains(t, shop.Output(), "remove the application's own IdentifierGenerator")
+	ctx, cancel := context.WithTimeout(t.Context(), jvmPatience)
+	defer cancel()
+	const patient, nowhere = "-Dsfnode.node.join-timeout=15m", "127.0.0.1:1"
+
+	zk, _ := smallCluster(t)
+	printed := output(t, example("-Dsfnode.zookeeper="+zk, patient))
+	saved := regexp.MustCompile(`Saved order ORD\d{8}-000001 with the key (\d+)`).FindStringSubmatch(printed)
+	require.NotNil(t, saved, printed)
+	checkID(t, saved[1])
+
+	// A training run for CDS joins nothing.
+	assert.NotContains(t, output(t, example("-Dsfnode.zookeeper=${ZOOKEEPER}", "-Dspring.context.exit=onRefresh")), "Saved")
+
+	waiting := fixture.Process(t, example("-Dsfnode.zookeeper="+nowhere, patient))
+	_, err = waiting.WaitOutput(ctx, regexp.MustCompile("ZooKeeper at "+nowhere))
+	require.NoError(t, err)
+	require.NoError(t, waiting.Signal(syscall.SIGTERM))
+	_, err = waiting.Wait(ctx)
+	require.NoError(t, err)
+
+	packaged := fixture.Process(t, example("-Dspring.profiles.active=sfnode-local"))
+	code, err := packaged.Wait(ctx)
+	require.NoError(t, err)
+	assert.Equal(t, 1, code)
+	assert.Contains(t, packaged.Output(), "sfnode-local is only for")
 }
 
 // smallCluster starts ZooKeeper and one daemon, on the worker IDs from firstWorker to lastWorker.
-func smallCluster(t *testing.T) (zk, url string) {
+func smallCluster(t *testing.T, flags ...string) (zk, url string) {
 	t.Helper()
-	return loneDaemon(t, "--workers", fmt.Sprintf("%d-%d", firstWorker, lastWorker))
-}
-
-func startShop(t *testing.T, java jdk, target string, args ...string) testbed.Daemon {
-	t.Helper()
-	classPath := append([]string{filepath.Join(target, "classes")}, filepath.SplitList(read(t, filepath.Join(target, "class-path.txt")))...)
-	process := fixture.Process(t, java.command(classPath, append([]string{"shop.Shop"}, args...)...))
-	ctx, cancel := context.WithTimeout(t.Context(), jvmPatience)
-	defer cancel()
-	port, err := process.WaitOutput(ctx, regexp.MustCompile(`(?s)Tomcat started on port\D*(\d+) .*Started Shop`))
-	require.NoError(t, err)
-	return testbed.Daemon{Process: process, URL: "http://127.0.0.1:" + port[1]}
-}
-
-// receipt is what the shop answers after a sale. It decodes only if the IDs come as JSON strings.
-type receipt struct {
-	Direct, IDWorker, Generator string
-	Rows                        []string // JPA's, and then MyBatis-Plus's
-	Coupon                      int
-}
-
-func checkReceipt(t *testing.T, shop testbed.Daemon) {
-	t.Helper()
-	var sold receipt
-	getJSON(t, shop, "/sell", &sold)
-	assert.Equal(t, 1, sold.Coupon, "a key without @SfnodeId")
-	assert.Len(t, sold.Rows, 5)
-	seen := map[string]bool{}
-	for _, id := range append(sold.Rows, sold.Direct, sold.IDWorker, sold.Generator) {
-		checkID(t, id)
-		assert.False(t, seen[id], "%s came twice", id)
-		seen[id] = true
-	}
+	return loneDaemon(t, append(flags, "--workers", fmt.Sprintf("%d-%d", firstWorker, lastWorker))...)
 }
 
 func checkID(t *testing.T, id string) {
@@ -156,19 +138,4 @@ func decode(t *testing.T, text string) snowflake.Parts {
 	parts, err := snowflake.Twitter().Decode(id)
 	require.NoError(t, err)
 	return parts
-}
-
-func meter(t *testing.T, shop testbed.Daemon, name string) float64 {
-	t.Helper()
-	var reply struct{ Measurements []struct{ Value float64 } }
-	getJSON(t, shop, "/actuator/metrics/"+name, &reply)
-	require.Len(t, reply.Measurements, 1)
-	return reply.Measurements[0].Value
-}
-
-func getJSON(t *testing.T, shop testbed.Daemon, path string, into any) {
-	t.Helper()
-	body, err := shop.Get(fixture.Context(t), path)
-	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal([]byte(body), into), body)
 }

@@ -18,7 +18,11 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <mybatis-plus.version>3.5.16</mybatis-plus.version>
-    <!-- Each module sets these. -->
+    <!-- A module sets those of these that differ. -->
+    <persistence>jakarta.persistence</persistence>
+    <metrics-in-tests>@org.springframework.boot.test.autoconfigure.actuate.observability.AutoConfigureObservability</metrics-in-tests>
+    <web-slice>org.springframework.boot.test.autoconfigure.web.servlet</web-slice>
+    <jdbc-slice>org.springframework.boot.test.autoconfigure.data.jdbc</jdbc-slice>
     <spring-boot.version>2.7.18</spring-boot.version>
     <spring-cloud.version>3.1.9</spring-cloud.version>
     <mybatis-plus.starter>mybatis-plus-boot-starter</mybatis-plus.starter>
@@ -60,6 +64,27 @@
       <artifactId>spring-boot-starter-data-jpa</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-jdbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-test</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.crac</groupId>
+      <artifactId>crac</artifactId>
+      <version>1.5.0</version>
+    </dependency>
+    <dependency>
       <groupId>com.h2database</groupId>
       <artifactId>h2</artifactId>
     </dependency>
@@ -75,19 +100,30 @@
       <resource>
         <directory>../resources</directory>
       </resource>
+      <!-- Fills in the packages that differ from one generation to the next. -->
+      <resource>
+        <directory>../src</directory>
+        <filtering>true</filtering>
+        <targetPath>../src</targetPath>
+      </resource>
     </resources>
     <plugins>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
         <version>3.3.1</version>
+        <configuration>
+          <useDefaultDelimiters>false</useDefaultDelimiters>
+          <delimiters>
+            <delimiter>${*}</delimiter>
+          </delimiters>
+        </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.14.0</version>
         <configuration>
           <compileSourceRoots>
-            <root>${project.basedir}/../src</root>
-            <root>${project.basedir}/../${entities}</root>
+            <root>${project.build.directory}/src</root>
           </compileSourceRoots>
         </configuration>
       </plugin>

@@ -14,6 +14,15 @@
     <spring-boot.version>2.7.18</spring-boot.version>
     <spring-cloud.version>3.1.9</spring-cloud.version>
     <mybatis-plus.starter>mybatis-plus-boot-starter</mybatis-plus.starter>
-    <entities>javax</entities>
+    <metrics-in-tests>@org.springframework.boot.test.autoconfigure.actuate.metrics.AutoConfigureMetrics</metrics-in-tests>
+    <persistence>javax.persistence</persistence>
   </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.springdoc</groupId>
+      <artifactId>springdoc-openapi-webmvc-core</artifactId>
+      <version>1.8.0</version>
+    </dependency>
+  </dependencies>
 </project>

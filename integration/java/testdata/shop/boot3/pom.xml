@@ -14,6 +14,13 @@
     <spring-boot.version>3.5.16</spring-boot.version>
     <spring-cloud.version>4.3.3</spring-cloud.version>
     <mybatis-plus.starter>mybatis-plus-spring-boot3-starter</mybatis-plus.starter>
-    <entities>jakarta</entities>
   </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.springdoc</groupId>
+      <artifactId>springdoc-openapi-starter-webmvc-api</artifactId>
+      <version>2.9.1</version>
+    </dependency>
+  </dependencies>
 </project>

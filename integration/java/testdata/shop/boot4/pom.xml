@@ -14,6 +14,24 @@
     <spring-boot.version>4.2.1</spring-boot.version>
     <spring-cloud.version>5.1.1</spring-cloud.version>
     <mybatis-plus.starter>mybatis-plus-spring-boot4-starter</mybatis-plus.starter>
-    <entities>jakarta</entities>
+    <metrics-in-tests>// Boot 4 leaves them on.</metrics-in-tests>
+    <web-slice>org.springframework.boot.webmvc.test.autoconfigure</web-slice>
+    <jdbc-slice>org.springframework.boot.data.jdbc.test.autoconfigure</jdbc-slice>
   </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.springdoc</groupId>
+      <artifactId>springdoc-openapi-starter-webmvc-api</artifactId>
+      <version>3.3.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webmvc-test</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-jdbc-test</artifactId>
+    </dependency>
+  </dependencies>
 </project>

@@ -4,13 +4,13 @@ import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 
-/** Saves one row, and prints the key that sfnode gave it. */
+/** Saves one order, and prints the key and the number that sfnode gave it. */
 @SpringBootApplication
 public class Application {
   public static void main(String[] args) {
     try (ConfigurableApplicationContext context = SpringApplication.run(Application.class, args)) {
       Purchase saved = context.getBean(Purchases.class).save(new Purchase());
-      System.out.println("Saved purchase " + saved.id);
+      System.out.println("Saved order " + saved.orderNo + " with the key " + saved.id);
     }
   }
 }

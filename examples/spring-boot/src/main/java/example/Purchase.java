@@ -7,4 +7,7 @@ import jakarta.persistence.Id;
 @Entity
 class Purchase {
   @Id @SfnodeId Long id;
+
+  @SfnodeId("order")
+  String orderNo;
 }

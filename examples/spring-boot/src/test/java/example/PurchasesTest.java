@@ -11,8 +11,9 @@ import org.springframework.test.context.ActiveProfiles;
 @ActiveProfiles("sfnode-test") // IDs without ZooKeeper
 class PurchasesTest {
   @Test
-  void laterPurchasesGetHigherKeys(@Autowired Purchases purchases) {
+  void purchasesGetKeysAndNumbers(@Autowired Purchases purchases) {
     Purchase first = purchases.save(new Purchase());
     assertThat(purchases.save(new Purchase()).id).isGreaterThan(first.id);
+    assertThat(first.orderNo).matches("ORD\\d{8}-000001");
   }
 }

@@ -1,52 +1,57 @@
 package shop;
 
-import com.baomidou.mybatisplus.core.incrementer.IdentifierGenerator;
-import com.baomidou.mybatisplus.core.toolkit.IdWorker;
 import io.github.sfnode.sfnode.spring.IdAsString;
-import io.github.sfnode.sfnode.spring.SfnodeIds;
-import java.util.ArrayList;
+import io.github.sfnode.sfnode.spring.SfnodeId;
+import java.util.Arrays;
 import java.util.List;
-import org.springframework.beans.factory.annotation.Autowired;
-import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
 
 @RestController
 class Till {
-  @Autowired private Purchases purchases;
-  @Autowired private Coupons coupons;
-  @Autowired private Items items;
-  @Autowired private JdbcTemplate database;
-  @Autowired private SfnodeIds ids;
-  @Autowired private IdentifierGenerator generator;
+  static final String RECEIPT =
+      "{'id':'1','key':'2','array':['3'],'list':['4'],'cents':5,'sums':[6],'totals':[7]}";
 
   public static class Receipt {
-    @IdAsString public long direct;
-    @IdAsString public Long idWorker;
-    @IdAsString public Long generator;
-    @IdAsString public List<Long> rows = new ArrayList<>();
-    public long coupon;
+    @SfnodeId private Long id = 1L;
+    @SfnodeId private long secret = 9;
+    @IdAsString public long key = 2;
+    @IdAsString public long[] array = {3};
+    @IdAsString public List<Long> list = Arrays.asList(4L);
+    public long cents = 5;
+    public long[] sums = {6};
+    public List<Long> totals = Arrays.asList(7L);
+
+    public Long getId() {
+      return id;
+    }
+
+    public void setId(Long id) {
+      this.id = id;
+    }
   }
 
-  /** Inserts five rows with sfnode's IDs, and reads their keys back. */
-  @GetMapping("/sell")
-  Receipt sell() {
-    Purchase purchase = new RushPurchase();
-    purchase.parcels.add(new Parcel());
-    purchase = purchases.save(purchase);
-    purchase.parcels.add(new Parcel());
-    purchases.save(purchase); // a merge, which must tell the new parcel from the old
-    purchases.save(new Purchase());
-    items.insert(new Item());
-
-    Receipt receipt = new Receipt();
-    receipt.coupon = coupons.save(new Coupon()).id;
-    receipt.direct = ids.nextId();
-    receipt.idWorker = IdWorker.getId();
-    receipt.generator = generator.nextId(null).longValue();
-    for (String table : new String[] {"purchase", "parcel", "item"}) {
-      receipt.rows.addAll(database.queryForList("SELECT id FROM " + table, Long.class));
-    }
+  @PostMapping("/echo")
+  Receipt echo(@RequestBody Receipt receipt) {
     return receipt;
+  }
+
+  @GetMapping("/one")
+  @IdAsString
+  long one() {
+    return 1;
+  }
+
+  @GetMapping("/many")
+  @IdAsString
+  List<Long> many() {
+    return Arrays.asList(1L, 2L);
+  }
+
+  @GetMapping("/count")
+  Long count() {
+    return 3L;
   }
 }

@@ -25,6 +25,9 @@ final class BundledClient {
 
   private static final String FIPS_MODE = "zookeeper.fips-mode";
 
+  /** The default of 1 MB is too little for a list of 50,000 counters. */
+  private static final int LARGEST_REPLY = 64 << 20;
+
   private BundledClient() {}
 
   static String originalName(String bundled) {
@@ -41,6 +44,9 @@ final class BundledClient {
     if (!tls && System.getProperty(FIPS_MODE) == null) {
       // Without TLS, all that this default does is to skip a DIGEST-MD5 login that JAAS asks for.
       config.setProperty(FIPS_MODE, "false");
+    }
+    if (System.getProperty(ZKClientConfig.JUTE_MAXBUFFER) == null) {
+      config.setProperty(ZKClientConfig.JUTE_MAXBUFFER, String.valueOf(LARGEST_REPLY));
     }
     // The client's threads inherit the loader, and JAAS finds login modules through it.
     Thread thread = Thread.currentThread();

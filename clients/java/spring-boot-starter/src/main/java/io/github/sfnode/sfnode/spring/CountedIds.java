@@ -1,36 +1,23 @@
 package io.github.sfnode.sfnode.spring;
 
 import io.github.sfnode.sfnode.SfnodeException;
-import io.github.sfnode.sfnode.SfnodeException.Reason;
-import java.util.EnumMap;
-import java.util.Map;
-import java.util.concurrent.atomic.LongAdder;
-import java.util.function.LongSupplier;
 
-/** The SfnodeIds bean: a node's or a client's IDs, counted for the meters. */
+/** The SfnodeIds bean: the issuer's IDs, counted for the meters. */
 final class CountedIds implements SfnodeIds {
-  final Mode mode;
-  final LongSupplier uncounted;
-  final LongAdder issued = new LongAdder();
-  final Map<Reason, LongAdder> errors = new EnumMap<>(Reason.class);
+  final Issuer issuer;
 
-  CountedIds(Mode mode, LongSupplier uncounted) {
-    this.mode = mode;
-    this.uncounted = uncounted;
-    for (Reason reason : Reason.values()) {
-      errors.put(reason, new LongAdder());
-    }
+  CountedIds(Issuer issuer) {
+    this.issuer = issuer;
   }
 
   @Override
   public long nextId() {
     try {
-      long id = uncounted.getAsLong();
-      issued.increment();
+      long id = issuer.source().nextId();
+      issuer.tally.issued.increment();
       return id;
     } catch (SfnodeException e) {
-      errors.get(e.reason()).increment();
-      throw e;
+      throw issuer.tally.failed(e);
     }
   }
 }

@@ -1,26 +1,30 @@
 package io.github.sfnode.sfnode.spring;
 
 import java.io.Serializable;
-import org.hibernate.HibernateException;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.hibernate.id.IdentifierGenerator;
 
-/** Serves {@link SfnodeId}. It is public only so that Hibernate can make it. */
+/** Serves {@link SfnodeId} on a key. It is public only so that Hibernate can make it. */
 public final class HibernateGenerator implements IdentifierGenerator, Hibernate6Signature {
-  /** The JPA property that holds the {@link SfnodeIds}. */
-  static final String IDS = "sfnode.ids";
-
   @Override
   public Serializable generate(SharedSessionContractImplementor session, Object entity) {
-    Object ids = session.getFactory().getProperties().get(IDS);
-    if (!(ids instanceof SfnodeIds)) {
-      throw new HibernateException(
-          "@SfnodeId on "
-              + entity.getClass().getName()
-              + " has no source of IDs. If the EntityManagerFactory is not a bean of a context"
-              + " with SfnodeAutoConfiguration, put an SfnodeIds in its property "
-              + IDS);
+    Filler filler = (Filler) session.getFactory().getProperties().get(JpaConfiguration.FILLER);
+    String key = session.getEntityPersister(null, entity).getIdentifierPropertyName();
+    for (IdField field : IdField.of(entity.getClass())) {
+      if (field.name.equals(key)) {
+        Object preset = field.get(entity);
+        return (Serializable) (IdField.isEmpty(preset) ? filler.next(field) : preset);
+      }
     }
-    return ((SfnodeIds) ids).nextId();
+    throw new IllegalStateException(entity.getClass() + " has no key with @SfnodeId");
+  }
+
+  /**
+   * Is a method of Hibernate's interface from 6.5 on.
+   *
+   * @return that a new entity may come with its key
+   */
+  public boolean allowAssignedIdentifiers() {
+    return true;
   }
 }

@@ -9,8 +9,8 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * Makes Jackson 2 or 3 write an ID, or a collection of IDs, as JSON strings. JavaScript would round
- * the numbers. Both forms are read.
+ * Makes Jackson 2 or 3 write an ID, or a collection or array of IDs, as JSON strings. JavaScript
+ * would round the numbers. It goes on a property, or on a controller's method. Both forms are read.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)

@@ -5,6 +5,7 @@ import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
+import org.springframework.core.SpringProperties;
 import org.springframework.core.env.Environment;
 import org.springframework.core.env.Profiles;
 import org.springframework.core.type.AnnotatedTypeMetadata;
@@ -15,40 +16,58 @@ enum Mode {
   NODE,
   DAEMONS,
   TEST,
-  NEITHER,
-  BOTH;
+  LOCAL,
+  NEITHER;
 
   static final String TEST_PROFILE = "sfnode-test";
+  static final String LOCAL_PROFILE = "sfnode-local";
 
   static Mode of(Environment environment) {
     if (environment.acceptsProfiles(Profiles.of(TEST_PROFILE))) {
       return TEST;
     }
-    boolean node = isSet(environment, "sfnode.zookeeper");
-    if (isSet(environment, "sfnode.urls")) {
-      return node ? BOTH : DAEMONS;
+    if (environment.acceptsProfiles(Profiles.of(LOCAL_PROFILE))) {
+      return LOCAL;
     }
-    return node ? NODE : NEITHER;
+    if (isSet(environment, "sfnode.zookeeper")) {
+      return NODE;
+    }
+    return isSet(environment, "sfnode.urls") ? DAEMONS : NEITHER;
   }
 
   /** Unlike @ConditionalOnProperty, this sees a YAML list, and takes an empty value as none. */
-  private static boolean isSet(Environment environment, String name) {
+  static boolean isSet(Environment environment, String name) {
     List<String> values =
         Binder.get(environment).bind(name, Bindable.listOf(String.class)).orElse(null);
     return values != null && values.stream().anyMatch(StringUtils::hasText);
   }
 
-  static final class IsNode implements Condition {
-    @Override
-    public boolean matches(ConditionContext context, AnnotatedTypeMetadata bean) {
-      return of(context.getEnvironment()) == NODE;
+  void require() {
+    if (this == NEITHER) {
+      throw new IllegalStateException(
+          String.format(
+              "set sfnode.zookeeper to run a node, or sfnode.urls to call daemons; or activate the profile %s in tests, and %s on a laptop",
+              TEST_PROFILE, LOCAL_PROFILE));
     }
   }
 
-  static final class IsDaemons implements Condition {
+  /** An AOT build fixes conditions before the address is known, so it keeps the beans of both. */
+  private boolean mayApply(ConditionContext context) {
+    return of(context.getEnvironment()) == this
+        || SpringProperties.getFlag("spring.aot.processing");
+  }
+
+  static final class MayBeNode implements Condition {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata bean) {
-      return of(context.getEnvironment()) == DAEMONS;
+      return NODE.mayApply(context);
+    }
+  }
+
+  static final class MayBeDaemons implements Condition {
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata bean) {
+      return DAEMONS.mayApply(context);
     }
   }
 }

@@ -27,12 +27,10 @@ final class Probe {
   private boolean tryToIssue(SfnodeIds ids) {
     try {
       if (ids instanceof CountedIds) {
-        CountedIds own = (CountedIds) ids;
-        details.put("source", own.mode.name().toLowerCase(Locale.ROOT));
-        if (own.uncounted instanceof SfnodeNode) {
-          describe(((SfnodeNode) own.uncounted).status());
-        }
-        return own.uncounted.getAsLong() > 0;
+        Issuer issuer = ((CountedIds) ids).issuer;
+        details.put("source", issuer.mode.name().toLowerCase(Locale.ROOT));
+        issuer.node().map(SfnodeNode::status).ifPresent(this::describe);
+        return issuer.source().nextId() > 0;
       }
       return ids.nextId() > 0;
     } catch (SfnodeException e) {

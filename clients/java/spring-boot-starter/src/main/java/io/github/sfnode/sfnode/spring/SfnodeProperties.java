@@ -1,6 +1,7 @@
 package io.github.sfnode.sfnode.spring;
 
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,6 +23,14 @@ public final class SfnodeProperties {
   private final Node node = new Node();
 
   private final Client client = new Client();
+
+  private final Json json = new Json();
+
+  /** Counters and numbers, by name. A node creates a declared counter on first use. */
+  private final Map<String, Counter> counters = new LinkedHashMap<>();
+
+  /** Where a node keeps its counters. */
+  private CounterStore counterStore = CounterStore.ZOOKEEPER;
 
   public List<String> getZookeeper() {
     return zookeeper;
@@ -45,6 +54,121 @@ public final class SfnodeProperties {
 
   public Client getClient() {
     return client;
+  }
+
+  public Json getJson() {
+    return json;
+  }
+
+  public Map<String, Counter> getCounters() {
+    return counters;
+  }
+
+  public CounterStore getCounterStore() {
+    return counterStore;
+  }
+
+  public void setCounterStore(CounterStore counterStore) {
+    this.counterStore = counterStore;
+  }
+
+  /** A place for a node's counters. */
+  public enum CounterStore {
+    /** The ensemble of the cluster. */
+    ZOOKEEPER,
+    /** Leaf's table in the application's DataSource, with ZooKeeper as the witness. */
+    JDBC
+  }
+
+  /** What start-up does until the node has joined. */
+  public enum Startup {
+    /** It waits, and fails after the join timeout. */
+    WAIT,
+    /** It goes on. The application is not ready, and the node keeps trying. */
+    BACKGROUND
+  }
+
+  /** A counter, or a number if it has a format. */
+  public static final class Counter {
+    /** First ID of the counter, if the node has to create it. */
+    private long start = 1;
+
+    /** Least number of IDs that a node takes at once, if it has to create the counter. */
+    private int step = 1000;
+
+    /** Whether each ID comes straight from the store, so that IDs increase across instances. */
+    private boolean strict;
+
+    /** Format of a number, such as ORD{yyyyMMdd}-{n:6}. */
+    private String format;
+
+    /** Time zone of the date in the format, such as Asia/Shanghai. */
+    private ZoneId zone;
+
+    public long getStart() {
+      return start;
+    }
+
+    public void setStart(long start) {
+      this.start = start;
+    }
+
+    public int getStep() {
+      return step;
+    }
+
+    public void setStep(int step) {
+      this.step = step;
+    }
+
+    public boolean isStrict() {
+      return strict;
+    }
+
+    public void setStrict(boolean strict) {
+      this.strict = strict;
+    }
+
+    public String getFormat() {
+      return format;
+    }
+
+    public void setFormat(String format) {
+      this.format = format;
+    }
+
+    public ZoneId getZone() {
+      return zone;
+    }
+
+    public void setZone(ZoneId zone) {
+      this.zone = zone;
+    }
+  }
+
+  /** How Jackson writes IDs. JavaScript rounds large numbers. */
+  public static final class Json {
+    /** Whether a field with SfnodeId is written as a string. */
+    private boolean idsAsStrings = true;
+
+    /** Whether every long is written as a string, such as foreign keys and return values. */
+    private boolean longsAsStrings;
+
+    public boolean isIdsAsStrings() {
+      return idsAsStrings;
+    }
+
+    public void setIdsAsStrings(boolean idsAsStrings) {
+      this.idsAsStrings = idsAsStrings;
+    }
+
+    public boolean isLongsAsStrings() {
+      return longsAsStrings;
+    }
+
+    public void setLongsAsStrings(boolean longsAsStrings) {
+      this.longsAsStrings = longsAsStrings;
+    }
   }
 
   /** Settings that go with sfnode.zookeeper. */
@@ -95,6 +219,18 @@ public final class SfnodeProperties {
 
     /** ACL of the znodes that the node creates, such as sasl:ids:cdrwa,world:anyone:r. */
     private String acl;
+
+    /** Whether start-up waits for the node to join, or goes on while it joins in the background. */
+    private Startup startup = Startup.WAIT;
+
+    /** Directory of the journal. $XDG_STATE_HOME/sfnode by default, or ~/.local/state/sfnode. */
+    private String stateDir;
+
+    /** Whether to keep a journal, with which the node can restart while ZooKeeper is down. */
+    private boolean journal = true;
+
+    /** Whether to create the cluster although a neighbour has the same worker IDs. */
+    private boolean allowOverlap;
 
     public String getCluster() {
       return cluster;
@@ -198,6 +334,38 @@ public final class SfnodeProperties {
 
     public void setAcl(String acl) {
       this.acl = acl;
+    }
+
+    public Startup getStartup() {
+      return startup;
+    }
+
+    public void setStartup(Startup startup) {
+      this.startup = startup;
+    }
+
+    public String getStateDir() {
+      return stateDir;
+    }
+
+    public void setStateDir(String stateDir) {
+      this.stateDir = stateDir;
+    }
+
+    public boolean isJournal() {
+      return journal;
+    }
+
+    public void setJournal(boolean journal) {
+      this.journal = journal;
+    }
+
+    public boolean isAllowOverlap() {
+      return allowOverlap;
+    }
+
+    public void setAllowOverlap(boolean allowOverlap) {
+      this.allowOverlap = allowOverlap;
     }
   }
 

@@ -12,10 +12,15 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.util.Collections;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ReactiveWebApplicationContextRunner;
+import org.springframework.web.bind.annotation.RestController;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.actuate.health.Health;
 import org.springframework.boot.actuate.health.HealthIndicator;
 import org.springframework.boot.actuate.health.Status;
+import org.springframework.data.relational.core.mapping.RelationalMappingContext;
 
 class BeansTest {
   private static final String TEST_PROFILE = "spring.profiles.active=sfnode-test";
@@ -52,6 +57,45 @@ class BeansTest {
   void healthCanBeTurnedOff() {
     with(TEST_PROFILE, "management.health.sfnode.enabled=false")
         .run(context -> assertThat(context).doesNotHaveBean(HealthIndicator.class));
+    with(TEST_PROFILE, "management.health.defaults.enabled=false")
+        .run(context -> assertThat(context).doesNotHaveBean(HealthIndicator.class));
+    with(
+            TEST_PROFILE,
+            "management.health.defaults.enabled=false",
+            "management.health.sfnode.enabled=true")
+        .run(context -> assertThat(context).hasSingleBean(HealthIndicator.class));
+  }
+
+  /** The mapping context is the one that Spring Data R2DBC builds on. */
+  @Test
+  void anEntityOfAStoreWithNoAdapterStopsTheStart() {
+    RelationalMappingContext store = new RelationalMappingContext();
+    store.setInitialEntitySet(Collections.singleton(Note.class));
+    assertThat(
+            Contexts.failure(
+                with(TEST_PROFILE).withBean(RelationalMappingContext.class, () -> store)))
+        .contains("Note.id: it works in JPA");
+  }
+
+  @RestController
+  static class Reactive {
+    @IdAsString
+    long id() {
+      return 1;
+    }
+  }
+
+  @Test
+  void aMethodOfWebFluxCannotAskForStrings() {
+    new ReactiveWebApplicationContextRunner()
+        .withConfiguration(AutoConfigurations.of(SfnodeAutoConfiguration.class))
+        .withPropertyValues(TEST_PROFILE)
+        .withBean(Reactive.class)
+        .run(context -> assertThat(context).getFailure().hasStackTraceContaining("Reactive.id() in WebFlux"));
+  }
+
+  static class Note {
+    @SfnodeId Long id;
   }
 
   @Test

@@ -8,7 +8,9 @@ import com.baomidou.mybatisplus.core.toolkit.IdWorker;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.InitializingBean;
 import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
+import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 /** MyBatis-Plus's static IdWorker, while there is no SqlSessionFactory. */
@@ -25,6 +27,36 @@ class IdWorkerTest {
         .withBean(AtomicLong.class, () -> new AtomicLong(IdWorker.getId()))
         .withBean(SfnodeIds.class, () -> () -> 11)
         .run(context -> assertThat(context.getBean(AtomicLong.class).get()).isEqualTo(11));
+  }
+
+  @Test
+  void aLeftoverInitSequenceIsUndone() {
+    with()
+        .withBean(SfnodeIds.class, () -> () -> 15)
+        .withBean("leftover", InitializingBean.class, () -> () -> IdWorker.initSequence(1, 1))
+        .withBean(AtomicLong.class, () -> new AtomicLong(IdWorker.getId()))
+        .run(context -> assertThat(context.getBean(AtomicLong.class).get()).isEqualTo(15));
+  }
+
+  @Test
+  void aContextThatClosesHandsItBack() {
+    with()
+        .withBean(SfnodeIds.class, () -> () -> 16)
+        .run(
+            first -> {
+              with()
+                  .withBean(SfnodeIds.class, () -> () -> 17)
+                  .run(second -> assertThat(IdWorker.getId()).isEqualTo(17));
+              assertThat(IdWorker.getId()).isEqualTo(16);
+            });
+  }
+
+  @Test
+  void aVersionThatTakesNoGeneratorIsRefused() {
+    ApplicationContextRunner old =
+        with("spring.profiles.active=sfnode-test")
+            .withClassLoader(new FilteredClassLoader(IdentifierGenerator.class));
+    assertThat(Contexts.failure(old)).contains("MyBatis-Plus 3.3.0 or later");
   }
 
   @Test

@@ -12,6 +12,7 @@ import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
+import java.util.Enumeration;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -66,9 +67,73 @@ class PropertiesTest {
         "sfnode.node.session-timeout=0",
         "sfnode.node.join-timeout=0",
         "sfnode.node.acl=everyone",
+        "sfnode.node.startup=later",
+        "sfnode.counter-store=jdbc",
       })
   void aWrongNodePropertyIsNamed(String property) {
     assertThat(failure(ZOOKEEPER, property)).contains(property.split("=")[0]);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "sfnode.counters.order.format=ORD{yyyyMMdd}-{n}",
+        "sfnode.counters.order.format=ORD",
+        "sfnode.counters.order.zone=Mars/Olympus",
+        "sfnode.counters.order.zone=UTC",
+        "sfnode.counters.order.start=0",
+        "sfnode.counters.order.step=0",
+      })
+  void aWrongCounterIsNamed(String property) {
+    assertThat(failure(URLS, property)).contains("sfnode.counters.order");
+  }
+
+  @Test
+  void aPlaceholderThatIsNotSetIsNamed() {
+    assertThat(failure(ZOOKEEPER, "sfnode.node.cluster=ids-${NO_CLUSTER}"))
+        .contains("sfnode.node.cluster has the placeholder ${NO_CLUSTER}");
+    assertThat(failure("sfnode.zookeeper=127.0.0.1:1/${NO_ROOT}")).contains("${NO_ROOT}, which");
+    assertThat(failure(ZOOKEEPER, "sfnode.node.auth=digest:${NO_USER}:hunter2"))
+        .contains("${NO_USER}, which")
+        .doesNotContain("hunter2");
+    with("spring.profiles.active=sfnode-test", "sfnode.zookeeper=${NO_ZK}")
+        .run(context -> assertThat(context).hasNotFailed());
+  }
+
+  @Test
+  void aStartInTheBackgroundStillChecksTheSettings() {
+    assertThat(
+            failure(ZOOKEEPER, "sfnode.node.startup=background", "sfnode.node.min-reservation=1h"))
+        .contains("sfnode.node.min-reservation");
+  }
+
+  @Test
+  void theLaptopProfileRunsOnlyFromABuildDirectory(@TempDir Path project) throws IOException {
+    ApplicationContextRunner local =
+        with("spring.profiles.active=sfnode-local", "XDG_STATE_HOME=" + project, ZOOKEEPER);
+    ApplicationContextRunner laptop =
+        local.withClassLoader(rootedAt(project.resolve("target/classes")));
+    laptop.run(context -> assertThat(context.getBean(SfnodeCounters.class).nextId("a")).isOne());
+    assertThat(project.resolve("sfnode/local-counters.properties")).content().contains("a=1");
+    laptop.run(
+        context -> assertThat(context.getBean(SfnodeCounters.class).nextId("a")).isEqualTo(2));
+
+    assertThat(failure(laptop.withPropertyValues("spring.main.cloud-platform=kubernetes")))
+        .contains("sfnode-local is only for");
+    assertThat(failure(local.withClassLoader(rootedAt(project.resolve("app/BOOT-INF/classes")))))
+        .contains("sfnode-local is only for");
+  }
+
+  private static ClassLoader rootedAt(Path classes) throws IOException {
+    URL root = Files.createDirectories(classes).toUri().toURL();
+    return new ClassLoader(PropertiesTest.class.getClassLoader()) {
+      @Override
+      public Enumeration<URL> getResources(String name) throws IOException {
+        return name.isEmpty()
+            ? Collections.enumeration(Collections.singleton(root))
+            : super.getResources(name);
+      }
+    };
   }
 
   @Test

@@ -10,11 +10,21 @@ import io.github.sfnode.sfnode.SfnodeClient;
 import io.github.sfnode.sfnode.SfnodeException;
 import io.github.sfnode.sfnode.node.SfnodeNode;
 import io.github.sfnode.sfnode.node.Status;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.concurrent.CompletableFuture;
+import javax.sql.DataSource;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.springframework.boot.availability.ApplicationAvailability;
+import org.springframework.boot.availability.AvailabilityChangeEvent;
+import org.springframework.boot.availability.LivenessState;
+import org.springframework.boot.availability.ReadinessState;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 
@@ -53,6 +63,89 @@ class RealClusterTest {
     assertThat(
             failure(ZOOKEEPER, PATIENT, "sfnode.node.cluster=typo", "sfnode.node.no-create=true"))
         .contains("cannot join with sfnode.zookeeper", "typo");
+  }
+
+  @Test
+  void aNodeInTheBackgroundIsReadyOnceItHasJoined() {
+    with(
+            ZOOKEEPER,
+            PATIENT,
+            "sfnode.node.startup=background",
+            "sfnode.node.cluster=late",
+            "sfnode.node.no-create=true",
+            "sfnode.node.worker-id=41")
+        .run(
+            context -> {
+              ApplicationAvailability availability = context.getBean(ApplicationAvailability.class);
+              AvailabilityChangeEvent.publish(context, LivenessState.CORRECT);
+              AvailabilityChangeEvent.publish(context, ReadinessState.ACCEPTING_TRAFFIC);
+              assertThat(availability.getReadinessState())
+                  .isEqualTo(ReadinessState.REFUSING_TRAFFIC);
+              assertThat(availability.getLivenessState()).isEqualTo(LivenessState.CORRECT);
+              assertThat(assertThrows(SfnodeException.class, () -> worker(context)).reason())
+                  .isEqualTo(SfnodeException.Reason.UNAVAILABLE);
+
+              with(
+                      ZOOKEEPER,
+                      PATIENT,
+                      "sfnode.node.cluster=late",
+                      "sfnode.node.workers=40-41",
+                      "sfnode.node.worker-id=40")
+                  .run(
+                      creator ->
+                          await(
+                              () ->
+                                  availability.getReadinessState()
+                                      == ReadinessState.ACCEPTING_TRAFFIC));
+              assertThat(worker(context)).isEqualTo(41);
+              AvailabilityChangeEvent.publish(context, ReadinessState.REFUSING_TRAFFIC);
+              assertThat(availability.getReadinessState())
+                  .isEqualTo(ReadinessState.REFUSING_TRAFFIC);
+            });
+  }
+
+  private static void await(BooleanSupplier condition) throws InterruptedException {
+    while (!condition.getAsBoolean()) { // the test has a timeout
+      Thread.sleep(20);
+    }
+  }
+
+  @Test
+  void aCounterThatDoesNotExistStopsTheApplication() {
+    class Invoice {
+      @SfnodeId("invoyces")
+      long number;
+    }
+    for (String source : new String[] {URLS, ZOOKEEPER}) {
+      ApplicationContextRunner application =
+          with(source, PATIENT, "sfnode.client.timeout=1m")
+              .withInitializer(
+                  context ->
+                      context.addApplicationListener(
+                          event -> context.getBean(Filler.class).adopt(Invoice.class)));
+      assertThat(failure(application)).contains("Invoice.number: there is no counter invoyces");
+    }
+  }
+
+  /** The node's own tests run Leaf's table on real databases. */
+  @Test
+  void countersCanUseTheApplicationsDataSource() {
+    CompletableFuture<Thread> asker = new CompletableFuture<>();
+    DataSource database =
+        new DriverManagerDataSource() {
+          @Override
+          public Connection getConnection() throws SQLException {
+            asker.complete(Thread.currentThread());
+            throw new SQLException("the database is down");
+          }
+        };
+    with(ZOOKEEPER, PATIENT, "sfnode.counter-store=jdbc", "sfnode.counters.bills.start=5")
+        .withBean(DataSource.class, () -> database)
+        .run(
+            context -> {
+              assertThrows(SfnodeException.class, () -> context.getBean(SfnodeCounters.class).nextId("bills"));
+              assertThat(asker.get().getName()).startsWith("sfnode-");
+            });
   }
 
   @Test

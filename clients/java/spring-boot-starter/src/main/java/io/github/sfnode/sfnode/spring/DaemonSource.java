@@ -2,19 +2,21 @@ package io.github.sfnode.sfnode.spring;
 
 import io.github.sfnode.sfnode.SfnodeClient;
 import java.nio.file.Paths;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Conditional;
-import org.springframework.context.annotation.Configuration;
+import java.util.function.Supplier;
 import org.springframework.util.StringUtils;
 
-/** The client of the daemons in sfnode.urls. */
-@Configuration(proxyBeanMethods = false)
-@Conditional(Mode.IsDaemons.class)
-final class ClientConfiguration {
-  @Bean(destroyMethod = "")
-  @ConditionalOnMissingBean
-  SfnodeClient sfnodeClient(SfnodeProperties properties, LastToClose lastToClose) {
+/** The client of the daemons in sfnode.urls. They hold the counters and the formats. */
+final class DaemonSource implements Source {
+  final SfnodeClient client;
+  private final Declarations declared;
+
+  DaemonSource(SfnodeClient client, Declarations declared) {
+    this.client = client;
+    this.declared = declared;
+  }
+
+  /** Checks the properties, and returns the way to make a client with them. */
+  static Supplier<Source> prepare(SfnodeProperties properties, Declarations declared) {
     SfnodeClient.Builder builder =
         Setting.hidden(
             "urls", () -> SfnodeClient.builder(properties.getUrls().toArray(new String[0])));
@@ -38,8 +40,27 @@ final class ClientConfiguration {
       builder.tokenFile(Paths.get(settings.getTokenFile().trim()));
     }
     // Only the token file can be refused this late.
-    SfnodeClient client = Setting.hidden("client.token-file", builder::build);
-    lastToClose.add(client::close);
-    return client;
+    return () -> new DaemonSource(Setting.hidden("client.token-file", builder::build), declared);
+  }
+
+  @Override
+  public long nextId() {
+    return client.snowflake().getAsLong();
+  }
+
+  @Override
+  public long nextId(String counter) {
+    boolean strict = declared.settings(counter).isStrict();
+    return (strict ? client.unbufferedSegment(counter) : client.segment(counter)).getAsLong();
+  }
+
+  @Override
+  public String nextNumber(String number, String key) {
+    return key == null ? client.nextNumber(number) : client.nextNumber(number, key);
+  }
+
+  @Override
+  public void close() {
+    client.close();
   }
 }

@@ -1,0 +1,149 @@
+package io.github.sfnode.sfnode.spring;
+
+import com.fasterxml.jackson.annotation.JsonFormat;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.util.JsonParserDelegate;
+import com.fasterxml.jackson.databind.BeanDescription;
+import com.fasterxml.jackson.databind.BeanProperty;
+import com.fasterxml.jackson.databind.DeserializationConfig;
+import com.fasterxml.jackson.databind.DeserializationContext;
+import com.fasterxml.jackson.databind.JsonDeserializer;
+import com.fasterxml.jackson.databind.JsonMappingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializerProvider;
+import com.fasterxml.jackson.databind.deser.BeanDeserializerModifier;
+import com.fasterxml.jackson.databind.deser.std.DelegatingDeserializer;
+import com.fasterxml.jackson.databind.deser.std.PrimitiveArrayDeserializers;
+import com.fasterxml.jackson.databind.exc.MismatchedInputException;
+import com.fasterxml.jackson.databind.introspect.Annotated;
+import com.fasterxml.jackson.databind.introspect.NopAnnotationIntrospector;
+import com.fasterxml.jackson.databind.module.SimpleModule;
+import com.fasterxml.jackson.databind.ser.std.StdScalarSerializer;
+import java.io.IOException;
+
+/** The {@link JsonRule} as a module of Jackson 2. */
+@SuppressWarnings("serial") // it is never serialized
+final class Jackson2Ids extends SimpleModule {
+  private static final JsonFormat.Value STRING = JsonFormat.Value.forShape(JsonFormat.Shape.STRING);
+
+  private final JsonRule rule;
+
+  private Jackson2Ids(JsonRule rule) {
+    super("sfnode");
+    this.rule = rule;
+    if (rule.allLongs) {
+      addSerializer(long[].class, new Strings());
+    }
+    @SuppressWarnings("unchecked") // it reads what its delegate reads
+    JsonDeserializer<long[]> arrays =
+        (JsonDeserializer<long[]>)
+            (JsonDeserializer<?>) new Exact(PrimitiveArrayDeserializers.forType(long.class));
+    addDeserializer(long[].class, arrays);
+    setDeserializerModifier(
+        new BeanDeserializerModifier() {
+          @Override
+          public JsonDeserializer<?> modifyDeserializer(
+              DeserializationConfig config, BeanDescription type, JsonDeserializer<?> usual) {
+            return isLong(type.getBeanClass()) ? new Exact(usual) : usual;
+          }
+        });
+  }
+
+  /** Returns its argument, which has the module now if it is a mapper. */
+  static Object install(Object mapper, JsonRule rule) {
+    if (mapper instanceof ObjectMapper) {
+      ((ObjectMapper) mapper).registerModule(new Jackson2Ids(rule));
+    }
+    return mapper;
+  }
+
+  private static boolean isLong(Class<?> type) {
+    return type == long.class || type == Long.class;
+  }
+
+  @Override
+  public void setupModule(SetupContext context) {
+    super.setupModule(context);
+    if (rule.allLongs) {
+      context.configOverride(long.class).setFormat(STRING);
+      context.configOverride(Long.class).setFormat(STRING);
+    }
+    // It comes last, so that the application's own annotations win.
+    context.appendAnnotationIntrospector(
+        new NopAnnotationIntrospector() {
+          @Override
+          public JsonFormat.Value findFormat(Annotated member) {
+            return isLong(member.getRawType()) && isString(member) ? STRING : null;
+          }
+
+          @Override
+          public Object findSerializer(Annotated member) {
+            return member.getRawType() == long[].class && isString(member) ? new Strings() : null;
+          }
+        });
+  }
+
+  private boolean isString(Annotated member) {
+    return rule.writesString(member::hasAnnotation);
+  }
+
+  private static final class Strings extends StdScalarSerializer<long[]> {
+    Strings() {
+      super(long[].class);
+    }
+
+    @Override
+    public boolean isEmpty(SerializerProvider context, long[] ids) {
+      return ids.length == 0;
+    }
+
+    @Override
+    public void serialize(long[] ids, JsonGenerator json, SerializerProvider context)
+        throws IOException {
+      json.writeStartArray();
+      for (long id : ids) {
+        json.writeString(Long.toString(id));
+      }
+      json.writeEndArray();
+    }
+  }
+
+  /** Steps aside for a property that is no ID. */
+  private final class Exact extends DelegatingDeserializer {
+    Exact(JsonDeserializer<?> usual) {
+      super(usual);
+    }
+
+    @Override
+    protected JsonDeserializer<?> newDelegatingInstance(JsonDeserializer<?> usual) {
+      return new Exact(usual);
+    }
+
+    @Override
+    public JsonDeserializer<?> createContextual(
+        DeserializationContext context, BeanProperty property) throws JsonMappingException {
+      JsonDeserializer<?> exact = super.createContextual(context, property);
+      return rule.refusesFloat(mark -> property != null && property.getAnnotation(mark) != null)
+          ? exact
+          : exact.getDelegatee();
+    }
+
+    @Override
+    public Object deserialize(JsonParser json, DeserializationContext context) throws IOException {
+      return super.deserialize(
+          new JsonParserDelegate(json) {
+            /** Is how Jackson cuts a float to a long. */
+            @Override
+            public long getValueAsLong() throws IOException {
+              if (hasToken(JsonToken.VALUE_NUMBER_FLOAT)) {
+                throw MismatchedInputException.from(json, long.class, JsonRule.FLOAT);
+              }
+              return super.getValueAsLong();
+            }
+          },
+          context);
+    }
+  }
+}

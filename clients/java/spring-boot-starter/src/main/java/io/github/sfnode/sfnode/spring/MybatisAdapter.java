@@ -1,0 +1,154 @@
+package io.github.sfnode.sfnode.spring;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.ibatis.executor.Executor;
+import org.apache.ibatis.mapping.MappedStatement;
+import org.apache.ibatis.mapping.SqlCommandType;
+import org.apache.ibatis.plugin.Interceptor;
+import org.apache.ibatis.plugin.Intercepts;
+import org.apache.ibatis.plugin.Invocation;
+import org.apache.ibatis.plugin.Plugin;
+import org.apache.ibatis.plugin.Signature;
+import org.apache.ibatis.session.Configuration;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ReflectionUtils;
+
+/** Fills the parameters of each INSERT, before MyBatis builds its SQL from them. */
+@Intercepts(
+    @Signature(
+        type = Executor.class,
+        method = "update",
+        args = {MappedStatement.class, Object.class}))
+final class MybatisAdapter implements Interceptor {
+  private static final ClassValue<List<Field>> ROW_FIELDS =
+      new ClassValue<List<Field>>() {
+        @Override
+        protected List<Field> computeValue(Class<?> holder) {
+          return findRowFields(holder);
+        }
+      };
+
+  private final Configuration mybatis;
+  private final Filler filler;
+
+  MybatisAdapter(Configuration mybatis, Filler filler) {
+    this.mybatis = mybatis;
+    this.filler = filler;
+  }
+
+  @Override
+  public Object intercept(Invocation update) throws Throwable {
+    if (isInsert((MappedStatement) update.getArgs()[0])) {
+      fill(update.getArgs()[1], Collections.newSetFromMap(new IdentityHashMap<>()));
+    }
+    return update.proceed();
+  }
+
+  /** MyBatis before 3.5.2 has no default for this. */
+  @Override
+  public Object plugin(Object target) {
+    return Plugin.wrap(target, this);
+  }
+
+  private static boolean isInsert(MappedStatement statement) {
+    return statement.getSqlCommandType() == SqlCommandType.INSERT;
+  }
+
+  private void fill(Object parameter, Set<Object> seen) {
+    if (parameter == null || !seen.add(parameter)) {
+      return;
+    }
+    if (parameter instanceof Map) {
+      ((Map<?, ?>) parameter).values().forEach(value -> fill(value, seen));
+    } else if (parameter instanceof Collection) {
+      ((Collection<?>) parameter).forEach(element -> fill(element, seen));
+    } else if (parameter instanceof Object[]) {
+      fill(Arrays.asList((Object[]) parameter), seen);
+    } else {
+      filler.fill(parameter);
+      for (Field rows : ROW_FIELDS.get(parameter.getClass())) {
+        fill(ReflectionUtils.getField(rows, parameter), seen);
+      }
+    }
+  }
+
+  /**
+   * Finds the lines of an order, or the entity in a request. An entity's field that holds one other
+   * entity is left out: it is a reference, and a new ID there would point at no row.
+   */
+  private static List<Field> findRowFields(Class<?> holder) {
+    List<Field> found = new ArrayList<>();
+    if (holder.getName().startsWith("java.")) {
+      return found;
+    }
+    ReflectionUtils.doWithFields(
+        holder,
+        field -> {
+          ResolvableType type = ResolvableType.forField(field, holder);
+          boolean reference =
+              !IdField.of(holder).isEmpty() && !IdField.of(type.toClass()).isEmpty();
+          if (!reference && !marked(type).isEmpty()) {
+            ReflectionUtils.makeAccessible(field);
+            found.add(field);
+          }
+        },
+        field -> !Modifier.isStatic(field.getModifiers()) && !field.isSynthetic());
+    return found;
+  }
+
+  /** Returns the class with marked fields that a type is, or holds as its elements. */
+  private static List<Class<?>> marked(ResolvableType type) {
+    ResolvableType element =
+        type.isArray() ? type.getComponentType() : type.asCollection().getGeneric();
+    if (element.resolve() == null) {
+      element = type.asMap().getGeneric(1);
+    }
+    Class<?> row = (element.resolve() == null ? type : element).toClass();
+    return IdField.of(row).isEmpty() ? Collections.emptyList() : Collections.singletonList(row);
+  }
+
+  /** Shows the filler each class that an INSERT is declared to take. */
+  void adoptParameters() {
+    // The collection also holds markers for ambiguous short names.
+    for (Object statement : mybatis.getMappedStatements().toArray()) {
+      if (statement instanceof MappedStatement && isInsert((MappedStatement) statement)) {
+        adopt(ResolvableType.forClass(((MappedStatement) statement).getParameterMap().getType()));
+      }
+    }
+    for (Class<?> mapper : mybatis.getMapperRegistry().getMappers()) {
+      for (Method method : mapper.getMethods()) {
+        String id = mapper.getName() + "." + method.getName();
+        if (mybatis.hasStatement(id) && isInsert(mybatis.getMappedStatement(id))) {
+          for (int i = 0; i < method.getParameterCount(); i++) {
+            adopt(ResolvableType.forMethodParameter(method, i, mapper));
+          }
+        }
+      }
+    }
+  }
+
+  private void adopt(ResolvableType parameter) {
+    List<Class<?>> rows = new ArrayList<>(marked(parameter));
+    for (Field field : ROW_FIELDS.get(parameter.toClass())) {
+      rows.addAll(marked(ResolvableType.forField(field, parameter.toClass())));
+    }
+    for (Class<?> row : rows) {
+      for (IdField field : filler.adopt(row)) {
+        field.requireSettable();
+        if (mybatis.getClass().getName().startsWith("com.baomidou.")) {
+          MybatisPlusAdapter.refuseAutoKey(row, field);
+        }
+      }
+    }
+  }
+}
