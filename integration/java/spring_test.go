@@ -3,6 +3,7 @@ package java
 import (
 	"context"
 	"fmt"
+	neturl "net/url"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -37,7 +38,10 @@ func TestStarter(t *testing.T) {
 	t.Parallel()
 	built(t)
 	zk, url := smallCluster(t)
-	systemJava(t).junit(t, "spring-boot-starter", starterArtifact, "-Dtest.zookeeper="+zk, "-Dtest.url="+url)
+	database, err := neturl.Parse(fixture.Postgres(t, testbed.ServerConfig{}).URL())
+	require.NoError(t, err)
+	systemJava(t).junit(t, "spring-boot-starter", starterArtifact, "-Dtest.zookeeper="+zk, "-Dtest.url="+url,
+		"-Dtest.jdbc=jdbc:postgresql://"+database.Host+database.Path+"?user="+database.User.Username())
 }
 
 // One JVM for each generation runs all the tests in testdata/shop.
@@ -93,7 +97,7 @@ func TestSpringExample(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), jvmPatience)
 	defer cancel()
-	const patient, nowhere = "-Dsfnode.node.join-timeout=15m", "127.0.0.1:1"
+	const patient = "-Dsfnode.node.join-timeout=15m"
 
 	zk, _ := smallCluster(t)
 	printed := output(t, example("-Dsfnode.zookeeper="+zk, patient))
@@ -104,8 +108,10 @@ func TestSpringExample(t *testing.T) {
 	// A training run for CDS joins nothing.
 	assert.NotContains(t, output(t, example("-Dsfnode.zookeeper=${ZOOKEEPER}", "-Dspring.context.exit=onRefresh")), "Saved")
 
-	waiting := fixture.Process(t, example("-Dsfnode.zookeeper="+nowhere, patient))
-	_, err = waiting.WaitOutput(ctx, regexp.MustCompile("ZooKeeper at "+nowhere))
+	down := fixture.Proxy(t, zk)
+	down.Cut()
+	waiting := fixture.Process(t, example("-Dsfnode.zookeeper="+down.Addr(), patient))
+	_, err = waiting.WaitOutput(ctx, regexp.MustCompile("ZooKeeper at "+down.Addr()))
 	require.NoError(t, err)
 	require.NoError(t, waiting.Signal(syscall.SIGTERM))
 	_, err = waiting.Wait(ctx)

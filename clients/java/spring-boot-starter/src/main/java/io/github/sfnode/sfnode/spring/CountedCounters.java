@@ -14,8 +14,11 @@ final class CountedCounters implements SfnodeCounters {
     this.declared = declared;
   }
 
-  boolean isLocal() {
-    return issuer.mode == Mode.TEST || issuer.mode == Mode.LOCAL;
+  /** Daemons create nothing that the application declares, and the two profiles create all. */
+  boolean mayLack(String name) {
+    return issuer.mode == Mode.NODE
+        ? !declared.names().contains(name)
+        : issuer.mode != Mode.TEST && issuer.mode != Mode.LOCAL;
   }
 
   @Override

@@ -64,33 +64,40 @@ final class Filler implements ApplicationListener<ContextRefreshedEvent> {
     return field.type == String.class ? id.toString() : id;
   }
 
-  /** Only the store can tell an undeclared counter from a typo. Asking it costs one ID. */
+  /** Only the store or the daemons can tell a name from a typo. Asking them costs one value. */
   @Override
   public void onApplicationEvent(ContextRefreshedEvent event) {
-    if (!(counters instanceof CountedCounters) || ((CountedCounters) counters).isLocal()) {
+    if (!(counters instanceof CountedCounters)) {
       return;
     }
     for (Class<?> entity : adopted) {
       for (IdField field : IdField.of(entity)) {
         if (!field.source.isEmpty()
-            && !declared.names().contains(field.source)
-            && tried.add(field.source)) {
-          tryCounter(field);
+            && ((CountedCounters) counters).mayLack(field.source)
+            && tried.add(field.source)
+            && !isAnswered(field)) {
+          return; // each further try would wait as long
         }
       }
     }
   }
 
-  private void tryCounter(IdField field) {
+  private boolean isAnswered(IdField field) {
     try {
-      counters.nextId(field.source);
+      next(field);
+      return true;
+    } catch (IllegalArgumentException | IllegalStateException e) {
+      throw field.refusal(e.getMessage());
     } catch (SfnodeException e) {
       if (e.code().filter("not_found"::equals).isPresent()) {
         throw field.refusal(
-            "there is no counter "
-                + field.source
-                + "; create it, or declare it in sfnode.counters");
+            declared.isNumber(field.source)
+                ? "the daemons have no number " + field.source + "; start them with --number"
+                : "there is no counter "
+                    + field.source
+                    + "; run sfnode segment create, or for a node declare it in sfnode.counters");
       }
+      return e.reason() != SfnodeException.Reason.UNAVAILABLE;
     }
   }
 }

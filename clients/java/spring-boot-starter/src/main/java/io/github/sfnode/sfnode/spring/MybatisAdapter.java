@@ -1,5 +1,8 @@
 package io.github.sfnode.sfnode.spring;
 
+import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.executor.keygen.NoKeyGenerator;
+import org.apache.ibatis.executor.keygen.SelectKeyGenerator;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -91,13 +94,16 @@ final class MybatisAdapter implements Interceptor {
     if (holder.getName().startsWith("java.")) {
       return found;
     }
+    boolean entity = !IdField.of(holder).isEmpty();
+    // MyBatis Dynamic SQL keeps its rows in generic fields. MyBatis-Plus keeps a condition there.
+    boolean wrapper = !entity && !holder.getName().startsWith("com.baomidou.");
     ReflectionUtils.doWithFields(
         holder,
         field -> {
           ResolvableType type = ResolvableType.forField(field, holder);
-          boolean reference =
-              !IdField.of(holder).isEmpty() && !IdField.of(type.toClass()).isEmpty();
-          if (!reference && !marked(type).isEmpty()) {
+          boolean reference = entity && !IdField.of(type.toClass()).isEmpty();
+          boolean generic = wrapper && element(type).resolve() == null;
+          if (generic || (!reference && !marked(type).isEmpty())) {
             ReflectionUtils.makeAccessible(field);
             found.add(field);
           }
@@ -106,23 +112,30 @@ final class MybatisAdapter implements Interceptor {
     return found;
   }
 
+  /** Returns the type of the elements, or the type itself if it has none. */
+  private static ResolvableType element(ResolvableType type) {
+    if (Collection.class.isAssignableFrom(type.toClass())) {
+      return type.asCollection().getGeneric();
+    }
+    if (Map.class.isAssignableFrom(type.toClass())) {
+      return type.asMap().getGeneric(1);
+    }
+    return type.isArray() ? type.getComponentType() : type;
+  }
+
   /** Returns the class with marked fields that a type is, or holds as its elements. */
   private static List<Class<?>> marked(ResolvableType type) {
-    ResolvableType element =
-        type.isArray() ? type.getComponentType() : type.asCollection().getGeneric();
-    if (element.resolve() == null) {
-      element = type.asMap().getGeneric(1);
-    }
-    Class<?> row = (element.resolve() == null ? type : element).toClass();
+    Class<?> row = element(type).toClass();
     return IdField.of(row).isEmpty() ? Collections.emptyList() : Collections.singletonList(row);
   }
 
   /** Shows the filler each class that an INSERT is declared to take. */
   void adoptParameters() {
     // The collection also holds markers for ambiguous short names.
-    for (Object statement : mybatis.getMappedStatements().toArray()) {
-      if (statement instanceof MappedStatement && isInsert((MappedStatement) statement)) {
-        adopt(ResolvableType.forClass(((MappedStatement) statement).getParameterMap().getType()));
+    for (Object entry : mybatis.getMappedStatements().toArray()) {
+      if (entry instanceof MappedStatement && isInsert((MappedStatement) entry)) {
+        MappedStatement insert = (MappedStatement) entry;
+        adopt(insert, ResolvableType.forClass(insert.getParameterMap().getType()), "");
       }
     }
     for (Class<?> mapper : mybatis.getMapperRegistry().getMappers()) {
@@ -130,25 +143,43 @@ final class MybatisAdapter implements Interceptor {
         String id = mapper.getName() + "." + method.getName();
         if (mybatis.hasStatement(id) && isInsert(mybatis.getMappedStatement(id))) {
           for (int i = 0; i < method.getParameterCount(); i++) {
-            adopt(ResolvableType.forMethodParameter(method, i, mapper));
+            Param name = method.getParameters()[i].getAnnotation(Param.class);
+            adopt(
+                mybatis.getMappedStatement(id),
+                ResolvableType.forMethodParameter(method, i, mapper),
+                name == null ? "" : name.value() + ".");
           }
         }
       }
     }
   }
 
-  private void adopt(ResolvableType parameter) {
-    List<Class<?>> rows = new ArrayList<>(marked(parameter));
-    for (Field field : ROW_FIELDS.get(parameter.toClass())) {
-      rows.addAll(marked(ResolvableType.forField(field, parameter.toClass())));
-    }
-    for (Class<?> row : rows) {
+  /** The prefix is how the statement names the parameter. */
+  private void adopt(MappedStatement insert, ResolvableType parameter, String prefix) {
+    for (Class<?> row : marked(parameter)) {
       for (IdField field : filler.adopt(row)) {
         field.requireSettable();
-        if (mybatis.getClass().getName().startsWith("com.baomidou.")) {
-          MybatisPlusAdapter.refuseAutoKey(row, field);
+        if (generatesKey(insert, prefix + field.name)) {
+          throw field.refusal(
+              insert.getId()
+                  + " takes it from the database; remove useGeneratedKeys, selectKey or IdType.AUTO");
         }
       }
     }
+    for (Field rows : ROW_FIELDS.get(parameter.toClass())) {
+      for (Class<?> row : marked(ResolvableType.forField(rows, parameter))) {
+        filler.adopt(row).forEach(IdField::requireSettable);
+      }
+    }
+  }
+
+  private boolean generatesKey(MappedStatement insert, String property) {
+    String selectKey = insert.getId() + SelectKeyGenerator.SELECT_KEY_SUFFIX;
+    String[] keys =
+        (mybatis.hasStatement(selectKey) ? mybatis.getMappedStatement(selectKey) : insert)
+            .getKeyProperties();
+    return !(insert.getKeyGenerator() instanceof NoKeyGenerator)
+        && keys != null
+        && Arrays.asList(keys).contains(property);
   }
 }

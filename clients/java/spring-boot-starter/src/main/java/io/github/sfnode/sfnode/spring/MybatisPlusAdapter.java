@@ -1,6 +1,5 @@
 package io.github.sfnode.sfnode.spring;
 
-import com.baomidou.mybatisplus.annotation.IdType;
 import com.baomidou.mybatisplus.core.MybatisConfiguration;
 import com.baomidou.mybatisplus.core.config.GlobalConfig;
 import com.baomidou.mybatisplus.core.incrementer.DefaultIdentifierGenerator;
@@ -85,16 +84,6 @@ final class MybatisPlusAdapter implements BeanPostProcessor {
                 + " from "
                 + used
                 + ". For sfnode's IDs, remove the application's own IdentifierGenerator.");
-  }
-
-  /** MyBatis-Plus leaves a key of the type AUTO out of its INSERT. */
-  static void refuseAutoKey(Class<?> entity, IdField field) {
-    TableInfo table = TableInfoHelper.getTableInfo(entity);
-    if (table != null
-        && table.getIdType() == IdType.AUTO
-        && field.name.equals(table.getKeyProperty())) {
-      throw field.refusal("its IdType is AUTO; write @TableId(type = IdType.INPUT)");
-    }
   }
 
   /** MyBatis-Plus casts what it gets to the key's type, however narrow. */

@@ -1,5 +1,7 @@
 package io.github.sfnode.sfnode.spring;
 
+import static io.github.sfnode.sfnode.spring.Contexts.SILENT;
+import org.junit.jupiter.api.Timeout;
 import static io.github.sfnode.sfnode.spring.Contexts.with;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -26,9 +28,8 @@ class BeansTest {
   private static final String TEST_PROFILE = "spring.profiles.active=sfnode-test";
 
   @Test
-  void anOutageShowsInHealthAndMeters() throws IOException {
-    try (ServerSocket silent = new ServerSocket(0, 16, InetAddress.getLoopbackAddress())) {
-      with("sfnode.urls=http://localhost:" + silent.getLocalPort(), "sfnode.client.timeout=50ms")
+  void anOutageShowsInHealthAndMeters() {
+      with("sfnode.urls=http://" + SILENT, "sfnode.client.timeout=50ms")
           .run(
               context -> {
                 MeterRegistry meters = new SimpleMeterRegistry();
@@ -50,7 +51,19 @@ class BeansTest {
                     .isEqualTo(1);
                 assertThat(meters.get("sfnode.ids.taken").functionCounter().count()).isZero();
               });
-    }
+  }
+
+  @Test
+  @Timeout(60)
+  void anApplicationStartsAndStopsWhileZooKeeperIsSilent() {
+    with("sfnode.zookeeper=" + SILENT, "sfnode.node.startup=background", "sfnode.node.join-timeout=15m", "sfnode.node.journal=false")
+        .run(
+            context -> {
+              Health health = context.getBean(HealthIndicator.class).health();
+              assertThat(health.getStatus()).isEqualTo(Status.DOWN);
+              assertThat(health.getDetails()).containsEntry("error", "no IDs yet: the node is joining its cluster");
+            });
+    assertThat(Thread.getAllStackTraces().keySet()).noneMatch(thread -> thread.getName().equals("sfnode-join"));
   }
 
   @Test

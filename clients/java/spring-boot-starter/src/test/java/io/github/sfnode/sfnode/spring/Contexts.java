@@ -1,5 +1,9 @@
 package io.github.sfnode.sfnode.spring;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.PrintWriter;
@@ -9,7 +13,20 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 /** What the tests share. */
 final class Contexts {
+  private static final ServerSocket UNANSWERED = listen();
+
+  /** The address of a server that never answers. */
+  static final String SILENT = "127.0.0.1:" + UNANSWERED.getLocalPort();
+
   private Contexts() {}
+
+  private static ServerSocket listen() {
+    try {
+      return new ServerSocket(0, 100, InetAddress.getLoopbackAddress());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
 
   static ApplicationContextRunner with(String... properties) {
     return new ApplicationContextRunner()

@@ -1,5 +1,7 @@
 package io.github.sfnode.sfnode.spring;
 
+import org.apache.ibatis.annotations.Options;
+import org.apache.ibatis.annotations.SelectKey;
 import static io.github.sfnode.sfnode.spring.Contexts.failure;
 import static io.github.sfnode.sfnode.spring.Contexts.with;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -48,6 +50,10 @@ class MybatisTest {
     List<Line> lines = new ArrayList<>();
   }
 
+  static class Request<T> {
+    T row;
+  }
+
   interface Lines {
     @Insert("INSERT INTO line VALUES (#{id})")
     void insert(Line line);
@@ -59,6 +65,9 @@ class MybatisTest {
     @Insert(
         "<script>INSERT INTO line VALUES <foreach collection='list' item='it' separator=','>(#{it.id})</foreach></script>")
     void insertAll(List<Line> lines);
+
+    @Insert("INSERT INTO line VALUES (#{row.id})")
+    void insertWrapped(Request<Line> request);
 
     @Update("UPDATE line SET id = -1 WHERE id = #{id}")
     void update(Line line);
@@ -104,7 +113,10 @@ class MybatisTest {
                 Sale sale = new Sale();
                 sale.lines.add(new Line());
                 lines.insertLines(sale);
-                assertThat(lines.ids()).containsExactly(101L, 102L, 7L, 103L, 105L);
+                Request<Line> request = new Request<>();
+                request.row = new Line();
+                lines.insertWrapped(request);
+                assertThat(lines.ids()).containsExactly(101L, 102L, 7L, 103L, 105L, 106L);
                 assertThat(sale.id).isEqualTo("104");
                 assertThat(sale.related.id).isZero();
               }
@@ -128,10 +140,25 @@ class MybatisTest {
 
   interface Automatics extends BaseMapper<Automatic> {}
 
+  interface Generated {
+    @Insert("INSERT INTO line VALUES (DEFAULT)")
+    @Options(useGeneratedKeys = true, keyProperty = "line.id")
+    void insert(@Param("line") Line line);
+  }
+
+  interface Selected {
+    @Insert("INSERT INTO line VALUES (#{id})")
+    @SelectKey(statement = "SELECT 1", keyProperty = "id", before = true, resultType = long.class)
+    void insert(Line line);
+  }
+
   @Test
   void aFieldThatCannotBeFilledStopsTheStart() {
     assertThat(failure(plain(Narrows.class))).contains("Narrow.id: its type is int");
-    assertThat(failure(plus(Automatics.class))).contains("Automatic.id: its IdType is AUTO");
+    String generated = "insert takes it from the database";
+    assertThat(failure(plus(Automatics.class))).contains("Automatic.id: ", generated);
+    assertThat(failure(plain(Generated.class))).contains("Line.id: ", generated);
+    assertThat(failure(plain(Selected.class))).contains("Line.id: ", generated);
   }
 
   @TableName("line")

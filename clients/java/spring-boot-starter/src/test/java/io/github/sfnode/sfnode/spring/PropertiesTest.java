@@ -1,5 +1,6 @@
 package io.github.sfnode.sfnode.spring;
 
+import static io.github.sfnode.sfnode.spring.Contexts.SILENT;
 import static io.github.sfnode.sfnode.spring.Contexts.failure;
 import static io.github.sfnode.sfnode.spring.Contexts.with;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -28,11 +29,8 @@ import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.util.StreamUtils;
 
 class PropertiesTest {
-  /** Never contacted: the client waits for the first call. */
-  private static final String URLS = "sfnode.urls=http://127.0.0.1:1";
-
-  /** Never contacted: the settings are checked first. */
-  private static final String ZOOKEEPER = "sfnode.zookeeper=127.0.0.1:1";
+  private static final String URLS = "sfnode.urls=http://" + SILENT;
+  private static final String ZOOKEEPER = "sfnode.zookeeper=" + SILENT;
 
   @ParameterizedTest
   @ValueSource(
@@ -68,6 +66,7 @@ class PropertiesTest {
         "sfnode.node.join-timeout=0",
         "sfnode.node.acl=everyone",
         "sfnode.node.startup=later",
+        "sfnode.node.state-dir=a\0b",
         "sfnode.counter-store=jdbc",
       })
   void aWrongNodePropertyIsNamed(String property) {
@@ -92,7 +91,7 @@ class PropertiesTest {
   void aPlaceholderThatIsNotSetIsNamed() {
     assertThat(failure(ZOOKEEPER, "sfnode.node.cluster=ids-${NO_CLUSTER}"))
         .contains("sfnode.node.cluster has the placeholder ${NO_CLUSTER}");
-    assertThat(failure("sfnode.zookeeper=127.0.0.1:1/${NO_ROOT}")).contains("${NO_ROOT}, which");
+    assertThat(failure(ZOOKEEPER + "/${NO_ROOT}")).contains("${NO_ROOT}, which");
     assertThat(failure(ZOOKEEPER, "sfnode.node.auth=digest:${NO_USER}:hunter2"))
         .contains("${NO_USER}, which")
         .doesNotContain("hunter2");
@@ -141,7 +140,7 @@ class PropertiesTest {
     assertThat(failure(ZOOKEEPER, "sfnode.node.auth=me:hunter2"))
         .contains("sfnode.node.auth")
         .doesNotContain("hunter2");
-    assertThat(failure("sfnode.urls=http://me:hunter2@127.0.0.1"))
+    assertThat(failure("sfnode.urls=http://me:hunter2@" + SILENT))
         .contains("sfnode.urls")
         .doesNotContain("hunter2");
     assertThat(failure(URLS, "sfnode.client.token=hunter2\u00e9"))
@@ -164,13 +163,13 @@ class PropertiesTest {
   @Test
   void exactlyOneSourceIsNeeded() {
     assertThat(failure()).contains("set sfnode.zookeeper", "sfnode.urls", "sfnode-test");
-    assertThat(failure("sfnode.zookeper=127.0.0.1:1")).contains("sfnode.zookeper");
+    assertThat(failure("sfnode.zookeper=" + SILENT)).contains("sfnode.zookeper");
     assertThat(failure(URLS, ZOOKEEPER)).contains("only one of the two");
   }
 
   @Test
   void aListCountsAndAnEmptyValueDoesNot() {
-    with("sfnode.urls[0]=http://127.0.0.1:1", "sfnode.zookeeper=", "sfnode.client.token=")
+    with("sfnode.urls[0]=http://" + SILENT, "sfnode.zookeeper=", "sfnode.client.token=")
         .run(context -> assertThat(context).hasSingleBean(SfnodeClient.class));
   }
 
@@ -195,7 +194,7 @@ class PropertiesTest {
 
   @ParameterizedTest
   @CsvSource({
-    "SFNODE_ZK, 127.0.0.1:2, sfnode.zookeeper",
+    "SFNODE_ZK, SILENT/other, sfnode.zookeeper",
     "SFNODE_CLUSTER, orders, sfnode.node.cluster",
     "SFNODE_NO_CREATE, true, sfnode.node.no-create",
     "SFNODE_LAYOUT, js53, sfnode.node.layout",
@@ -208,7 +207,7 @@ class PropertiesTest {
   })
   void aDaemonsVariableIsNotIgnored(String variable, String value, String property) {
     Map<String, Object> variables = new HashMap<>();
-    variables.put(variable, value);
+    variables.put(variable, value.replace("SILENT", SILENT));
     // A node that passes the check stops at this ACL, before it connects.
     ApplicationContextRunner application =
         with("sfnode.node.acl=everyone")
@@ -227,7 +226,7 @@ class PropertiesTest {
         .contains("sfnode.node.acl")
         .doesNotContain("daemon's setting");
 
-    variables.put(property.replaceAll("[.-]", "_").toUpperCase(Locale.ROOT), value);
+    variables.put(property.replaceAll("[.-]", "_").toUpperCase(Locale.ROOT), variables.get(variable));
     ApplicationContextRunner advised = variable.equals("SFNODE_ZK") ? application : node;
     assertThat(failure(advised)).contains("sfnode.node.acl").doesNotContain("daemon's setting");
   }

@@ -1,5 +1,12 @@
 package io.github.sfnode.sfnode.spring;
 
+import java.io.File;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.transaction.support.TransactionTemplate;
 import static io.github.sfnode.sfnode.spring.Contexts.failure;
 import static io.github.sfnode.sfnode.spring.Contexts.with;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -28,7 +35,7 @@ import org.springframework.boot.availability.ReadinessState;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 
-/** Run by the Go test in integration/java, which starts ZooKeeper and a daemon. */
+/** Run by the Go test in integration/java, which starts ZooKeeper, a daemon and PostgreSQL. */
 @EnabledIfSystemProperty(named = "test.zookeeper", matches = ".+")
 class RealClusterTest {
   private static final String ZOOKEEPER =
@@ -110,42 +117,51 @@ class RealClusterTest {
     }
   }
 
-  @Test
-  void aCounterThatDoesNotExistStopsTheApplication() {
-    class Invoice {
-      @SfnodeId("invoyces")
-      long number;
-    }
-    for (String source : new String[] {URLS, ZOOKEEPER}) {
-      ApplicationContextRunner application =
-          with(source, PATIENT, "sfnode.client.timeout=1m")
-              .withInitializer(
-                  context ->
-                      context.addApplicationListener(
-                          event -> context.getBean(Filler.class).adopt(Invoice.class)));
-      assertThat(failure(application)).contains("Invoice.number: there is no counter invoyces");
-    }
+  static class Invoice {
+    @SfnodeId("invoyces")
+    String number;
   }
 
-  /** The node's own tests run Leaf's table on real databases. */
   @Test
-  void countersCanUseTheApplicationsDataSource() {
-    CompletableFuture<Thread> asker = new CompletableFuture<>();
-    DataSource database =
-        new DriverManagerDataSource() {
-          @Override
-          public Connection getConnection() throws SQLException {
-            asker.complete(Thread.currentThread());
-            throw new SQLException("the database is down");
-          }
-        };
-    with(ZOOKEEPER, PATIENT, "sfnode.counter-store=jdbc", "sfnode.counters.bills.start=5")
+  void aSourceThatDoesNotExistStopsTheApplication() {
+    ApplicationContextRunner application =
+        with(PATIENT, "sfnode.client.timeout=1m")
+            .withInitializer(
+                context ->
+                    context.addApplicationListener(
+                        event -> context.getBean(Filler.class).adopt(Invoice.class)));
+    String counter = "Invoice.number: there is no counter invoyces";
+    assertThat(failure(application.withPropertyValues(ZOOKEEPER))).contains(counter);
+    assertThat(failure(application.withPropertyValues(URLS, "sfnode.counters.invoyces.start=5"))).contains(counter);
+    assertThat(failure(application.withPropertyValues(URLS, "sfnode.counters.invoyces.format=I{n}")))
+        .contains("Invoice.number: the daemons have no number invoyces");
+  }
+
+  @Test
+  void countersInTheApplicationsDatabaseOutlastItsRollback() {
+    DataSource database = new TransactionAwareDataSourceProxy(new DriverManagerDataSource(System.getProperty("test.jdbc")));
+    with(ZOOKEEPER, PATIENT, "sfnode.counter-store=jdbc", "sfnode.counters.bills.start=5", "sfnode.counters.bills.strict=true")
         .withBean(DataSource.class, () -> database)
         .run(
-            context -> {
-              assertThrows(SfnodeException.class, () -> context.getBean(SfnodeCounters.class).nextId("bills"));
-              assertThat(asker.get().getName()).startsWith("sfnode-");
-            });
+            context ->
+                new TransactionTemplate(new DataSourceTransactionManager(database))
+                    .executeWithoutResult(
+                        transaction -> {
+                          assertThat(context.getBean(SfnodeCounters.class).nextId("bills")).isEqualTo(5);
+                          transaction.setRollbackOnly();
+                        }));
+    assertThat(new JdbcTemplate(database).queryForObject("SELECT max_id FROM leaf_alloc WHERE biz_tag = 'bills'", Long.class))
+        .isEqualTo(6);
+  }
+
+  @Test
+  void anOverlapMustBeAllowedAndTheJournalCanBeMovedOrTurnedOff(@TempDir File moved, @TempDir File unused) {
+    ApplicationContextRunner twin = with(ZOOKEEPER, PATIENT, "sfnode.node.cluster=twin", "sfnode.node.workers=1022-1023", "sfnode.node.journal=false", "sfnode.node.state-dir=" + unused);
+    assertThat(failure(twin)).contains("overlap");
+    twin.withPropertyValues("sfnode.node.allow-overlap=true").run(context -> assertThat(worker(context)).isBetween(1022L, 1023L));
+    assertThat(unused).isEmptyDirectory();
+    with(ZOOKEEPER, PATIENT, "sfnode.node.state-dir=" + moved).run(context -> assertThat(worker(context)).isPositive());
+    assertThat(moved).isNotEmptyDirectory();
   }
 
   @Test
@@ -180,10 +196,17 @@ class RealClusterTest {
   }
 
   @Test
-  void bothSourcesCloseWithTheContext() {
+  void bothSourcesCloseAfterTheLastBean() {
     List<SfnodeIds> sources = new ArrayList<>();
-    with(ZOOKEEPER, PATIENT).run(context -> sources.add(context.getBean(SfnodeIds.class)));
-    with(URLS).run(context -> sources.add(context.getBean(SfnodeIds.class)));
+    List<Long> farewells = new ArrayList<>();
+    for (String source : new String[] {ZOOKEEPER, URLS}) {
+      // It is made before the starter's beans, so Spring destroys it after them.
+      DisposableBean first = () -> farewells.add(sources.get(sources.size() - 1).nextId());
+      with(source, PATIENT, "sfnode.client.timeout=1m")
+          .withBean(DisposableBean.class, () -> first)
+          .run(context -> sources.add(context.getBean(SfnodeIds.class)));
+    }
+    assertThat(farewells).hasSize(2);
     for (SfnodeIds ids : sources) {
       assertThat(assertThrows(SfnodeException.class, ids::nextId).reason())
           .isEqualTo(SfnodeException.Reason.CLOSED);

@@ -1,5 +1,6 @@
 package io.github.sfnode.sfnode.spring;
 
+import static io.github.sfnode.sfnode.spring.Contexts.SILENT;
 import static io.github.sfnode.sfnode.spring.Contexts.failure;
 import static io.github.sfnode.sfnode.spring.Contexts.with;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,8 +17,7 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 class SnapshotsTest {
   private static final String SNAP_START = "AWS_LAMBDA_INITIALIZATION_TYPE=snap-start";
 
-  /** Never contacted. */
-  private static final String URLS = "sfnode.urls=http://127.0.0.1:1";
+  private static final String URLS = "sfnode.urls=http://" + SILENT;
 
   @Test
   @EnabledIfSystemProperty(named = "test.zookeeper", matches = ".+")
@@ -54,7 +54,7 @@ class SnapshotsTest {
             });
     ApplicationContextRunner ownClient =
         with(SNAP_START)
-            .withBean(SfnodeClient.class, () -> SfnodeClient.builder("http://127.0.0.1:1").build());
+            .withBean(SfnodeClient.class, () -> SfnodeClient.builder("http://" + SILENT).build());
     assertThat(failure(ownClient)).contains("same IDs");
   }
 
