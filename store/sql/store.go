@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -29,8 +30,8 @@ const (
 type Store struct {
 	roster.Roster
 	table *table
-	// options lead to the counters beside it.
-	options []Option
+	// counters are those beside it, which are told of a loss.
+	counters *Counters
 }
 
 var _ interface {
@@ -41,11 +42,12 @@ var _ interface {
 
 // NewStore does no I/O. The caller closes db, after the nodes that use it.
 func NewStore(db *sql.DB, dialect Dialect, options ...Option) (*Store, error) {
-	records, err := newTable(db, dialect, "sfnode_records", dialect.choose(mysqlRecords, postgresRecords), options)
-	if err != nil {
+	records, recordsErr := newTable(db, dialect, "sfnode_records", dialect.choose(mysqlRecords, postgresRecords), options)
+	counters, err := NewCounters(db, dialect, options...)
+	if err = cmp.Or(recordsErr, err); err != nil {
 		return nil, err
 	}
-	s := &Store{options: options, table: records}
+	s := &Store{table: records, counters: counters}
 	s.Roster = roster.In(s)
 	return s, nil
 }
@@ -140,9 +142,5 @@ func (s *Store) Now(ctx context.Context, _ string) (time.Time, error) {
 
 // ReportLoss tells the counters in the same database that the store lacks a write made at lostWriteMilli.
 func (s *Store) ReportLoss(ctx context.Context, _ string, lostWriteMilli, nowMilli int64) error {
-	counters, err := NewCounters(s.table.db, s.table.dialect, s.options...)
-	if err != nil {
-		return err
-	}
-	return counterstore.ReportLoss(ctx, counters, lostWriteMilli, nowMilli)
+	return counterstore.ReportLoss(ctx, s.counters, lostWriteMilli, nowMilli)
 }

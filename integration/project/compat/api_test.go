@@ -66,6 +66,22 @@ func loadAPI(t *testing.T, dir string) *apidiff.Module {
 // changedName finds the package and the last name in a message such as "./node.(*Node).Next: removed".
 var changedName = regexp.MustCompile(`^(?:\S*/)?(\w+)\.(?:\S*\.)?(\w+)[:,]`)
 
+var (
+	retyped     = regexp.MustCompile(`: changed from (.*) to (.*)$`)
+	recordsHome = regexp.MustCompile(`[\w./-]+\.Record\b`)
+)
+
+// onlyMovesRecord is for apidiff, which takes segment.Record for a new type since it is an alias. The test compares its fields.
+func onlyMovesRecord(message string) bool {
+	sides := retyped.FindStringSubmatch(recordsHome.ReplaceAllString(message, "Record"))
+	return sides != nil && sides[1] == sides[2] && strings.Contains(sides[1], "Record")
+}
+
+func recordFields(api *apidiff.Module) string {
+	i := slices.IndexFunc(api.Packages, func(pkg *types.Package) bool { return pkg.Name() == "segment" })
+	return api.Packages[i].Scope().Lookup("Record").Type().Underlying().String()
+}
+
 // breaks lists the changes after which a program that follows pages may not compile.
 func breaks(before, after *apidiff.Module, pages []string) (found []string) {
 	for _, change := range apidiff.ModuleChanges(before, after).Changes {
@@ -74,7 +90,7 @@ func breaks(before, after *apidiff.Module, pages []string) (found []string) {
 			return strings.Contains(page, name[1]+".") && regexp.MustCompile("[`.]"+name[2]+`\b`).MatchString(page)
 		}
 		// A method that is added to an interface is on no page, and breaks every store that a user wrote.
-		if !change.Compatible && (name == nil || strings.HasSuffix(change.Message, ": added") || slices.ContainsFunc(pages, shows)) {
+		if !change.Compatible && !onlyMovesRecord(change.Message) && (name == nil || strings.HasSuffix(change.Message, ": added") || slices.ContainsFunc(pages, shows)) {
 			found = append(found, change.Message)
 		}
 	}
@@ -92,8 +108,10 @@ func TestTheGoNamesInTheReleasedManualAreIntact(t *testing.T) {
 		require.NoError(t, err)
 		pages = append(pages, string(page))
 	}
-	released := loadAPI(t, dir)
-	require.Empty(t, breaks(released, loadAPI(t, root), pages))
+	released, today := loadAPI(t, dir), loadAPI(t, root)
+	require.Empty(t, breaks(released, today, pages))
+	assert.Equal(t, recordFields(released), recordFields(today))
+	assert.False(t, onlyMovesRecord("./segment.Store.List: changed from func() []Record to func() []*Record"))
 
 	emptied := &apidiff.Module{Path: module}
 	for _, pkg := range released.Packages {
