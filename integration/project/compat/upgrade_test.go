@@ -107,20 +107,22 @@ func roll(t *testing.T, config fleet.Config, cluster, from, to string) {
 
 // counters are a segment counter and, on ZooKeeper, a sequence, with all the IDs that they gave.
 type counters struct {
-	t     *testing.T
+	t *testing.T
+	// name is the cluster's, since the clusters of one SQL database share their counters.
+	name  string
 	flags []string
 	seen  map[string]map[snowflake.ID]bool // by kind
 	floor snowflake.ID
 }
 
 func createCounters(t *testing.T, config fleet.Config) *counters {
-	c := &counters{t: t, seen: map[string]map[snowflake.ID]bool{"segment": {}}}
+	c := &counters{t: t, name: config.Cluster, seen: map[string]map[snowflake.ID]bool{"segment": {}}}
 	if config.StoreURL != nil {
 		c.flags = []string{"--cluster", config.Cluster, "--store", config.StoreURL(config.Servers[0])}
 	} else {
 		c.flags, c.seen["sequence"] = []string{"--cluster", config.Cluster, "--zk", config.Servers[0]}, map[snowflake.ID]bool{}
 	}
-	c.run(config.Binary, "create", "orders", "--workers", fmt.Sprint("0-", poolSize-1))
+	c.run(config.Binary, "create", c.name, "--workers", fmt.Sprint("0-", poolSize-1))
 	return c
 }
 
@@ -135,7 +137,7 @@ func (c *counters) run(binary string, args ...string) {
 // raise goes to where no daemon has come by itself, but a sequence gets in a moment.
 func (c *counters) raise(binary string) {
 	c.floor = 20_000
-	c.run(binary, "raise", "orders", "--to", fmt.Sprint(c.floor))
+	c.run(binary, "raise", c.name, "--to", fmt.Sprint(c.floor))
 }
 
 // draw takes IDs of each kind until one lies above the floor. None may repeat.
@@ -145,7 +147,7 @@ func (c *counters) draw(d *fleet.Daemon) {
 	for kind, seen := range c.seen {
 		fixture.Eventually(c.t, func() error {
 			var reply struct{ IDs []snowflake.ID }
-			require.NoError(c.t, json.Unmarshal([]byte(fixture.Await(c.t, daemon, "/v1/"+kind+"/orders?count=20")), &reply))
+			require.NoError(c.t, json.Unmarshal([]byte(fixture.Await(c.t, daemon, "/v1/"+kind+"/"+c.name+"?count=20")), &reply))
 			require.Len(c.t, reply.IDs, 20)
 			for _, id := range reply.IDs {
 				require.False(c.t, seen[id], "%s repeated %s ID %d", d.Name, kind, id)
