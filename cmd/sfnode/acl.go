@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
-	"github.com/sfnode/sfnode/internal/credentials"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/internal/zkclient"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sfnode/sfnode/internal/credentials"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/credentials"
 )
 
 const encodingHint = `write @ / ? # % in a password or a value as %40 %2F %3F %23 %25`

@@ -12,7 +12,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/sfnode/sfnode/internal/credentials"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/segment"
 )

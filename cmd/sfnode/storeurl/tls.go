@@ -6,7 +6,7 @@ import (
 	"errors"
 	"net"
 
-	"github.com/sfnode/sfnode/internal/credentials"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/credentials"
 )
 
 // verifyAuthority is for a certificate that names no host, as the one that MySQL makes for itself.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/sfnode/sfnode/internal/credentials"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/internal/journal"
 	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/kerberos"

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
-	"github.com/sfnode/sfnode/internal/credentials"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/credentials"
 )
 
 // Config is all that a daemon is told by its flags, variables and files.

@@ -12,10 +12,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 	"github.com/sfnode/sfnode/internal/cluster"
-	"github.com/sfnode/sfnode/internal/credentials"
 )
 
 // Output is where a daemon writes.

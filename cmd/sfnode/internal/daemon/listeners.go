@@ -14,11 +14,11 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/httpapi"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/redisapi"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
-	"github.com/sfnode/sfnode/internal/credentials"
 )
 
 // connectionBytes is the memory to allow for a connection: a busy one, with its share of the rest of the daemon.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
-	"github.com/sfnode/sfnode/internal/credentials"
 )
 
 // watchToken returns a Token that follows its file, if it has one.

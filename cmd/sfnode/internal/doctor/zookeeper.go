@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/internal/abridge"
-	"github.com/sfnode/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/internal/pathname"
 	"github.com/sfnode/sfnode/internal/zkpath"
 	"github.com/sfnode/sfnode/lease"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/sfnode/sfnode/internal/credentials"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/internal/textfile"
 )
 
