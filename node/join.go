@@ -90,7 +90,15 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 	if config.maxClockSkew != 0 && d.cluster.IsBare() {
 		d.log.Warn("the store tells no time, so this node's clock is not checked; a store that wraps another needs the method Unwrap")
 	}
-	if err := d.join(ctx); err != nil {
+	issuing := func() bool { return d.stamper.Load() != nil }
+	deadline, bounded := ctx.Deadline()
+	if !bounded {
+		deadline = d.runUntilListening(ctx, issuing)
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	if d.run(ctx, issuing); !issuing() {
+		err := d.verdict(ctx)
 		if leaveErr := d.leave(tidyTimeout); leaveErr != nil {
 			d.log.Debug("could not leave the cluster", "error", leaveErr)
 		}
@@ -114,25 +122,17 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 	return d.Node, nil
 }
 
-// join runs the loop until the node issues. Unless ctx has a deadline, listening
+// runUntilListening returns the deadline of a caller who gave none. Listening
 // comes on top of joinTimeout, or a node that is far from its store could never join.
-func (d *driver) join(ctx context.Context) error {
-	issuing := func() bool { return d.stamper.Load() != nil }
-	deadline, bounded := ctx.Deadline()
-	if !bounded {
-		deadline = time.Now().Add(joinTimeout)
-		early, cancel := context.WithDeadline(ctx, deadline)
-		defer cancel()
-		if d.run(early, func() bool { return issuing() || d.action.Phase == protocol.Listening }); early.Err() == nil {
-			deadline = deadline.Add(d.maxListen)
-		}
-	}
+func (d *driver) runUntilListening(ctx context.Context, issuing func() bool) time.Time {
+	deadline := time.Now().Add(joinTimeout)
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	if d.run(ctx, issuing); issuing() {
-		return nil
+	listening := func() bool { return d.action.Phase == protocol.Listening }
+	if d.run(ctx, func() bool { return issuing() || listening() }); listening() {
+		return deadline.Add(d.maxListen)
 	}
-	return d.verdict(ctx)
+	return deadline
 }
 
 func newDriver(store lease.Store, config config) (*driver, error) {

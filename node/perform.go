@@ -43,9 +43,7 @@ func (d *driver) perform(ctx context.Context) (seen protocol.Observation, err er
 	case protocol.Timing:
 		err = d.readStoreClock(ctx, &seen)
 	case protocol.Mending:
-		if d.mended, err = d.cluster.Mend(ctx, d.evidence); d.mended != nil {
-			seen.Outcome = protocol.Repaired
-		}
+		err = d.mend(ctx, &seen)
 	case protocol.Looking:
 		var found bool
 		if found, err = d.cluster.FindLife(ctx, action.Span, d.previous); err == nil && !found {
@@ -124,6 +122,21 @@ func (d *driver) create(ctx context.Context, seen *protocol.Observation) (err er
 		seen.Outcome = protocol.Taken
 	} else if errors.Is(err, ErrRefused) && d.state.Held() {
 		seen.Outcome = protocol.Disowned
+	}
+	return err
+}
+
+// mend keeps its proof through a failure, since another node's claim can soon cover the repair.
+func (d *driver) mend(ctx context.Context, seen *protocol.Observation) (err error) {
+	last := d.evidence
+	if d.mended == nil {
+		if d.mended, err = d.cluster.Mend(ctx, last); d.mended == nil {
+			return err
+		}
+	}
+	err = d.cluster.Remember(ctx, last.Record.Name, cluster.NameRecord{Timestamp: max(last.Time, last.Floor-1), Worker: last.Worker})
+	if !failure.IsOutage(err) {
+		seen.Outcome = protocol.Repaired
 	}
 	return err
 }

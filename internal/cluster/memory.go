@@ -96,15 +96,11 @@ func (c *Cluster) Resume(memory Memory, applicant Applicant) *Reservation {
 	return &Reservation{Worker: memory.Worker, Lease: lease.Resume(c.store, c.workerKey(memory.Worker), record)}
 }
 
-// Mend puts back memory's worker record and name record, if a write proves that the
-// store has lost them. It then returns memory with the record as it is stored now.
+// Mend puts back memory's worker record, if a write proves that the store
+// has lost it. It then returns memory with the record as it is stored now.
 func (c *Cluster) Mend(ctx context.Context, memory Memory) (mended *Memory, err error) {
 	held := lease.Resume(c.store, c.workerKey(memory.Worker), memory.Record)
-	repaired, err := held.Mend(ctx)
-	if repaired {
-		err = c.Remember(ctx, memory.Record.Name, NameRecord{Timestamp: max(memory.Time, memory.Floor-1), Worker: memory.Worker})
-	}
-	if !repaired || err != nil {
+	if repaired, err := held.Mend(ctx); !repaired {
 		return nil, err
 	}
 	memory.Record = held.Record()
