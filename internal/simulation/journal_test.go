@@ -29,7 +29,9 @@ type place struct {
 	purpose       journal.Purpose
 	// mended and reported are set once it has put back a record, and has told the counters.
 	mended, reported bool
-	diskBroken       bool
+	// heardOfMending is set if the reply came. If not, another node's claim may cover the proof before the next try.
+	heardOfMending bool
+	diskBroken     bool
 }
 
 func (c client) OpenJournal() (cluster.Journal, journal.Found[cluster.Memory]) {
@@ -161,7 +163,7 @@ func (p *process) checkEvidence() {
 		p.violate("journal", "%v joins a store that shows %+v, though its journal has %+v", p, stored.record, known)
 	case p.stored(clusterName).ResizedAt < p.evidence.Settings.ResizedAt:
 		p.violate("journal", "%v joins a cluster from before the resize in its journal", p)
-	case p.mended && !p.reported:
+	case p.mended && !p.reported && (p.heardOfMending || stored.From == known.From):
 		p.violate("journal", "%v joins, and has not told the counters of the loss that it proved", p)
 	}
 }

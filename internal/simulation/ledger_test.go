@@ -198,6 +198,7 @@ func (p *process) noteSent(key string, value []byte) write {
 }
 
 func (p *process) noteAcknowledged(acknowledged write) {
+	p.heardOfMending = p.heardOfMending || p.mends(acknowledged)
 	if acknowledged.worker < 0 || acknowledged.Token == "" || p.mends(acknowledged) {
 		return
 	}

@@ -14,6 +14,9 @@ import (
 // reaction is the time that docs/explanation/design.md gives a running node to set the fence, once it can know of a loss.
 const reaction = time.Second
 
+// retryPause is how long it lets a node rest after a failure.
+const retryPause = 250 * time.Millisecond
+
 // losses is what the checker knows of the data that the store has lost.
 type losses struct {
 	lossCount int
@@ -187,8 +190,10 @@ func (p *process) canWitness(steady bool) bool {
 	stored := p.stored(held.key)
 	lost := stored.Token != held.Token || stored.Until < held.Until
 	holds := p.running() && !p.displaced[held.Token] && p.highestFence <= p.usable.Until && p.usable.Token == held.Token
-	// A node that has lapsed outside the range gives up its worker ID without a write, so it proves nothing.
-	holds = holds && (!p.givenUp[held.worker] || steady && held.From <= p.knownResize.ResizedAt)
+	// A node that lapses outside the range before its next try gives up its worker ID without a write, so it proves nothing.
+	nextTry := retryPause + 8*p.roundTrip
+	lasts := steady && !p.mayHaveLapsed(write{record: record{Until: held.Until - nextTry.Milliseconds()}})
+	holds = holds && (!p.givenUp[held.worker] || lasts && held.From <= p.knownResize.ResizedAt)
 	reaches := !p.cutOff() && p.troubles == 0 && p.stalledUntil < p.now()
 	return p.soundClocks && lost && holds && reaches && (steady || !p.answered)
 }

@@ -87,6 +87,9 @@ func (w *world) askIfVacated() {
 		return
 	}
 	opened := w.openAsOperator()
+	if opened.Settings.NotBefore > time.Now().UnixMilli() {
+		return // the command waits that out and asks again, and a forgotten holder shows itself meanwhile
+	}
 	if vacancy, err := opened.Vacancy(context.Background(), time.Now().UnixMilli()); err == nil && vacancy.Holders == "" {
 		w.count(vacated)
 		w.vacatedMilli, w.kept = vacancy.UnusedFromMilli, opened.Settings.Workers

@@ -76,7 +76,7 @@ func TestAReleaseWhoseReplyWasLostLeavesNoHeir(t *testing.T) {
 		direct.awaitRecord("api", direct.awaitRecord("api", 0))
 		link.DropReplyAndCut(testbed.OpSetData, "/workers/")
 		require.Error(t, first.Close())
-		successor, err := direct.tryJoin()
+		successor, err := direct.tryJoin(node.WithWorkerID(0)) // a pin passes over the member that is left
 		if err != nil {
 			return err // on a slow machine the trap may catch a heartbeat, and then no release is sent
 		}

@@ -23,7 +23,10 @@ import (
 // No test here cuts the power, and fsync would be most of their time.
 var shared = fixture.SharedZooKeeper{Config: testbed.ZKConfig{Properties: []string{"zookeeper.forceSync=no"}}}
 
-func TestMain(m *testing.M) { os.Exit(shared.Run(m)) }
+func TestMain(m *testing.M) {
+	fixture.SideBySide(12) // most of a test is a first node's wait
+	os.Exit(shared.Run(m))
+}
 
 // tree is a test's own chroot on a server.
 type tree struct {
