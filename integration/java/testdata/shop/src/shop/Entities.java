@@ -56,6 +56,25 @@ class Voucher {
   @Id @SfnodeId String id;
 }
 
+/** Spring Data and Hibernate both tell a new entity by its version, if that can be null. */
+@Entity
+class Account {
+  @Id @SfnodeId Long id;
+  @Version Long version;
+}
+
+@Entity
+class Wallet {
+  @Id @SfnodeId long id;
+  @Version long version;
+}
+
+@Entity
+class Card {
+  @Id Long id;
+  @MapsId @OneToOne Account account;
+}
+
 @Entity
 class Bill {
   @Id

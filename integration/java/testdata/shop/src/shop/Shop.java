@@ -20,4 +20,8 @@ public class Shop {
 
 interface Purchases extends JpaRepository<Purchase, Long> {}
 
+interface Accounts extends JpaRepository<Account, Long> {}
+
+interface Wallets extends JpaRepository<Wallet, Long> {}
+
 interface Stocks extends JpaRepository<Stock, Stock.Key> {}

@@ -101,6 +101,31 @@ class ShopTest {
   }
 
   @Test
+  void jpaKeepsThePresetKeyOfAVersionedEntity(@Autowired Accounts accounts, @Autowired Wallets wallets) {
+    Account account = new Account();
+    Wallet wallet = new Wallet();
+    String first = "" + (account.id = ids.nextId());
+    String second = "" + (wallet.id = ids.nextId());
+    accounts.save(account);
+    wallets.save(wallet);
+    assertThat(column("id FROM account UNION SELECT id FROM wallet")).contains(first, second);
+    assertIssued(accounts.save(new Account()).id, wallets.save(new Wallet()).id);
+  }
+
+  @Test
+  void jpaSharesAKeyWithADependentRow() {
+    Card card = new Card();
+    card.account = new Account();
+    transactions.executeWithoutResult(
+        status -> {
+          entities.persist(card.account);
+          entities.persist(card);
+        });
+    assertIssued(card.id);
+    assertThat(card.id).isEqualTo(card.account.id);
+  }
+
+  @Test
   void jpaFillsOtherColumnsBeforeTheFlush() {
     transactions.executeWithoutResult(
         status -> assertIssued(purchases.save(new RushPurchase()).trackingNo));

@@ -10,13 +10,16 @@ public final class HibernateGenerator implements IdentifierGenerator, Hibernate6
   public Serializable generate(SharedSessionContractImplementor session, Object entity) {
     Filler filler = (Filler) session.getFactory().getProperties().get(JpaConfiguration.FILLER);
     String key = session.getEntityPersister(null, entity).getIdentifierPropertyName();
+    Object id = null;
     for (IdField field : IdField.of(entity.getClass())) {
       if (field.name.equals(key)) {
         Object preset = field.get(entity);
-        return (Serializable) (IdField.isEmpty(preset) ? filler.next(field) : preset);
+        id = IdField.isEmpty(preset) ? filler.next(field) : preset;
+      } else {
+        filler.fill(entity, field); // before 6.5, a StatelessSession calls no other hook
       }
     }
-    throw new IllegalStateException(entity.getClass() + " has no key with @SfnodeId");
+    return (Serializable) id;
   }
 
   /**
