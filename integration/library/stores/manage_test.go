@@ -134,7 +134,7 @@ func TestDaemonsRefuseAfterARestoreUntilARaise(t *testing.T) {
 		runRefused(t, "too low", kind, "raise", "orders", "--to", "1000", "--zk", server.Addr())
 	}
 	released := daemon{fixture.Daemon(t, fixture.ReleasedSfnode(t, append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...))}
-	released.await(t, ordersRoute, `upgrade sfnode`)
+	released.await(t, ordersRoute, `^503.*rewound`)
 
 	for _, kind := range kinds {
 		run(t, kind, "raise", "orders", "--to", "10000", "--zk", server.Addr())
@@ -165,7 +165,7 @@ func TestVanishedCounterIsRememberedWithOneStore(t *testing.T) {
 		first.await(t, "/metrics", `sfnode_counters_rewound{mode="segment"} 1`)
 		first.await(t, ordersRoute, `^503.*rewound`)
 		first.stop(t)
-		assert.NotContains(t, run(t, "segment", "list", store.flag, store.address), "orders")
+		assert.Regexp(t, `orders +0 .* rewound after`, run(t, "segment", "list", store.flag, store.address))
 
 		second := serve(t, store.flag, store.address, "--no-snowflake")
 		second.await(t, ordersRoute, `^503.*rewound`)

@@ -83,7 +83,7 @@ func TestSharesATableWithLeaf(t *testing.T) {
 		want := 40 * (17 + 17 + 20 + 40)
 		assert.Equal(t, want, seen.count())
 		var row string
-		require.NoError(t, db.QueryRowContext(ctx, "SELECT CONCAT(COUNT(*), ' ', MAX(step), ' ', MAX(description)) FROM leaf_alloc").Scan(&row))
+		require.NoError(t, db.QueryRowContext(ctx, "SELECT CONCAT(COUNT(*), ' ', MAX(step), ' ', MAX(description)) FROM leaf_alloc WHERE biz_tag <> 'sfnode:store'").Scan(&row))
 		assert.Equal(t, "1 20 Leaf's", row)
 	})
 }

@@ -27,17 +27,7 @@ func (readOnlyLeases) Swap(context.Context, string, lease.Version, []byte) error
 }
 
 // readOnlyCounters lets a segment.Source judge counters, and keeps it from repairing or marking them.
-type readOnlyCounters struct{ store segment.Store }
-
-func (r readOnlyCounters) String() string { return r.store.String() }
-
-func (r readOnlyCounters) Read(ctx context.Context, name string) (segment.Record, error) {
-	return r.store.Read(ctx, name)
-}
-
-func (r readOnlyCounters) List(ctx context.Context) ([]segment.Record, error) {
-	return r.store.List(ctx)
-}
+type readOnlyCounters struct{ segment.Store }
 
 func (readOnlyCounters) Create(context.Context, string, int64, int64) error { return errWouldWrite }
 
