@@ -175,7 +175,7 @@ func (p *process) checkID(id snowflake.ID, c call) {
 	}
 	if token != "" {
 		p.checkSpan(parts.Worker, token+" in "+p.String(), milli)
-		p.checkFenceHeld(token, milli)
+		p.checkFenceHeld(parts.Worker, token, milli)
 		p.checkOffer(token, milli)
 	} else {
 		p.violate("G4", "%v issued worker ID %d and time %d at %d, outside its acknowledged reservations", p, parts.Worker, milli, c.beganMilli)
@@ -194,12 +194,12 @@ func (p *process) checkID(id snowflake.ID, c call) {
 
 // checkFenceHeld is G6: after a loss, no new claim is used until every forgotten
 // reservation has ended, and no old claim runs on into a forgotten one.
-func (p *process) checkFenceHeld(token string, milli int64) {
+func (p *process) checkFenceHeld(worker int, token string, milli int64) {
 	succeededFrom, known := p.knownClaims[token]
 	switch {
 	case p.knownClaims == nil:
 	case known && milli >= succeededFrom:
-		p.violate("G6", "%v issued time %d, though a successor that the store has lost began at %d", p, milli, succeededFrom)
+		p.collide(worker, milli, "G6", "%v issued time %d, though a successor that the store has lost began at %d", p, milli, succeededFrom)
 	case !known && milli < p.forgottenUntil:
 		p.violate("G6", "%v joined after a loss and issued time %d, though reservations ran until %d", p, milli, p.forgottenUntil)
 	case !known:

@@ -35,6 +35,6 @@ func TestReleasedLeaseNeverWritesAgain(t *testing.T) {
 		t.Errorf("Renew after Release = %v, want ErrRefused", err)
 	}
 	if stored := w.server.read(key, 0); stored.Version != successors.Version {
-		t.Errorf("the successor's record %s became %s", successors.Value, stored.Value)
+		t.Errorf("disjoint spans violated when the successor's record %s became %s", successors.Value, stored.Value)
 	}
 }

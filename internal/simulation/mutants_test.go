@@ -214,7 +214,7 @@ var mutants = []mutant{
 	{
 		"Resize/NeverMoves", "G8", step,
 		"return m.claimToMove()",
-		"",
+		`return m.rest("")`,
 	},
 	{
 		"Resize/MovesBehindItsLastID", "G2", "node/move.go",
@@ -294,11 +294,11 @@ func TestMutantsAreCaught(t *testing.T) {
 	for _, m := range mutants {
 		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
-			run := exec.CommandContext(t.Context(), binary, "-test.cpu=1", "-test.run=^TestHistories$", "-histories=20000",
+			run := exec.CommandContext(t.Context(), binary, "-test.cpu=1", "-test.failfast", "-test.run=^Test(ReleasedLease.*|Histories)$", "-histories=20000",
 				fmt.Sprint("-from=", max(1, caughtBy[m.name])), "-guarantee="+m.breaks, "-lossy="+strconv.FormatBool(m.lossy()))
 			run.Env = append(os.Environ(), "SFNODE_MUTANT="+m.name)
 			output, err := run.CombinedOutput()
-			verdict := regexp.MustCompile(`(?s)(` + m.breaks + ` violated [^\n]*).*(seed \d+) failed`).FindSubmatch(output)
+			verdict := regexp.MustCompile(`(?s)(` + m.breaks + ` violated [^\n]*)(?:.*(seed \d+) failed)?`).FindSubmatch(output)
 			if err == nil || verdict == nil {
 				t.Fatalf("want a violation of %s, got error %v and:\n%s", m.breaks, err, output)
 			}
