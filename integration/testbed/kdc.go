@@ -114,6 +114,13 @@ func (k KDC) ZKConfig() (ZKConfig, error) {
 	}, err
 }
 
+// Logs returns what the KDC has logged since its last start.
+func (k KDC) Logs() string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.members[0].process.Output()
+}
+
 func (k KDC) run(ctx context.Context, program string, args ...string) error {
 	cmd, err := k.command(program, args...)
 	if err != nil {
