@@ -108,16 +108,6 @@ final class Cluster {
     return new Lease(store, workerPath(worker), worker, record);
   }
 
-  /** Puts back a journal's records. Returns null unless a write proves that they were lost. */
-  WorkerRecord mend(NodeJournal.Entry last) {
-    Lease lease = lease(last.worker, last.record);
-    if (!lease.mend()) {
-      return null;
-    }
-    remember(last.record.name, Math.max(last.time, last.floor - 1), last.worker);
-    return lease.own;
-  }
-
   /** A damaged record is just no sign of life. */
   private WorkerRecord peek(int worker) {
     return lenient(store.get(workerPath(worker)), WorkerRecord::of, new WorkerRecord());

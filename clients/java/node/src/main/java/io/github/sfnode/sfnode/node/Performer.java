@@ -152,8 +152,7 @@ final class Performer {
         seen.storeTime = cluster.storeTime();
         break;
       case MENDING:
-        mended = cluster.mend(journal.last);
-        seen.outcome = mended == null ? Outcome.DONE : Outcome.REPAIRED;
+        seen.outcome = mend(journal.last) ? Outcome.REPAIRED : Outcome.DONE;
         break;
       case LOOKING:
         seen.outcome = findLife() ? Outcome.DONE : Outcome.ABSENT;
@@ -297,6 +296,24 @@ final class Performer {
                   : "; the search for others is incomplete: " + search.failure.getMessage()));
     }
     return created;
+  }
+
+  /**
+   * Puts back a journal's records, if a write proves that they were lost. It keeps that proof
+   * through a failure, since another node's claim can soon cover the repair.
+   */
+  private boolean mend(NodeJournal.Entry last) {
+    if (mended == null) {
+      Lease known = cluster.lease(last.worker, last.record);
+      if (!known.mend()) {
+        return false;
+      }
+      mended = known.own;
+    }
+    long time = Math.max(last.time, last.floor - 1);
+    unlessRefused(
+        () -> cluster.remember(last.record.name, time, last.worker), "put back the name record");
+    return true;
   }
 
   /** Tries both, since a node may have the rights for only one. */

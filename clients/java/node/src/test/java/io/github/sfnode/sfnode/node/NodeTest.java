@@ -443,6 +443,18 @@ class NodeTest {
 
   @Test
   @Execution(CONCURRENT)
+  void aLossCountsThoughTheNameRecordCannotBePutBack(@TempDir Path directory) throws Exception {
+    journaled(directory).workers(0, 0).join().close();
+    zk.delete(cluster + "/workers/0", -1);
+    zk.delete(cluster + "/nodes/" + name, -1);
+    zk.setACL(cluster + "/nodes", Ensemble.parseAcl("world:anyone:r"), -1);
+    try (SfnodeNode after = journaled(directory).join()) {
+      assertEquals(1, after.status().storeLosses());
+    }
+  }
+
+  @Test
+  @Execution(CONCURRENT)
   @EnabledOnOs(OS.LINUX)
   void aReleaseWhoseReplyWasLostLeavesNoHeir(@TempDir(factory = InMemory.class) Path directory)
       throws Exception {
