@@ -23,20 +23,20 @@ func TestNodeLogsInThroughJAAS(t *testing.T) {
 		Settings:   []string{"authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider"},
 		Properties: []string{jaas(t, "Server", `user_ids="secret"`)},
 	})
-	const acl = "--zk-acl=sasl:ids:cdrwa,world:anyone:r"
 	for name, client := range map[string]struct {
 		classPath []string
 		java      func(*testing.T) jdk
+		flags     []string
 	}{
-		"Alone":                       {nodeClassPath(t), java8},
-		"BesideTheApplicationsClient": {built(t).testClassPath(t, nodeArtifact), systemJava},
+		"AloneAndWithTheDefaultACL":   {nodeClassPath(t), java8, nil},
+		"BesideTheApplicationsClient": {built(t).testClassPath(t, nodeArtifact), systemJava, []string{"--zk-acl=sasl:ids:cdrwa,world:anyone:r"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			login := func(password string) []string {
 				return client.java(t).standIn(client.classPath, "-D"+jaas(t, "Client", `username="ids" password="`+password+`"`))
 			}
 			c := newMixedCluster(t, server.Addr(), 2)
-			member := c.start("member", login("secret"), acl, shortBudget)
+			member := c.start("member", login("secret"), append(client.flags, shortBudget)...)
 			c.awaitIssuing(member)
 			_, err := fixture.Conn(t, server.Addr()).Set("/sfnode/"+c.name, nil, -1)
 			require.ErrorIs(t, err, zk.ErrNoAuth)
@@ -45,7 +45,7 @@ func TestNodeLogsInThroughJAAS(t *testing.T) {
 			require.NoError(t, member.Network[0].DropReply(testbed.OpSetData, "/workers/").Wait(fixture.Context(t)))
 			c.awaitOutput(member, "being renewed again")
 
-			stranger := c.start("stranger", login("wrong"), acl)
+			stranger := c.start("stranger", login("wrong"), client.flags...)
 			require.NoError(t, c.awaitRefusal(stranger, "refused"))
 			require.ErrorContains(t, stranger.Probe(fixture.Context(t)), "JAAS")
 		})
