@@ -27,6 +27,7 @@ func TestNumbersAreServedByTheirDeclaredName(t *testing.T) {
 		require.Equal(t, "ORD"+today+"-003\nORD"+today+"-004", d.redisCLI("LPOP", "number:order", "2"))
 		d.awaitLog(`"mode":"number","name":"order","count":1,"numbers":\["ORD\d+-001"\]`)
 
+		require.Contains(t, d.redisCLI("INCR", "number:order"), "take it with LPOP")
 		d.await("/v1/number/typo", http.StatusNotFound, "--number")
 		d.await("/v1/number/ticket", http.StatusBadRequest, "the key is")
 		d.await("/v1/number/order?key=acme", http.StatusBadRequest, "no {key}")

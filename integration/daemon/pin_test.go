@@ -35,7 +35,7 @@ func TestAClashOfWorkerIDsNamesTheHolder(t *testing.T) {
 
 func TestAPinnedDaemonThatWasKilledWaitsOutItsOwnReservation(t *testing.T) {
 	t.Parallel()
-	sh := newShell(t).with("SFNODE_WORKER_ID=7", "SFNODE_OUTAGE_BUDGET=3s")
+	sh := newShell(t).with("SFNODE_WORKER_ID=7", "SFNODE_OUTAGE_BUDGET=3s", "SFNODE_NO_JOURNAL=true")
 	killed := sh.serve()
 	last := killed.id()
 	killed.Kill()

@@ -60,8 +60,13 @@ func TestUnknownNamesDoNotReachZooKeeper(t *testing.T) {
 	d.await("/metrics", http.StatusOK, "sfnode_sequence_remaining_ids")
 	d.await("/", http.StatusOK, "not used here yet")
 	for _, kind := range []string{"segment:", "sequence:"} {
+		before, client := zooKeeperRequests(t, server), d.redisClient()
+		for range 20 {
+			require.Error(t, client.Incr(t.Context(), kind+"typo").Err())
+		}
+		perLookup := float64(zooKeeperRequests(t, server)-before) / 20
 		before, began := zooKeeperRequests(t, server), time.Now()
-		pipeline := d.redisClient().Pipeline()
+		pipeline := client.Pipeline()
 		for i := range typos {
 			pipeline.Incr(t.Context(), kind+[]string{fmt.Sprint(i), "Orders"}[i%2])
 		}
@@ -72,9 +77,8 @@ func TestUnknownNamesDoNotReachZooKeeper(t *testing.T) {
 		}
 		require.EqualValues(t, 1, known.Val())
 		requests := zooKeeperRequests(t, server) - before
-		t.Logf("%s %d requests to ZooKeeper in %v", kind, requests, time.Since(began))
-		// A lookup is three requests, and 100 a second are allowed, after a first 100.
-		require.Less(t, float64(requests), 350*(2+time.Since(began).Seconds()))
+		t.Logf("%s %d requests to ZooKeeper in %v, and %.1f for one lookup", kind, requests, time.Since(began), perLookup)
+		require.Less(t, float64(requests), perLookup*100*(2+time.Since(began).Seconds()), "100 lookups a second are allowed, after a first 100")
 	}
 }
 

@@ -75,14 +75,19 @@ func TestSIGTERMHandsTheWorkerIDToADaemonThatWaits(t *testing.T) {
 	})
 }
 
-func TestAKilledDaemonsWorkerIDStaysReserved(t *testing.T) {
+func TestAKilledDaemonsWorkerIDIsKeptForItsHeir(t *testing.T) {
 	onEachStore(t, func(t *testing.T, sh shell) {
 		killed := sh.serve("--workers", "0-1")
 		last := killed.id()
 		killed.Kill()
-		first := sh.serve().id()
-		require.Greater(t, first, last)
-		require.NotEqual(t, workerOf(t, last), workerOf(t, first))
+		stranger := sh.serve("--no-journal").id()
+		require.Greater(t, stranger, last)
+		require.NotEqual(t, workerOf(t, last), workerOf(t, stranger))
+		if runtime.GOOS == "linux" { // where a journal can hand over
+			heir := sh.serve().id()
+			require.Greater(t, heir, last)
+			require.Equal(t, workerOf(t, last), workerOf(t, heir))
+		}
 	})
 }
 
