@@ -18,6 +18,10 @@ import java.util.function.LongSupplier;
 public final class Counter implements LongSupplier {
   private static final int MAX_FILL = 100_000;
   private static final long MAX_WAIT = 5000;
+
+  /** Leaves a call that no buffer covers time to give up a silent server, and try another. */
+  private static final long MAX_STRICT_WAIT = 10_000;
+
   private static final long FIRST_PAUSE = 25;
   private static final int MAX_DOUBLINGS = 5;
 
@@ -87,7 +91,7 @@ public final class Counter implements LongSupplier {
 
   /**
    * Returns a new ID. Within a range it does no I/O, takes no lock and allocates nothing. The next
-   * range is fetched in the background. If none is at hand, the call waits up to 5 s.
+   * range is fetched in the background. If none is at hand, the call waits up to 5 s, or 10 s in strict mode.
    *
    * @return an ID from 1 to 2^63-2
    * @throws SfnodeException with a code such as {@code not_found}, {@code rewound} or {@code
@@ -140,8 +144,9 @@ public final class Counter implements LongSupplier {
   }
 
   private SfnodeException await(Waiter waiter) {
+    long patience = settings.strict ? MAX_STRICT_WAIT : MAX_WAIT;
     try {
-      if (waiter.done.await(MAX_WAIT, MILLISECONDS)) {
+      if (waiter.done.await(patience, MILLISECONDS)) {
         return waiter.error;
       }
     } catch (InterruptedException e) {
@@ -155,7 +160,7 @@ public final class Counter implements LongSupplier {
       if (Thread.currentThread().isInterrupted()) {
         return new SfnodeException(Reason.INTERRUPTED, null, "interrupted while waiting", null);
       }
-      return CounterStore.isOutage(failure) ? failure : Errors.UNAVAILABLE.of("no answer in 5 s");
+      return CounterStore.isOutage(failure) ? failure : Errors.UNAVAILABLE.of("no answer in " + patience / 1000 + " s");
     }
   }
 

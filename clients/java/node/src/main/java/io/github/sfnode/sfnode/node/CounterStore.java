@@ -41,6 +41,17 @@ interface CounterStore {
       return new Row(name, next + amount, step, shape);
     }
 
+    /** Refuses what a Go node refuses. Each spelling would have its own memory and ledger. */
+    void check(String wanted) {
+      if (!name.equals(wanted)) {
+        throw Errors.NOT_FOUND.of("no such counter; there is one spelled " + Json.quote(name));
+      } else if (next < 0) {
+        throw Errors.REFUSED.of("its value is " + next + "; want 0 or more");
+      } else if (step < 1 || step > Integer.MAX_VALUE) {
+        throw Errors.REFUSED.of("its step is " + step + "; want 1 to " + Integer.MAX_VALUE);
+      }
+    }
+
     <T> T decode(Function<Json, T> decoder) {
       try {
         return decoder.apply(Notice.parseShape(shape));

@@ -26,18 +26,20 @@ final class Counters {
   private boolean closed;
 
   Counters(Options options, Connection connection, IdClock clock, Log log) {
-    Link link = Link.borrowedFrom(connection);
-    Store znodes = new Store(connection, options.acl);
-    String directory = ZooKeeperCounters.clusterPath(options) + "/segments";
-    guard =
-        options.counterPool == null
-            ? new Guard(new ZooKeeperCounters(link, znodes, options.ensemble, directory), null, options, log)
-            : new Guard(new JdbcCounters(options.counterPool, options.counterTable), new Witness(link, znodes, options, log), options, log);
+    guard = new Guard(options, connection, log);
     periods = new Periods(guard, clock);
   }
 
   static SfnodeException closed() {
     return Errors.SHUTTING_DOWN.of("the node is closed");
+  }
+
+  static boolean isName(String name) {
+    return NAME.matcher(name).matches() && UTF_8.newEncoder().canEncode(name);
+  }
+
+  static boolean isOfNumber(String name) {
+    return name.contains("{n}") || name.contains("{n@");
   }
 
   Counter counter(String name) {
@@ -57,12 +59,12 @@ final class Counters {
 
   private synchronized Counter add(String name, CounterSettings settings) {
     Options.require(
-        NAME.matcher(name).matches() && UTF_8.newEncoder().canEncode(name),
+        isName(name),
         "a counter's name has 1 to "
             + MAX_NAME_LENGTH
             + " characters, with no control character, and no white space at either end");
     Options.require(
-        !Reserved.isReserved(name) && !name.contains("{n}") && !name.contains("{n@"),
+        !Reserved.isReserved(name) && !isOfNumber(name),
         "the name " + Json.quote(name) + " is kept for sfnode's own records, or for numbers");
     start();
     return counters.computeIfAbsent(

@@ -2,6 +2,7 @@ package io.github.sfnode.sfnode.node;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.github.sfnode.sfnode.SfnodeException;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -27,6 +28,7 @@ final class Guard {
   final Log log;
   final Poller poller = new Poller(this);
   final CounterJournal journal;
+  final FirstUse firstUse;
 
   /** Is null if the store is ZooKeeper itself. */
   final Witness witness;
@@ -34,7 +36,7 @@ final class Guard {
   private final long began = System.nanoTime();
   private final ScheduledExecutorService fetchers = pool("fetch", FETCHERS);
   private final ScheduledExecutorService lookers = pool("look", LOOKERS);
-  private final ScheduledExecutorService chores = pool("counters", 4);
+  private final ScheduledExecutorService chores = pool("counters", 5);
 
   /** The counters that are open or remembered. */
   final Map<String, Rounds> known = new HashMap<>();
@@ -49,9 +51,22 @@ final class Guard {
 
   private long uses;
 
-  Guard(CounterStore store, Witness witness, Options options, Log log) {
-    this.store = store;
-    this.witness = witness;
+  /** Is null if the store is ZooKeeper itself. */
+  private final JdbcCounters table;
+
+  /** The witness may lack what some counters have reached. */
+  private volatile boolean witnessBehind = true;
+
+  Guard(Options options, Connection connection, Log log) {
+    Link link = Link.borrowedFrom(connection);
+    Store znodes = new Store(connection, options.acl);
+    String directory = ZooKeeperCounters.clusterPath(options) + "/segments";
+    ZooKeeperCounters zookeeper = new ZooKeeperCounters(link, znodes, options.ensemble, directory);
+    Witness ledgers = new Witness(link, znodes, options, log);
+    table = options.counterPool == null ? null : new JdbcCounters(options.counterPool, options.counterTable);
+    store = table == null ? zookeeper : table;
+    witness = table == null ? null : ledgers;
+    firstUse = new FirstUse(this, ledgers, zookeeper);
     this.log = log;
     journal = new CounterJournal(this, options.stateDir);
   }
@@ -72,6 +87,7 @@ final class Guard {
     repeat(this::patrol, PATROL_EVERY);
     if (witness != null) {
       repeat(this::mendWitness, Watch.POLL_EVERY / 2);
+      repeat(this::tellWitness, Watch.POLL_EVERY);
     }
   }
 
@@ -200,8 +216,21 @@ final class Guard {
   /** A witness that is back hears of the ranges that it has missed. */
   private void mendWitness() {
     if (witness.comesBack()) {
+      witnessBehind = true;
       synchronized (this) {
         known.values().forEach(rounds -> lookAgain(rounds, false));
+      }
+    }
+  }
+
+  private void tellWitness() {
+    if (witnessBehind && !witness.isDown() && poller.heard()) {
+      witnessBehind = false;
+      try {
+        witness.catchUp(table);
+      } catch (SfnodeException e) {
+        witnessBehind = true;
+        Driver.pause(CounterStore.CALL_TIMEOUT);
       }
     }
   }

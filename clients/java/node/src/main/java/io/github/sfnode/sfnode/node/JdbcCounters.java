@@ -1,15 +1,16 @@
 package io.github.sfnode.sfnode.node;
 
-import static java.util.stream.Collectors.toList;
-
 import io.github.sfnode.sfnode.SfnodeException;
 import io.github.sfnode.sfnode.node.Transactions.Transaction;
 import io.github.sfnode.sfnode.node.Transactions.Work;
 import java.math.BigDecimal;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.sql.DataSource;
@@ -138,13 +139,23 @@ final class JdbcCounters implements CounterStore {
 
   @Override
   public List<String> names() {
-    List<String[]> rows = commit(false, tx -> tx.run("SELECT biz_tag FROM " + tx.quoted));
-    return rows == null
-        ? Collections.emptyList()
-        : rows.stream()
-            .map(row -> row[0])
-            .filter(name -> name != null && !name.startsWith(SHAPE_PREFIX))
-            .collect(toList());
+    return new ArrayList<>(values().keySet());
+  }
+
+  /** Returns each counter's max_id, or 0 if that is damaged. */
+  Map<String, Long> values() {
+    List<String[]> rows = commit(false, tx -> tx.run("SELECT biz_tag, max_id FROM " + tx.quoted));
+    Map<String, Long> values = new HashMap<>();
+    for (String[] row : rows == null ? Collections.<String[]>emptyList() : rows) {
+      if (row[0] != null && !row[0].startsWith(SHAPE_PREFIX)) {
+        try {
+          values.put(row[0], whole("max_id", row[1]));
+        } catch (SfnodeException e) {
+          values.put(row[0], 0L);
+        }
+      }
+    }
+    return values;
   }
 
   @Override

@@ -104,7 +104,17 @@ public final class Numbers {
   }
 
   private String issue(String key) {
-    long now = wallClock.getAsLong();
+    try {
+      return issueAt(wallClock.getAsLong(), key);
+    } catch (SfnodeException e) {
+      if (!Errors.SHUTTING_DOWN.matches(e)) {
+        throw e;
+      }
+      return issueAt(wallClock.getAsLong(), key); // a jump of the clock may have closed the period
+    }
+  }
+
+  private String issueAt(long now, String key) {
     Second second = latest;
     if (second == null || second.unixTime != now / 1000) {
       second = enter(now);

@@ -63,17 +63,7 @@ final class Rounds {
     }
     guard.poller.awaitFirst(deadline);
     Move move = run(new Lane.Request(), true, false, deadline);
-    if (move.reason == Lane.Reason.UNKNOWN && settings.start > 0) {
-      guard.poller.listen(deadline);
-      Watch.Standing standing = guard.poller.standing();
-      boolean witnessed = guard.witness != null && !guard.witness.isDown();
-      long start = standing.record.firstStart(settings.start, since(), witnessed);
-      if (start == 0 || standing.owed) {
-        throw Errors.REWOUND.of(
-            "the store has lost writes, and may have lost a counter of this name. To create it, "
-                + REMEDY);
-      }
-      guard.store.create(name, start, settings.step);
+    if (move.reason == Lane.Reason.UNKNOWN && guard.firstUse.provide(name, settings, since(), deadline)) {
       move = run(new Lane.Request(), false, false, deadline);
     }
     requireKnown(move);
@@ -249,9 +239,10 @@ final class Rounds {
       result.outcome = Outcome.ABSENT;
       return;
     }
+    row.check(name);
     notice = row.decode(Notice::of);
     shape = row.shape;
-    step = Math.min(Math.max(row.step, 1), Integer.MAX_VALUE);
+    step = row.step;
     result.next = row.next;
     result.notice = notice;
   }

@@ -26,9 +26,10 @@ final class StoreRecord {
   /** The witness lost writes too, so no node may repair a counter. */
   boolean blind;
 
-  /** An operator has raised every counter since that loss, by {@link #by}. */
+  /** An operator has raised every counter since that loss. */
   boolean settled;
 
+  /** The widest margin of such a raise. It outlasts the next loss, as erased names may come back. */
   long by;
 
   /** The counters of periods up to this day, as yyyyMMdd, are never used again. */
@@ -91,10 +92,10 @@ final class StoreRecord {
 
   /** Returns where a counter starts on its first use, or 0 if only an operator can tell. */
   long firstStart(long start, long since, boolean witnessed) {
-    if (lostAt == 0 || since > lostAt || (witnessed && !blind)) {
+    if (lostAt == 0 || since > lostAt) {
       return start;
     }
-    return settled && start + by >= start ? start + by : 0;
+    return (settled || (witnessed && !blind)) && start + by >= start ? start + by : 0;
   }
 
   /** A loss that is recorded already changes nothing, unless this one is the first to be blind. */
@@ -106,7 +107,6 @@ final class StoreRecord {
     record.lostAt = Math.max(Math.max(now, lostWrite), lostAt + 1);
     record.blind = blindly || (blind && !settled);
     record.settled = false;
-    record.by = 0;
     return record;
   }
 

@@ -3,6 +3,7 @@ package io.github.sfnode.sfnode.node;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.sfnode.sfnode.SfnodeException;
+import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -72,25 +73,78 @@ final class Witness {
 
   private Page read(String name) {
     Stat stat = new Stat();
-    byte[] data =
-        call(
-            zk -> {
-              try {
-                byte[] stored = zk.getData(znode(name), false, stat);
-                return stored == null ? new byte[0] : stored;
-              } catch (NoNodeException e) {
-                return new byte[0];
-              }
-            });
-    if (data == null) {
-      return Page.DOWN;
+    byte[] data = call(zk -> get(zk, name, stat));
+    return data == null ? Page.DOWN : decode(name, data, stat);
+  }
+
+  private byte[] get(ZooKeeper zk, String name, Stat stat)
+      throws KeeperException, InterruptedException {
+    try {
+      byte[] stored = zk.getData(znode(name), false, stat);
+      return stored == null ? new byte[0] : stored;
+    } catch (NoNodeException e) {
+      return new byte[0];
     }
+  }
+
+  private Page decode(String name, byte[] data, Stat stat) {
     try {
       return stat.getCzxid() == 0
           ? new Page(Lane.Outcome.DONE, Ledger.EMPTY, null)
           : new Page(Lane.Outcome.DONE, Ledger.of(Json.parse(data)), stat.getVersion());
     } catch (IllegalArgumentException e) {
       throw Errors.REFUSED.of("cannot use " + znode(name) + ": " + e.getMessage(), e);
+    }
+  }
+
+  /** Returns how far a name came in any store, or 0. An outage is an error, and starts none here. */
+  long reached(String name) {
+    Stat stat = new Stat();
+    byte[] data = link.call(zk -> unlessDenied(zk, same -> get(same, name, stat)));
+    return data == null ? 0 : decode(name, data, stat).ledger.next;
+  }
+
+  /** Records a new name, as `sfnode segment create` does. */
+  void enter(String name, long start) {
+    byte[] data = Ledger.EMPTY.with(new Ledger.Testimony(0, start, 0, 0)).toJson().bytes();
+    link.call(zk -> unlessDenied(zk, same -> write(same, znode(name), data, null)));
+  }
+
+  /** A node with rights on the counters alone can still use them. */
+  private static <T> T unlessDenied(ZooKeeper zk, Connection.Requests<T> requests)
+      throws KeeperException, InterruptedException {
+    try {
+      return requests.send(zk);
+    } catch (KeeperException.NoAuthException e) {
+      return null;
+    }
+  }
+
+  /** Tells whether ZooKeeper is up and has a znode. */
+  boolean finds(String path) {
+    return !down && call(zk -> zk.exists(path, false)) != null;
+  }
+
+  /**
+   * Brings every ledger up to its counter. That covers those which no running node has used:
+   * Leaf's, and those whose node stopped while the witness was down.
+   */
+  void catchUp(JdbcCounters table) {
+    for (Map.Entry<String, Long> counter : table.values().entrySet()) {
+      String name = counter.getKey();
+      try {
+        Page page = Counters.isName(name) && !Reserved.isReserved(name) ? consult(name) : Page.DOWN;
+        if (page.outcome == Lane.Outcome.DONE && page.ledger.next < counter.getValue()) {
+          CounterStore.Row row = table.read(name);
+          if (row != null && !row.decode(Notice::of).halted()) {
+            testify(name, page, new Ledger.Testimony(0, 0, 0, row.next));
+          }
+        }
+      } catch (SfnodeException e) {
+        if (CounterStore.isOutage(e)) { // a damaged counter hides no other
+          throw e;
+        }
+      }
     }
   }
 

@@ -3,6 +3,7 @@ package io.github.sfnode.sfnode.node;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
 
+import io.github.sfnode.sfnode.SfnodeException;
 import java.io.UnsupportedEncodingException;
 import java.net.URLDecoder;
 import java.util.Arrays;
@@ -10,6 +11,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.BadVersionException;
@@ -47,15 +49,19 @@ final class ZooKeeperCounters implements CounterStore {
    * It runs on the thread that has the connection, and changes nothing if that loss is recorded.
    */
   static void reportLoss(Connection connection, Options options, long lostWrite, long now) {
-    String shared = options.ensemble.chroot + "/sfnode-sequence-records";
-    String cluster = clusterPath(options);
     Store znodes = new Store(connection, options.acl);
-    for (String directory :
-        Arrays.asList(cluster + "/segments", cluster + "/sequence-records", shared)) {
-      if (!directory.equals(shared) || connection.call(zk -> zk.exists(shared, false)) != null) {
-        Reserved.editRecord(
-            new ZooKeeperCounters(connection::call, znodes, options.ensemble, directory),
-            record -> record.lose(lostWrite, now, false));
+    Consumer<String> report =
+        directory ->
+            Reserved.editRecord(
+                new ZooKeeperCounters(connection::call, znodes, options.ensemble, directory),
+                record -> record.lose(lostWrite, now, false));
+    report.accept(clusterPath(options) + "/segments");
+    report.accept(clusterPath(options) + "/sequence-records");
+    try {
+      report.accept(options.ensemble.chroot + "/sfnode-sequence-records");
+    } catch (SfnodeException e) {
+      if (CounterStore.isOutage(e)) { // the sequences outside all clusters may be another user's
+        throw e;
       }
     }
   }
@@ -188,7 +194,7 @@ final class ZooKeeperCounters implements CounterStore {
     }
   }
 
-  private String znode(String name) {
+  String znode(String name) {
     return directory + "/" + Cluster.escape(name);
   }
 

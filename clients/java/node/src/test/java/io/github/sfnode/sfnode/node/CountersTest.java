@@ -32,6 +32,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.Transaction;
 import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.ZooKeeper;
 import org.junit.jupiter.api.AfterAll;
@@ -194,9 +195,22 @@ class CountersTest {
     assertFails("refused", "interleaved", one.counter("spread")::nextId);
     store(SEGMENTS + "/damaged", "{}");
     assertFails("refused", "lacks \"next\"", one.counter("damaged")::nextId);
+    store(SEGMENTS + "/negative", "{\"next\":-5}");
+    assertFails("refused", "want 0 or more", one.counter("negative")::nextId);
+    store(SEGMENTS + "/stepless", "{\"next\":1,\"step\":0}");
+    assertFails("refused", "its step", one.counter("stepless")::nextId);
     for (String name : Arrays.asList("", " a", "a\n", "\ud800", "SFNODE:store", "t-{n}")) {
       assertThrows(IllegalArgumentException.class, () -> one.counter(name), name);
     }
+  }
+
+  @Test
+  void aDeclaredCounterThatIsGoneDoesNotStartAgain() throws Exception {
+    try (SfnodeNode gone = SfnodeNode.builder(SERVER + CHROOT).maxClockSkew(Duration.ZERO).journal(false).join()) {
+      assertEquals(1, gone.counter("once", CounterSettings.defaults()).nextId());
+    }
+    zk.delete(SEGMENTS + "/once", -1);
+    assertFails("rewound", "it is gone", one.counter("once", CounterSettings.defaults())::nextId);
   }
 
   @Test
@@ -243,6 +257,21 @@ class CountersTest {
   }
 
   @Test
+  void midnightNeedsNoStore() throws Exception {
+    Numbers orders = one.numbers("M{yyyyMMdd}-{key}-{n:6}", SHANGHAI);
+    shown = Instant.parse("2025-12-31T15:59:59Z");
+    assertEquals("M20251231-acme-000001", orders.next("acme"));
+    String tomorrow = "m20260101-acme-{n@20260101}";
+    await(() -> storedNext(tomorrow) > 1);
+    String znode = SEGMENTS + "/" + Cluster.escape(tomorrow);
+    zk.setACL(znode, Ensemble.parseAcl("world:anyone:a"), -1); // no further range can be had
+    shown = shown.plusSeconds(1);
+    assertEquals("M20260101-acme-000001", orders.next("acme"));
+    assertEquals("M20260101-acme-000002", orders.next("acme"));
+    zk.setACL(znode, ZooDefs.Ids.OPEN_ACL_UNSAFE, -1);
+  }
+
+  @Test
   void anHourThatComesTwiceCountsOn() {
     Numbers hourly = one.numbers("H{yyyyMMddHH}-{n}", ZoneId.of("Europe/Berlin"));
     shown = Instant.parse("2025-10-26T00:30:00Z");
@@ -265,9 +294,20 @@ class CountersTest {
       for (String name : names) {
         store(segments + "/" + name, "{\"next\":50}");
       }
+      // With these, the list of names is longer than ZooKeeper's client takes by default.
+      String padding = Cluster.escape(String.join("", Collections.nCopies(120, "长")));
+      for (int batch = 0; batch < 4; batch++) {
+        Transaction many = zk.transaction();
+        for (int i = 0; i < 300; i++) {
+          many.create(segments + "/" + padding + batch + i, null, ZooDefs.Ids.OPEN_ACL_UNSAFE, CreateMode.PERSISTENT);
+        }
+        many.commit();
+      }
       shown = Instant.parse("2024-01-05T12:00:00Z");
       Numbers daily = node.numbers("D{yyyyMMdd}-{n}", ZoneOffset.UTC);
-      await(() -> Collections.disjoint(zk.getChildren(segments, false), names.subList(0, 2)));
+      for (String name : names.subList(0, 2)) {
+        await(() -> zk.exists(segments + "/" + name, false) == null);
+      }
       assertNotNull(zk.exists(segments + "/" + names.get(2), false));
       assertEquals("D20240105-50", daily.next());
       shown = Instant.parse("2024-01-02T12:00:00Z");
