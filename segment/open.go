@@ -114,24 +114,23 @@ func (s *Source) openOrCreate(name string, d declaration) (*Counter, error) {
 		!errors.Is(err, counterstore.ErrDeleted) && !errors.Is(err, counterstore.ErrExpired); !unknown {
 		return c, err
 	}
-	if d.start > 0 {
+	var reached int64
+	if s.ledgers != s.witness {
+		reached, _ = s.ledgers.Reached(ctx, name, 1)
+	}
+	switch {
+	case reached > 0: // only a write shows that the read was not stale
+		if _, err := s.stores[0].Advance(ctx, name, 1); errors.Is(err, ErrNotFound) {
+			return nil, located(counterstore.Vanished(kind, reached), name, s.stores[0])
+		}
+	case d.start == 0:
+		return nil, err
+	default:
 		if err := s.createOnFirstUse(ctx, name, d); err != nil {
 			return nil, err
 		}
-		return s.open(ctx, name, d)
 	}
-	if s.ledgers == s.witness {
-		return nil, err
-	}
-	reached, _ := s.ledgers.Reached(ctx, name, 1)
-	if reached == 0 {
-		return nil, err
-	}
-	// Only a write shows that the read was not stale.
-	if _, err := s.stores[0].Advance(ctx, name, 1); !errors.Is(err, ErrNotFound) {
-		return s.open(ctx, name, d)
-	}
-	return nil, located(counterstore.Vanished(kind, reached), name, s.stores[0])
+	return s.open(ctx, name, d)
 }
 
 func (s *Source) open(ctx context.Context, name string, d declaration) (*Counter, error) {
