@@ -25,12 +25,15 @@ type Config struct {
 	// Pace. Two that shared a worker ID would thus meet in the same millisecond.
 	Batch int
 	Pace  time.Duration
+	// Numbers also asks each daemon for the number of [NumberFlag], which must be among its flags.
+	Numbers bool
 }
 
 // Fleet is the daemons of one cluster.
 type Fleet struct {
 	config  Config
 	checker *idcheck.Checker
+	numbers *idcheck.Checker
 
 	mu      sync.Mutex
 	daemons []*Daemon
@@ -38,7 +41,7 @@ type Fleet struct {
 
 // New returns a fleet with no daemons.
 func New(config Config) *Fleet {
-	return &Fleet{config: config, checker: idcheck.New(snowflake.Twitter())}
+	return &Fleet{config: config, checker: idcheck.New(snowflake.Twitter()), numbers: idcheck.New(snowflake.Twitter())}
 }
 
 // Add prepares a daemon and its network, for [Daemon.Start]. The flags go to

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sfnode/sfnode/snowflake"
@@ -70,6 +71,9 @@ func (d *Daemon) Metric(ctx context.Context, name string) (float64, error) {
 }
 
 func (d *Daemon) applyLoad(ctx context.Context) {
+	var numbers sync.WaitGroup
+	defer numbers.Wait()
+	numbers.Go(func() { d.applyNumberLoad(ctx) })
 	config := d.fleet.config
 	stream := d.fleet.checker.Stream(d.Name)
 	var body bytes.Buffer

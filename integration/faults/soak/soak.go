@@ -49,7 +49,7 @@ func newTrial(ensemble *testbed.Ensemble, o options, out io.Writer) *trial {
 	t := &trial{options: o, out: out, ensemble: ensemble, cluster: "soak-" + rand.Text(), began: time.Now(), faults: map[string]int{}}
 	t.homes = filepath.Join("/dev/shm", t.cluster)
 	t.fleet = fleet.New(fleet.Config{
-		Binary: o.binary, Servers: ensemble.Addrs(), Cluster: t.cluster, Workers: workerCount, Batch: o.batch, Pace: pace,
+		Binary: o.binary, Servers: ensemble.Addrs(), Cluster: t.cluster, Workers: workerCount, Batch: o.batch, Pace: pace, Numbers: true,
 	})
 	return t
 }
@@ -74,12 +74,12 @@ func soak(ctx context.Context, ensemble *testbed.Ensemble, o options, out io.Wri
 			err = errors.Join(err, fmt.Errorf("%s sent %d garbled replies", d.Name, garbled))
 		}
 	}
-	return errors.Join(err, report.Err(o.ids))
+	return errors.Join(err, report.Err(o.ids), t.judgeNumbers())
 }
 
 func (t *trial) startDaemons(ctx context.Context) error {
 	for i := range daemonCount {
-		d, err := t.fleet.Add(ctx, fmt.Sprint("node-", i+1),
+		d, err := t.fleet.Add(ctx, fmt.Sprint("node-", i+1), fleet.NumberFlag,
 			"--outage-budget", t.budget.String(), "--max-clock-skew", maxClockSkew.String(), "--zk-session-timeout", sessionTimeout.String())
 		if err != nil {
 			return err
@@ -129,7 +129,7 @@ func (t *trial) playRounds(ctx context.Context) error {
 	}
 }
 
-// awaitTraffic waits until every worker ID has been stamped on a new ID.
+// awaitTraffic waits until every worker ID has been stamped on a new ID, and numbers flow.
 func (t *trial) awaitTraffic(ctx context.Context) error {
 	since := time.Now()
 	return t.await(ctx, func() error {
@@ -138,7 +138,7 @@ func (t *trial) awaitTraffic(ctx context.Context) error {
 				return fmt.Errorf("nobody issues with worker ID %d", worker)
 			}
 		}
-		return nil
+		return t.probeNumbers(ctx)
 	})
 }
 

@@ -70,6 +70,7 @@ func TestVerdicts(t *testing.T) {
 			}
 		}
 		require.NoError(t, trial.fleet.Report().Err(1))
+		require.NoError(t, trial.judgeNumbers())
 	})
 
 	t.Run("too little traffic fails", func(t *testing.T) {
@@ -85,7 +86,9 @@ func TestVerdicts(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, os.Symlink(script, split.binary))
 		require.NoError(t, os.Symlink(tiny.binary, split.binary+"-real"))
-		require.ErrorContains(t, soak(t.Context(), ensemble, split, t.Output()), "of worker 1, came twice")
+		err = soak(t.Context(), ensemble, split, t.Output())
+		require.ErrorContains(t, err, "of worker 1, came twice")
+		require.ErrorContains(t, err, "numbers: ")
 	})
 }
 
