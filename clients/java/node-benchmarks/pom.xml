@@ -33,23 +33,8 @@
     </dependency>
     <dependency>
       <groupId>me.ahoo.cosid</groupId>
-      <artifactId>cosid-core</artifactId>
+      <artifactId>cosid-zookeeper</artifactId>
       <version>4.1.1</version>
-    </dependency>
-    <dependency>
-      <groupId>cn.hutool</groupId>
-      <artifactId>hutool-core</artifactId>
-      <version>5.8.40</version>
-    </dependency>
-    <dependency>
-      <groupId>com.baomidou</groupId>
-      <artifactId>mybatis-plus-core</artifactId>
-      <version>3.5.17</version>
-    </dependency>
-    <dependency>
-      <groupId>org.mybatis</groupId>
-      <artifactId>mybatis</artifactId>
-      <version>3.5.19</version>
     </dependency>
   </dependencies>
 
