@@ -29,9 +29,10 @@ func TestSegmentCountersAreMadeByTheCommandAndServedAtOnce(t *testing.T) {
 		require.JSONEq(t, `{"ids":["101","102"]}`, d.body(route+"?count=2"))
 
 		d.Kill()
-		next, err := strconv.Atoi(sh.serve().body(route))
+		next, err := strconv.Atoi(sh.serve("--strict-counter", oddCounter).body(route))
 		require.NoError(t, err)
 		require.GreaterOrEqual(t, next, 150, "the killed daemon's range is not served again")
+		require.Contains(t, sh.ok("segment", "list", "--json"), `"next":"`+strconv.Itoa(next+1)+`"`, "a strict counter buffers nothing")
 	})
 }
 

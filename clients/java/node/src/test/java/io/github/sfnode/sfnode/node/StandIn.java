@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Iterator;
+import java.util.concurrent.Executors;
 import java.util.logging.Formatter;
 import java.util.logging.Level;
 import java.util.logging.LogRecord;
@@ -33,6 +34,8 @@ public final class StandIn {
   private static final long[] STEPS = {0, -3_600_000, 300, 3_600_000, -5000};
   private static final Logger CLIENT_LOG = Logger.getLogger("org.apache.zookeeper");
 
+  private static final CounterRoutes COUNTERS = new CounterRoutes();
+
   private volatile SfnodeNode node;
   private volatile SfnodeException notJoined = Errors.UNAVAILABLE.of("the node is joining");
 
@@ -47,6 +50,8 @@ public final class StandIn {
     HttpServer server =
         HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext("/v1/ids", standIn::serve);
+    server.createContext("/v1/", exchange -> COUNTERS.serve(exchange, standIn::joined));
+    server.setExecutor(Executors.newCachedThreadPool());
     server.start();
     System.err.println("listening url=http://127.0.0.1:" + server.getAddress().getPort() + " ");
     while (standIn.node == null) {
@@ -103,7 +108,7 @@ public final class StandIn {
         builder.acl(value);
         break;
       default:
-        throw new IllegalArgumentException("unknown flag " + flag);
+        Options.require(COUNTERS.set(builder, flag, value), "unknown flag " + flag);
     }
   }
 
@@ -143,11 +148,16 @@ public final class StandIn {
     }
   }
 
-  /** Takes both ways to an ID. */
-  private void draw(long[] ids) {
+  private SfnodeNode joined() {
     if (node == null) {
       throw notJoined;
     }
+    return node;
+  }
+
+  /** Takes both ways to an ID. */
+  private void draw(long[] ids) {
+    SfnodeNode node = joined();
     if (System.currentTimeMillis() / 100 % 2 == 0) {
       node.fill(ids);
     } else {

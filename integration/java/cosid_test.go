@@ -1,0 +1,90 @@
+//go:build unix
+
+package java
+
+import (
+	"encoding/json"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/sfnode/sfnode/integration/testbed"
+	"github.com/sfnode/sfnode/integration/testbed/fixture"
+	"github.com/sfnode/sfnode/snowflake"
+)
+
+// TestComingFromCosID runs the guide's commands while the real CosId issues.
+func TestComingFromCosID(t *testing.T) {
+	t.Parallel()
+	guide, java, libraries := read(t, root+"/docs/how-to/migrating-from-cosid.md"), systemJava(t), t.TempDir()
+	classPath := nodeClassPath(t)
+	fixture.Must(t, runMaven(exec.Command("mvn", "--batch-mode", "--quiet", "-f", "testdata/cosid.xml",
+		"org.apache.maven.plugins:maven-dependency-plugin:3.7.0:copy-dependencies", "-DoutputDirectory="+libraries)))
+	zk := fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
+	cosID := fixture.Process(t, java.command([]string{filepath.Join(libraries, "*")}, "testdata/CosId.java", zk))
+	last, err := cosID.WaitOutput(fixture.Context(t), regexp.MustCompile(`last (\d+)\n`))
+	require.NoError(t, err)
+	issued := func() (snowflakes, counts []int64) {
+		for _, line := range regexp.MustCompile(`snowflake (\d+) counter (\d+)\n`).FindAllStringSubmatch(cosID.Stdout(), -1) {
+			snowflakes, counts = append(snowflakes, whole(t, line[1])), append(counts, whole(t, line[2]))
+		}
+		return snowflakes, counts
+	}
+
+	careless := fixture.Run(t, fixture.Sfnode(t, "cluster", "init", "--zk", zk, "--layout", "cosid"))
+	require.NotZero(t, careless.ExitCode)
+	require.Contains(t, careless.Stderr, "/cosid/shop")
+
+	require.Contains(t, read(t, "testdata/CosId.java"), regexp.MustCompile(`long last = .*`).FindString(guide)+"\n")
+	margin := whole(t, regexp.MustCompile(`LAST \+ (\d+)`).FindStringSubmatch(guide)[1])
+	var printed string
+	commands := regexp.MustCompile(`(?m)^sfnode (.*)$`).FindAllStringSubmatch(guide, -1)
+	require.Len(t, commands, 3)
+	for _, command := range commands {
+		line := regexp.MustCompile(`\$\(\(.*\)\)`).ReplaceAllString(command[1], strconv.FormatInt(whole(t, last[1])+margin, 10))
+		printed += output(t, fixture.Sfnode(t, strings.Fields(strings.ReplaceAll(line, "zk1:2181", zk))...))
+	}
+	t.Log(printed)
+
+	oldSnowflakes, _ := issued()
+	program := append(java.standIn(classPath), "serve", "--zk", zk)
+	standIn := exec.Command(program[0], program[1:]...)
+	standIn.Env = testbed.Environ()
+	node := fixture.Daemon(t, standIn)
+	var ours, counted []int64
+	for theirs := oldSnowflakes; len(ours) < 10_000 || len(theirs) < len(oldSnowflakes)+3000; theirs, _ = issued() {
+		for range 20 {
+			ours, counted = append(ours, listAt(t, node, "/v1/ids?count=50")...), append(counted, listAt(t, node, "/v1/segment/invoices?count=50")...)
+		}
+	}
+	snowflakes, counts := issued()
+	require.Greater(t, slices.Min(ours), slices.Max(oldSnowflakes))
+	require.Less(t, slices.Min(ours), slices.Max(snowflakes), "the two did not issue at the same time")
+	require.Greater(t, slices.Min(counted), slices.Max(counts))
+	for _, all := range [][]int64{slices.Concat(ours, snowflakes), slices.Concat(counted, counts)} {
+		require.Len(t, slices.Compact(slices.Sorted(slices.Values(all))), len(all), "an ID came twice")
+	}
+}
+
+func whole(t *testing.T, digits string) int64 {
+	t.Helper()
+	value, err := strconv.ParseInt(digits, 10, 64)
+	require.NoError(t, err)
+	return value
+}
+
+func listAt(t *testing.T, node testbed.Daemon, path string) (ids []int64) {
+	t.Helper()
+	var reply struct{ IDs []snowflake.ID }
+	require.NoError(t, json.Unmarshal([]byte(fixture.Await(t, node, path)), &reply))
+	for _, id := range reply.IDs {
+		ids = append(ids, int64(id))
+	}
+	return ids
+}
