@@ -50,9 +50,9 @@ func (s *Store) noteACL(conn *zk.Conn, cluster string, stat *zk.Stat) {
 	s.acls[cluster] = seenACL{stat.Czxid, stat.Aversion, encoded}
 }
 
-// RestoreACL gives a cluster that was lost the ACL that [Store.ACL] returned before.
-func (s *Store) RestoreACL(ctx context.Context, cluster string, encoded json.RawMessage) error {
+// RestoreACL gives a cluster that was lost the ACL that [Store.ACL] returned before. ownKey is the caller's worker record.
+func (s *Store) RestoreACL(ctx context.Context, cluster, ownKey string, encoded json.RawMessage) error {
 	var acl []zk.ACL
 	_ = json.Unmarshal(encoded, &acl) // a damaged journal stops nothing
-	return s.client.Reprotect(ctx, s.Locate(cluster), acl)
+	return s.client.Reprotect(ctx, s.Locate(cluster), s.Locate(ownKey), acl)
 }

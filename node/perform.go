@@ -143,7 +143,11 @@ func (d *driver) mend(ctx context.Context, seen *protocol.Observation) (err erro
 
 // reportLoss tries both, since a node may have the rights for only one.
 func (d *driver) reportLoss(ctx context.Context) error {
-	aclErr := d.cluster.RestoreACL(ctx, d.acl)
+	worker := d.evidence.Worker
+	if d.reservation != nil {
+		worker = d.reservation.Worker
+	}
+	aclErr := d.cluster.RestoreACL(ctx, worker, d.acl)
 	if failure.IsOutage(aclErr) {
 		return aclErr
 	}

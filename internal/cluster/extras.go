@@ -28,7 +28,7 @@ type (
 	}
 	guarded interface {
 		ACL(cluster string) json.RawMessage
-		RestoreACL(ctx context.Context, cluster string, acl json.RawMessage) error
+		RestoreACL(ctx context.Context, cluster, ownKey string, acl json.RawMessage) error
 	}
 	reporter interface {
 		ReportLoss(ctx context.Context, cluster string, lostWriteMilli, nowMilli int64) error

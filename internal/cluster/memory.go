@@ -115,10 +115,10 @@ func (c *Cluster) ACL() json.RawMessage {
 	return nil
 }
 
-// RestoreACL undoes what a loss of data has done to the cluster's ACL.
-func (c *Cluster) RestoreACL(ctx context.Context, acl json.RawMessage) error {
+// RestoreACL undoes what a loss of data has done to the ACL of the cluster, and of the node's worker record.
+func (c *Cluster) RestoreACL(ctx context.Context, worker int, acl json.RawMessage) error {
 	if store := find[guarded](c.store); store != nil && acl != nil {
-		return store.RestoreACL(ctx, c.key, acl)
+		return store.RestoreACL(ctx, c.key, c.workerKey(worker), acl)
 	}
 	return nil
 }

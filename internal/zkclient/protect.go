@@ -149,12 +149,15 @@ func (c *Client) Protect(ctx context.Context, cluster string, writers Writers, m
 
 // Reprotect gives the cluster at top the ACL that it had before a loss of data. It
 // never opens a cluster, and keeps the caller in, whose password may be newer than that ACL.
-func (c *Client) Reprotect(ctx context.Context, top string, former []zk.ACL) error {
+// If another node was first, only own is left: a znode that the caller's password alone may protect.
+func (c *Client) Reprotect(ctx context.Context, top, own string, former []zk.ACL) error {
 	if len(former) == 0 || isOpen(former) || slices.ContainsFunc(former, isMasked) {
 		return nil
 	}
 	present, err := Call(ctx, c, func(conn *zk.Conn) (acl []zk.ACL, err error) {
-		acl, _, err = conn.GetACL(top)
+		if acl, _, err = conn.GetACL(top); slices.Equal(acl, former) {
+			_, _ = conn.SetACL(own, former, AnyVersion) // it may be absent, or another's
+		}
 		return acl, err
 	})
 	if err != nil || slices.Equal(present, former) {
@@ -188,11 +191,15 @@ func (c *Client) protect(ctx context.Context, trees []string, wanted []zk.ACL, w
 		}
 	}
 	done.Writers = writersOf(target)
+	var denied error // one znode that is closed to the caller must not leave the rest open
 	err = c.walkACLs(ctx, trees, func(znode string, acl []zk.ACL) error {
 		if done.Znodes++; slices.Equal(acl, target) {
 			return nil
 		}
 		_, err := callAs(ctx, c, writers, func(conn *zk.Conn) (*zk.Stat, error) { return conn.SetACL(znode, target, -1) })
+		if errors.Is(err, zk.ErrNoAuth) {
+			denied, err = cmp.Or(denied, fmt.Errorf("%s: %w", znode, err)), nil
+		}
 		return err
 	})
 	for above := path.Dir(trees[0]); above != "/" && err == nil; above = path.Dir(above) {
@@ -201,7 +208,7 @@ func (c *Client) protect(ctx context.Context, trees []string, wanted []zk.ACL, w
 			done.Closed, err = append(done.Closed, above), nil
 		}
 	}
-	return done, err
+	return done, cmp.Or(err, denied)
 }
 
 // admit lets the writers of target create below an ancestor, as they must for a
