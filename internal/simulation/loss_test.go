@@ -214,11 +214,15 @@ func (w *world) demandFence(p *process, steady bool, old *stray) {
 		if fence := w.stored(clusterName).NotBefore; fence < needed && (fence <= p.usable.Until || !p.mayHaveLapsed(p.usable)) {
 			w.violate("G6", "%v could reach the store, yet the fence is at %d; want %d", p, fence, needed)
 		}
+		w.sleep(w.upTo(time.Millisecond) + 15*w.roundTrip)
+		if !p.running() || p.displaced[held.Token] {
+			return
+		}
+		// The fence guards the range meanwhile.
 		if stored := w.stored(clusterName); stored.ResizedAt < known.ResizedAt && stored.Workers != known.Workers {
 			w.violate("G6", "%v could reach the store, yet the range is %v; want %v", p, stored.Workers, known.Workers)
 		}
-		w.sleep(w.upTo(time.Millisecond) + 15*w.roundTrip)
-		if !steady || !p.running() || p.displaced[held.Token] {
+		if !steady {
 			return
 		}
 		if status := p.status(); !p.mayHaveLapsed(held) && (status.StoreLosses == 0 || !p.reported || p.usable.Until <= held.Until) {

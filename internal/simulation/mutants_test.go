@@ -265,7 +265,33 @@ var mutants = []mutant{
 
 // caughtBy has a seed that catches each mutant that few histories do. The search starts there, which only
 // saves time: after a change of the code it goes on. TestTheSeedsThatCatchMutantsPass plays them on the real code.
-var caughtBy = map[string]uint64{}
+var caughtBy = map[string]uint64{
+	"Fence/ARepairPassesForLife":          1990,
+	"Fence/AWatchWakesNoOne":              1534,
+	"Fence/AnOldMarkPassesForLife":        540,
+	"Fence/IsNotRepeated":                 1520,
+	"Fence/IsNotWaitedFor":                59,
+	"Fence/IsSetOnATakeover":              64,
+	"Fence/IsWaitedForAsIfAllWereNear":    1627,
+	"Fence/LeavesSignsOfLife":             5450,
+	"Fence/StopsRunningNodes":             32,
+	"HandOver/IsDatedAfterAPause":         121,
+	"HandOver/StandsDuringAClockStep":     182,
+	"HandOver/StartsBehindTheLastHolder":  95,
+	"IgnoresItsLastSignOfLife":            78,
+	"Lapse/RenewsThroughAFence":           79,
+	"Resize/IsUndoneByALoss":              34,
+	"Resize/KeepsAStrayClaim":             509,
+	"Resize/MovesBehindItsLastID":         83,
+	"Resize/UsesALapsedSpanOutside":       67,
+	"Rule1/ExtendsUnderAnotherToken":      1687,
+	"Rule1/WritesAtAVersionItDidNotJudge": 95,
+	"Rule2/BelievesAnUnansweredWrite":     507,
+	"Rule3/IgnoresThePreviousUntil":       232,
+	"Rule4/ReleasesItsLastTick":           308,
+	"Rule5/RejoinsBehindItsLastID":        813,
+	"YieldsToAStaleRead":                  258,
+}
 
 func (m mutant) lossy() bool {
 	return m.breaks == "G6" || strings.HasPrefix(m.name, "Evidence/") || m.name == "Resize/KeepsAStrayClaim"
