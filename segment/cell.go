@@ -46,14 +46,6 @@ func (p parsed) step() int64 {
 	return p.Step
 }
 
-// post replaces the notice, unless the stored string has changed since p was
-// read. Either way it returns the counter as it then is.
-func post(ctx context.Context, store Store, p parsed, notice counter.Notice) (parsed, error) {
-	record, err := store.Reshape(ctx, p.Name, p.Shape, counter.Encode(p.shape, notice))
-	after, damage := parse(p.Name, record)
-	return after, cmp.Or(err, damage)
-}
-
 // cell is one counter in one store, where it must keep its shape.
 type cell struct {
 	name  string
@@ -64,6 +56,7 @@ type cell struct {
 
 func (c *cell) String() string { return fmt.Sprintf("counter %q in %s", c.name, c.store) }
 func (c *cell) Step() int64    { return c.last.step() }
+func (c *cell) Most() int64    { return math.MaxInt64 }
 
 func (c *cell) Read(ctx context.Context) (counter.Stored, error) {
 	return c.admit(c.store.Read(ctx, c.name))

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/sfnode/sfnode/internal/counterstore"
 )
 
 // Counter issues the IDs of one name. It is safe for concurrent use, and lives
@@ -29,7 +31,6 @@ type Counter struct {
 	// waiting counts the IDs that the waiters want, and fetched all that were ever buffered.
 	waiting, fetched int64
 	pace             pace
-	sharing          sharing
 	// turn is the route to ask next, which is not before hedgeAt while awaited is busy.
 	turn    int
 	awaited *route
@@ -41,8 +42,6 @@ type Counter struct {
 type waiter struct {
 	ids  []int64
 	done chan error
-	// counted marks, in strict mode, a waiter that came before the present write began.
-	counted bool
 }
 
 // Next returns one ID, from 1 to 2^63-2, or 0 and an error.
@@ -94,17 +93,15 @@ func (c *Counter) takeBuffered(ids []int64) bool {
 	return true
 }
 
-// await queues for the next range, which serves its waiters before anyone else.
 func (c *Counter) await(ctx context.Context, ids []int64) error {
-	wait := maxWait
 	if c.strict {
-		wait = maxStrictWait
+		return counterstore.Within(ctx, c.lifetime, counterstore.StrictWait, func(ctx context.Context) error { return c.routes[0].Fill(ctx, ids) })
 	}
-	ctx, cancel := bound(ctx, c.lifetime, wait)
-	defer cancel()
-	if c.strict && ctx.Err() != nil && c.lifetime.Err() == nil {
-		return timedOut(c.name, ctx.Err(), nil) // a write would only leave a gap
-	}
+	return counterstore.Within(ctx, c.lifetime, maxWait, func(ctx context.Context) error { return c.awaitRange(ctx, ids) })
+}
+
+// awaitRange queues for the next range, which serves its waiters before anyone else.
+func (c *Counter) awaitRange(ctx context.Context, ids []int64) error {
 	w := &waiter{ids: ids, done: make(chan error, 1)}
 	c.mu.Lock()
 	if c.buffer.take(ids) {
@@ -112,7 +109,6 @@ func (c *Counter) await(ctx context.Context, ids []int64) error {
 	} else {
 		c.waiters = append(c.waiters, w)
 		c.waiting += int64(len(ids))
-		c.sharing.noteWaiters(len(c.waiters))
 	}
 	c.replenish()
 	c.mu.Unlock()
@@ -130,10 +126,7 @@ func (c *Counter) await(ctx context.Context, ids []int64) error {
 	}
 	c.waiters = slices.Delete(c.waiters, place, place+1)
 	c.waiting -= int64(len(ids))
-	if c.lifetime.Err() != nil {
-		return ErrClosed
-	}
-	return timedOut(c.name, ctx.Err(), c.failures())
+	return counterstore.GaveUp(ctx, fmt.Sprintf("counter %q", c.name), c.failures())
 }
 
 // failures joins the errors with which the stores' last attempts ended.

@@ -63,32 +63,20 @@ func (s *Source) Create(ctx context.Context, name string, start, step int64) err
 
 // createOnFirstUse listens first: nobody is there to say whether the name is new.
 func (s *Source) createOnFirstUse(ctx context.Context, name string, d declaration) error {
-	start := d.start
-	for i, guard := range s.guards {
-		if err := guard.Listen(ctx); err != nil {
-			return located(err, name, s.stores[i])
-		}
-		standing := guard.Standing()
-		first, safe := standing.FirstStart(d.start, d.since, s.witness != nil && s.witness.Err() == nil)
-		if start = max(start, first); !safe || standing.Owed {
-			return located(counterstore.Erased(kind), name, s.stores[i])
-		}
+	guard, store := s.guards[0], s.stores[0]
+	if err := guard.Listen(ctx); err != nil {
+		return located(err, name, store)
 	}
-	views := make([]view, 1)
-	if len(s.stores) > 1 {
-		views = s.survey(ctx, name, view.settled)
+	standing := guard.Standing()
+	start, safe := standing.FirstStart(d.start, d.since, s.witness != nil && s.witness.Err() == nil)
+	if !safe || standing.Owed {
+		return located(counterstore.Erased(kind), name, store)
 	}
-	if err := s.insert(ctx, name, views, start, d.step, false); err != nil {
-		return unless(err, ErrExists)
+	if err := store.Create(ctx, name, start, d.step); err != nil || standing.LostAt == 0 {
+		return located(unless(err, ErrExists), name, store)
 	}
-	if !slices.ContainsFunc(s.guards, func(g *counterstore.Guard) bool { return g.Standing().LostAt > 0 }) {
-		return nil
-	}
-	return s.edit(ctx, name, func(i int, p parsed) (counter.Notice, error) {
-		if p.notice == (counter.Notice{}) {
-			p.notice = counter.Notice{Floor: start, After: s.guards[i].Standing().LostAt}
-		}
-		return p.notice, nil
+	return s.edit(ctx, name, func(_ int, p parsed) (counter.Notice, error) {
+		return cmp.Or(p.notice, counter.Notice{Floor: start, After: standing.LostAt}), nil
 	})
 }
 
@@ -112,7 +100,7 @@ func (s *Source) create(ctx context.Context, name string, views []view, m memory
 		if !v.notice.Retired() {
 			continue
 		}
-		if err := s.settle(ctx, i, v.parsed, func(i int, p parsed) (counter.Notice, error) {
+		if err := s.settle(ctx, i, v, func(i int, p parsed) (counter.Notice, error) {
 			if !p.notice.Retired() {
 				return counter.Notice{}, ErrExists
 			}

@@ -14,7 +14,7 @@
 //   - A Source opens counters by name (source.go, open.go), and manages them (create.go, raise.go, manage.go, list.go).
 //   - A Counter serves IDs from its buffer (counter.go, buffer.go). It decides
 //     when to fetch from which store (fetch.go), and how much (pace.go). In strict
-//     mode it has no buffer, and shares each range among its callers (strict.go).
+//     mode it has no buffer, and its callers wait in the lane, as those of a sequence do.
 //   - Each range comes through package internal/counter, which decides all about lost writes (cell.go).
 //   - Several stores get their shapes in interleave.go, and agree.go checks them.
 package segment

@@ -2,7 +2,6 @@ package segment
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/internal/failure"
@@ -31,9 +30,9 @@ var (
 	// It also matches [ErrRefused].
 	ErrInvalid = failure.Invalid.Worded("invalid argument")
 	// ErrUnavailable reports a store that did not answer in time. Trying later may help.
-	ErrUnavailable = failure.Unavailable.Worded("the counter's store is unavailable")
+	ErrUnavailable = counterstore.ErrUnavailable
 	// ErrClosed reports a call on a closed [Source].
-	ErrClosed = failure.Closed.Worded("the segment source is closed")
+	ErrClosed = counterstore.ErrClosed
 )
 
 // located adds the counter and the store to an error.
@@ -42,13 +41,4 @@ func located(err error, name string, store Store) error {
 		return nil
 	}
 	return fmt.Errorf("counter %q in %s: %w", name, store, err)
-}
-
-// timedOut ends a wait. It only quotes the last failure, in which one store's
-// ErrNotFound must not pass for the answer of all.
-func timedOut(name string, reason, lastFailure error) error {
-	if lastFailure == nil {
-		return fmt.Errorf("%w: counter %q: no answer yet: %w", ErrUnavailable, name, reason)
-	}
-	return fmt.Errorf("%w: %s (gave up: %w)", ErrUnavailable, strings.ReplaceAll(lastFailure.Error(), "\n", "; "), reason)
 }

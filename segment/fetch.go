@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -81,20 +80,13 @@ func (c *Counter) fetch(r *route, now time.Time) {
 		storedStep = max(storedStep, other.State().Step)
 	}
 	planned := c.plan(now, storedStep)
-	want, least := max(planned.step, c.waiting), int64(1)
+	want := max(planned.step, c.waiting)
 	r.busy = true
 	if r.failures == 0 {
 		c.awaited, c.hedgeAt = r, now.Add(hedgeDelay)
 	}
 	c.source.goroutines.Go(func() {
-		if c.strict {
-			want, least = c.countWaiters()
-		}
-		var granted grant
-		var err error
-		if want > 0 {
-			granted, err = c.take(r, want, least)
-		}
+		from, to, err := r.Take(c.lifetime, want, 1, false)
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		r.busy = false
@@ -106,24 +98,13 @@ func (c *Counter) fetch(r *route, now time.Time) {
 		case c.lifetime.Err() != nil:
 		case err != nil:
 			c.setBack(r)
-		case c.strict:
-			r.failures = 0
-			c.shareOut(granted)
-		case granted.shape.ID(granted.first) < r.dropped: // a look has overtaken the fetch
+		case from < r.dropped: // a look has overtaken the fetch
 			c.replenish()
 		default:
 			r.failures, c.pace = 0, planned
-			c.receive(granted)
+			c.receive(grant{shape: &r.shape, first: r.shape.Rank(from), size: r.shape.Rank(to) - r.shape.Rank(from)})
 		}
 	})
-}
-
-func (c *Counter) take(r *route, want, least int64) (grant, error) {
-	ctx, cancel := context.WithTimeout(c.lifetime, counterstore.CallTimeout)
-	defer cancel()
-	from, to, err := r.Take(ctx, want, least, c.strict)
-	first := r.shape.Rank(from)
-	return grant{shape: &r.shape, first: first, size: r.shape.Rank(to) - first}, err
 }
 
 func (c *Counter) receive(granted grant) {
@@ -146,9 +127,6 @@ func (c *Counter) setBack(r *route) {
 	r.failures++
 	r.retryAt = time.Now().Add(failure.Pause(r.failures))
 	if c.hopeless() {
-		if c.strict {
-			r.retryAt = time.Time{} // the answer may not hold for a smaller batch
-		}
 		c.dismissWaiters(c.failures())
 		return
 	}

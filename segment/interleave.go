@@ -106,7 +106,7 @@ func (s *Source) giveWay(ctx context.Context, views []view) error {
 	return s.withdraw(ctx, views, slices.Max(sets))
 }
 
-// reshape keeps the counter's notice.
+// reshape stores wanted with the notice of v, unless the stored string has changed since v was read.
 func (s *Source) reshape(ctx context.Context, index int, v view, wanted counter.Shape) view {
 	record, err := s.stores[index].Reshape(ctx, v.Name, v.Shape, counter.Encode(wanted, v.notice))
 	return s.view(index, v.Name, record, err)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/sfnode/sfnode/internal/counter"
 	"github.com/sfnode/sfnode/internal/counterstore"
@@ -28,9 +29,11 @@ type Info struct {
 
 // List reads the counters of all stores, which must all be up, and sorts them by name.
 // It leaves out those that were deleted or moved, and includes those that have vanished.
-func (s *Source) List(ctx context.Context) ([]Info, error) {
+func (s *Source) List(ctx context.Context) ([]Info, error) { return s.list(ctx, maxWait) }
+
+func (s *Source) list(ctx context.Context, wait time.Duration) ([]Info, error) {
 	infos := map[string]Info{}
-	err := s.once(ctx, func(ctx context.Context) error {
+	err := counterstore.Within(ctx, s.lifetime, wait, func(ctx context.Context) error {
 		for i, store := range s.stores {
 			if err := s.listStore(ctx, i, infos); err != nil {
 				return fmt.Errorf("list the counters in %s: %w", store, err)
@@ -52,25 +55,21 @@ func (s *Source) List(ctx context.Context) ([]Info, error) {
 
 // listStore merges one store's counters into infos.
 func (s *Source) listStore(ctx context.Context, index int, infos map[string]Info) error {
-	standing, err := s.guards[index].RecallAll(ctx)
+	census, err := s.guards[index].RecallAll(ctx)
 	if err != nil {
 		return err
 	}
-	records, err := s.stores[index].List(ctx)
-	if err != nil {
-		return err
-	}
-	graves := counterstore.Graves(records)
+	graves := census.Graves
 	var pages map[string]counterstore.Page
-	if standing.Unsettled(false) {
+	if census.Unsettled(false) {
 		pages, _ = s.witness.List(ctx) // a raise asks the witness again
 	}
-	for _, record := range records {
+	for _, record := range census.Counters {
 		shape, notice, _ := counter.Decode(record.Shape) // one damaged counter must not hide the others
 		p, grave, known := parsed{record, shape, notice}, graves[record.Name], infos[record.Name]
 		delete(graves, record.Name)
 		delete(pages, record.Name)
-		if notice.Retired() || counterstore.Reserved(record.Name) {
+		if notice.Retired() {
 			continue
 		}
 		next := record.Next
@@ -79,7 +78,7 @@ func (s *Source) listStore(ctx context.Context, index int, infos map[string]Info
 		}
 		infos[record.Name] = Info{
 			Name: record.Name, Next: max(known.Next, next), Step: p.step(), Stores: int(shape.Stores),
-			Rewound: max(known.Rewound, standing.Remembered(p.stored(), grave, s.witness != nil)), Damage: cmp.Or(record.Damage, known.Damage),
+			Rewound: max(known.Rewound, census.Remembered(p.stored(), grave, s.witness != nil)), Damage: cmp.Or(record.Damage, known.Damage),
 		}
 	}
 	for name, page := range pages {

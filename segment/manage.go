@@ -72,10 +72,7 @@ func (s *Source) Move(ctx context.Context, name string, to *Source) (start int64
 		start, err = s.move(ctx, name, to)
 		return err
 	})
-	if err != nil {
-		return 0, err
-	}
-	return start, nil
+	return start, err
 }
 
 func (s *Source) move(ctx context.Context, name string, to *Source) (start int64, err error) {
@@ -177,22 +174,32 @@ type decision func(index int, stored parsed) (counter.Notice, error)
 func (s *Source) edit(ctx context.Context, name string, decide decision) error {
 	views, err := s.readAll(ctx, name)
 	for i := 0; err == nil && i < len(views); i++ {
-		err = s.settle(ctx, i, views[i].parsed, decide)
+		err = s.settle(ctx, i, views[i], decide)
 	}
 	return err
 }
 
 // settle asks decide again whenever another writer has changed the notice first.
-func (s *Source) settle(ctx context.Context, index int, stored parsed, decide decision) error {
-	for name := stored.Name; ; {
-		wanted, err := decide(index, stored)
-		if err == nil && wanted != stored.notice {
-			stored, err = post(ctx, s.stores[index], stored, wanted)
+func (s *Source) settle(ctx context.Context, index int, v view, decide decision) error {
+	for {
+		wanted, err := decide(index, v.parsed)
+		if err != nil || wanted == v.notice {
+			return located(err, v.Name, s.stores[index])
 		}
-		if err != nil || wanted == stored.notice {
-			return located(err, name, s.stores[index])
+		v.notice = wanted
+		switch v = s.reshape(ctx, index, v, v.shape); {
+		case !v.exists():
+			return v.err
+		case v.notice == wanted:
+			return nil
 		}
 	}
+}
+
+// once runs work within the caller's time. It does not retry, since a second
+// Create would take its own lost write for someone else's counter.
+func (s *Source) once(ctx context.Context, work func(context.Context) error) error {
+	return counterstore.Within(ctx, s.lifetime, maxWait, work)
 }
 
 // announce has running nodes look at a counter whose notice has changed.

@@ -16,7 +16,7 @@ import (
 
 // declaration is what a program says of one counter. The zero value is a counter that must exist.
 type declaration struct {
-	// With a start, the counter is made on its first use.
+	// With a start, the counter is made on its first use. That takes one store.
 	start, step int64
 	// The counter of a period was not used before since, in Unix milliseconds.
 	since int64
@@ -57,20 +57,22 @@ func (s *Source) declared(ctx context.Context, name string, d declaration) (*Cou
 	if err := checkOwnName(name); err != nil {
 		return nil, err
 	}
-	err := s.persist(ctx, name, func(ctx context.Context) error {
-		for again := false; ; again = true {
-			o, own := s.joinOpening(name, d)
-			select {
-			case <-o.done:
-			case <-ctx.Done():
-				return fmt.Errorf("counter %q: no answer from %v: %w", name, s.stores, ctx.Err())
+	err := s.once(ctx, func(ctx context.Context) error {
+		return failure.Retry(ctx, ErrUnavailable, func(ctx context.Context) error {
+			for again := false; ; again = true {
+				o, own := s.joinOpening(name, d)
+				select {
+				case <-o.done:
+				case <-ctx.Done():
+					return fmt.Errorf("counter %q: no answer from %v: %w", name, s.stores, ctx.Err())
+				}
+				// A look that began before this call may have just missed a new counter.
+				if own || again || !failure.IsAnswer(o.err) {
+					c = o.counter
+					return o.err
+				}
 			}
-			// A look that began before this call may have just missed a new counter.
-			if own || again || !failure.IsAnswer(o.err) {
-				c = o.counter
-				return o.err
-			}
-		}
+		})
 	})
 	return c, err
 }

@@ -14,8 +14,6 @@ const (
 	MaxFill = 100_000
 	// maxWait is how long a call waits for a store if its context has no deadline.
 	maxWait = 5 * time.Second
-	// maxStrictWait leaves a call that no buffer covers time to give up a silent server, and try another.
-	maxStrictWait = 10 * time.Second
 
 	kind           = "segment"
 	maxCreatedStep = 1_000_000

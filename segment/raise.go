@@ -70,22 +70,26 @@ func (s *Source) RaiseAll(ctx context.Context, by int64) (int, error) {
 	}
 	standings := make([]counter.Standing, len(s.guards))
 	for i, guard := range s.guards {
-		if err := s.once(ctx, func(ctx context.Context) error { return guard.Listen(ctx) }); err != nil {
+		if err := s.once(ctx, guard.Listen); err != nil {
 			return 0, fmt.Errorf("%s: %w", s.stores[i], err)
 		}
 		standings[i] = guard.Standing()
 	}
-	listing, cancel := bound(ctx, s.lifetime, listTimeout)
-	defer cancel()
-	infos, err := s.List(listing)
+	infos, err := s.list(ctx, listTimeout)
 	if err != nil {
 		return 0, err
 	}
-	err = counterstore.RaiseEach(infos, func(info Info) error {
-		return s.once(ctx, func(ctx context.Context) error {
-			return unless(s.raise(ctx, info.Name, func(reached int64) int64 { return reached + min(by, math.MaxInt64-reached) }), counterstore.ErrDeleted)
-		})
+	failures := make(chan error, len(infos))
+	counterstore.Each(infos, func(info Info) {
+		if err := s.once(ctx, func(ctx context.Context) error {
+			return s.raise(ctx, info.Name, func(reached int64) int64 { return reached + min(by, math.MaxInt64-reached) })
+		}); unless(err, counterstore.ErrDeleted) != nil {
+			failures <- err
+		}
 	})
+	if failed := len(failures); failed > 0 {
+		return 0, fmt.Errorf("%d of %d were not raised; correct that, and run the command again: %w", failed, len(infos), <-failures)
+	}
 	for i := 0; err == nil && i < len(s.guards); i++ {
 		err = s.once(ctx, func(ctx context.Context) error { return s.guards[i].Settle(ctx, standings[i].LostAt, by) })
 	}

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/go-zookeeper/zk"
-	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/internal/counter"
 	"github.com/sfnode/sfnode/internal/counterstore"
@@ -26,15 +25,12 @@ const maxPathBytes = 1024
 type Client struct {
 	config
 	zk       *zkclient.Client
-	logger   hclog.Logger
 	lifetime context.Context
 	end      context.CancelFunc
-	workers  sync.WaitGroup
 
 	mu sync.Mutex
-	// guards is by the directory of their record, and queues by path.
+	// guards is by the directory of their record.
 	guards map[string]*counterstore.Guard
-	queues map[string]*queue
 }
 
 // Connect checks its arguments, and connects on first use. Each address is host,
@@ -49,7 +45,7 @@ func Connect(zkAddrs []string, options ...Option) (*Client, error) {
 
 // On is [Connect] on a session that the sfnode command has opened, with a send buffer of zkclient.LargeRequestBytes.
 func On(session *zkclient.Client, options ...Option) *Client {
-	c := &Client{zk: session, logger: session.Logger(), config: newConfig(nil, options), guards: map[string]*counterstore.Guard{}, queues: map[string]*queue{}}
+	c := &Client{zk: session, config: newConfig(nil, options), guards: map[string]*counterstore.Guard{}}
 	c.lifetime, c.end = context.WithCancel(context.Background())
 	return c
 }
@@ -65,11 +61,13 @@ func (c *Client) Open(ctx context.Context, path string) (*Sequence, error) {
 	if err != nil {
 		return nil, err
 	}
-	q, err := c.queueOf(ctx, path, fullPath)
-	if err != nil {
+	lane := c.guardOf(path).Open(path, counter.Whole(), 0, 0, func() {})
+	if err := c.persist(ctx, fullPath, lane.Look); err != nil {
+		lane.Close() // so that unknown names take up no memory
 		return nil, err
 	}
-	s := &Sequence{queue: q}
+	s := &Sequence{lane: lane, fullPath: fullPath, client: c}
+	s.warnOfEnd()
 	s.lifetime, s.end = context.WithCancel(c.lifetime)
 	return s, nil
 }
@@ -82,7 +80,6 @@ func (c *Client) Close() error {
 	c.mu.Lock()
 	c.end()
 	c.mu.Unlock()
-	c.workers.Wait()
 	for _, guard := range c.guards {
 		guard.Close()
 	}
@@ -102,7 +99,7 @@ func (c *Client) guardOf(sequencePath string) *counterstore.Guard {
 		return guard
 	}
 	guard := counterstore.NewGuard(counterstore.Config{
-		Kind: kind, Store: zkcounters.In(c.zk, directory), Unsettled: directory == zkpath.OutsideRecords, Journal: c.journal, Logger: c.logger,
+		Kind: kind, Store: zkcounters.In(c.zk, directory), Unsettled: directory == zkpath.OutsideRecords, Journal: c.journal, Logger: c.zk.Logger(),
 		Cell: func(name string, _ counter.Shape) counterstore.Cell { return &cell{client: c, path: c.zk.Path(name)} },
 	})
 	if c.lifetime.Err() == nil {
@@ -111,43 +108,6 @@ func (c *Client) guardOf(sequencePath string) *counterstore.Guard {
 		guard.Close()
 	}
 	return guard
-}
-
-// queueOf returns the queue of a sequence that exists and is not rewound.
-func (c *Client) queueOf(ctx context.Context, sequencePath, fullPath string) (*queue, error) {
-	guard := c.guardOf(sequencePath)
-	c.mu.Lock()
-	q := c.queues[sequencePath]
-	if q == nil {
-		q = &queue{client: c, maxRun: maxRun(fullPath), wake: make(chan struct{}, 1)}
-		q.lane = guard.Open(sequencePath, counter.Whole(), 0, 0, func() {})
-		q.cell, c.queues[sequencePath] = q.lane.Cell().(*cell), q
-	}
-	q.openings++
-	c.mu.Unlock()
-	err := persist(ctx, fullPath, q.lane.Look)
-	if err == nil {
-		q.warnOfEnd()
-		return q, nil
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if q.openings--; q.openings == 0 { // so that unknown names take up no memory
-		delete(c.queues, sequencePath)
-		q.lane.Close()
-	}
-	return nil, err
-}
-
-// spawn runs work in a goroutine that Close waits for, unless Close came first.
-func (c *Client) spawn(work func()) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.lifetime.Err() != nil {
-		return false
-	}
-	c.workers.Go(work)
-	return true
 }
 
 // locate checks path, and puts the chroot in front.

@@ -11,6 +11,7 @@ import (
 	"github.com/sfnode/sfnode/internal/counter"
 	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/internal/failure"
+	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/internal/zkpath"
 )
 
@@ -42,7 +43,7 @@ func (c *Client) Create(ctx context.Context, path string) error {
 	if grave == 0 && !standing.Unsettled(false) {
 		return c.create(ctx, path, counter.Notice{After: standing.LostAt})
 	}
-	switch _, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (sighting, error) { return sight(conn, fullPath) }); {
+	switch _, err := retry(ctx, c, fullPath, sight); {
 	case err == nil:
 		return fmt.Errorf("%w: %s", ErrExists, fullPath)
 	case !errors.Is(err, ErrNotFound):
@@ -59,11 +60,11 @@ func (c *Client) create(ctx context.Context, path string, notice counter.Notice)
 	}
 	// Either child uses up suffix 0, so that other programs start at 1 too.
 	child := childPrefix(fullPath)
-	_, err := call(ctx, c, func(conn *zk.Conn) (struct{}, error) {
-		return struct{}{}, c.zk.CreateWith(conn, fullPath, func(acl []zk.ACL) error {
+	err := c.zk.Do(ctx, func(conn *zk.Conn) error {
+		return c.zk.CreateWith(conn, fullPath, func(acl []zk.ACL) error {
 			ops := []any{&zk.CreateRequest{Path: fullPath, Acl: acl}, &zk.CreateRequest{Path: fullPath + markName, Data: encodeMark(notice), Acl: acl}}
 			if notice == (counter.Notice{}) {
-				ops = append(ops[:1], &zk.CreateRequest{Path: child, Acl: childACL()}, &zk.DeleteRequest{Path: child, Version: anyVersion})
+				ops = append(ops[:1], &zk.CreateRequest{Path: child, Acl: childACL()}, &zk.DeleteRequest{Path: child, Version: zkclient.AnyVersion})
 			}
 			_, err := conn.Multi(ops...)
 			return err
@@ -86,7 +87,7 @@ func (c *Client) createAncestors(ctx context.Context, sequencePath string) error
 	if cluster != "" && below == "" {
 		return fmt.Errorf("%w: %s is the place of a cluster; choose a path below it or outside %s", ErrInvalid, fullPath, zkpath.Root+"/")
 	}
-	_, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (none struct{}, err error) {
+	_, err := retry(ctx, c, fullPath, func(conn *zk.Conn, _ string) (none struct{}, err error) {
 		if err := catchUp(conn, fullPath); err != nil {
 			return none, err
 		}

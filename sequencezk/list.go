@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"github.com/sfnode/sfnode/internal/counter"
 	"github.com/sfnode/sfnode/internal/counterstore"
 )
 
@@ -31,32 +30,18 @@ func (c *Client) List(ctx context.Context, parent string) ([]Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	guard := c.guardOf(parent + "/")
-	var standing counter.Standing
-	var records []counterstore.Record
-	if err := persist(ctx, directory, func(ctx context.Context) (err error) {
-		if standing, err = guard.RecallAll(ctx); err == nil {
-			records, err = guard.Store.List(ctx)
-		}
+	var census counterstore.Census
+	if err := c.persist(ctx, directory, func(ctx context.Context) (err error) {
+		census, err = c.guardOf(parent + "/").RecallAll(ctx)
 		return err
 	}); err != nil {
 		return nil, err
 	}
-	graves := counterstore.Graves(records)
-	names, err := retry(ctx, c, directory, func(conn *zk.Conn) ([]string, error) {
-		if err := catchUp(conn, directory); err != nil {
-			return nil, err
-		}
-		names, _, err := conn.Children(directory)
-		if errors.Is(err, zk.ErrNoNode) {
-			return nil, nil
-		}
-		return names, err
-	})
+	names, err := retry(ctx, c, directory, children)
 	if err != nil {
 		return nil, err
 	}
-	for buried := range graves {
+	for buried := range census.Graves {
 		if path.Dir(buried) == parent {
 			names = append(names, path.Base(buried))
 		}
@@ -64,8 +49,8 @@ func (c *Client) List(ctx context.Context, parent string) ([]Info, error) {
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	infos := make([]Info, 0, len(names))
 	for _, name := range names {
-		fullPath, grave := directory+"/"+name, graves[parent+"/"+name]
-		seen, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (sighting, error) { return readSequence(conn, fullPath) })
+		fullPath, grave := directory+"/"+name, census.Graves[parent+"/"+name]
+		seen, err := retry(ctx, c, fullPath, readSequence)
 		switch {
 		case errors.Is(err, ErrNotFound) && grave > 0:
 			infos = append(infos, Info{Name: name, Rewound: grave})
@@ -74,8 +59,19 @@ func (c *Client) List(ctx context.Context, parent string) ([]Info, error) {
 			return nil, err
 		default:
 			next := max(seen.Next, 1)
-			infos = append(infos, Info{Name: name, Next: next, Remaining: remaining(next), Rewound: guard.ForCounters(standing).Remembered(seen.Stored, grave, false)})
+			infos = append(infos, Info{Name: name, Next: next, Remaining: remaining(next), Rewound: census.Remembered(seen.Stored, grave, false)})
 		}
 	}
 	return infos, nil
+}
+
+func children(conn *zk.Conn, directory string) ([]string, error) {
+	if err := catchUp(conn, directory); err != nil {
+		return nil, err
+	}
+	names, _, err := conn.Children(directory)
+	if errors.Is(err, zk.ErrNoNode) {
+		return nil, nil
+	}
+	return names, err
 }

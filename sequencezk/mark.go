@@ -1,7 +1,6 @@
 package sequencezk
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -55,11 +54,13 @@ func readSequence(conn *zk.Conn, fullPath string) (sighting, error) {
 	case json.Unmarshal(data, &m) != nil || m.Format != markFormat:
 		return sighting{}, fmt.Errorf("%w: %s is damaged, or a newer release wrote it; upgrade sfnode, or delete that znode", ErrRefused, fullPath+markName)
 	}
-	stat, err := readStat(conn, fullPath)
-	if err != nil {
+	exists, stat, err := conn.Exists(fullPath)
+	switch {
+	case err != nil:
 		return sighting{}, err
-	}
-	if stat.EphemeralOwner != 0 {
+	case !exists:
+		return sighting{}, notFound(fullPath)
+	case stat.EphemeralOwner != 0:
 		return sighting{}, fmt.Errorf("%w: %s is %w", ErrRefused, fullPath, errEphemeral)
 	}
 	// A wiped ensemble can hand out the same zxid again, but hardly in the same millisecond.
@@ -73,16 +74,14 @@ func encodeMark(notice counter.Notice) []byte {
 }
 
 // post stores notice if the mark is still as it was seen. Either way it returns the sequence as it then is.
-func (c *Client) post(ctx context.Context, fullPath string, seen sighting, notice counter.Notice) (sighting, error) {
-	return call(ctx, c, func(conn *zk.Conn) (_ sighting, err error) {
-		if seen.markStat != nil {
-			err = zkclient.SetAt(conn, fullPath+markName, encodeMark(notice), seen.markStat.Version)
-		} else {
-			err = c.zk.Create(conn, fullPath+markName, encodeMark(notice))
-		}
-		if err != nil && !errors.Is(err, zk.ErrBadVersion) && !errors.Is(err, zk.ErrNodeExists) && !errors.Is(err, zk.ErrNoNode) {
-			return sighting{}, err
-		}
-		return readSequence(conn, fullPath)
-	})
+func (c *Client) post(conn *zk.Conn, fullPath string, seen sighting, notice counter.Notice) (_ sighting, err error) {
+	if seen.markStat != nil {
+		err = zkclient.SetAt(conn, fullPath+markName, encodeMark(notice), seen.markStat.Version)
+	} else {
+		err = c.zk.Create(conn, fullPath+markName, encodeMark(notice))
+	}
+	if err != nil && !errors.Is(err, zk.ErrBadVersion) && !errors.Is(err, zk.ErrNodeExists) && !errors.Is(err, zk.ErrNoNode) {
+		return sighting{}, err
+	}
+	return readSequence(conn, fullPath)
 }

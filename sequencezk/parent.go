@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	anyVersion   = -1
 	maxRunLength = 1000
 	// opBytes is more than an op adds to its parent's path: header, child's name, ACL and flags.
 	opBytes = 80
@@ -99,7 +98,7 @@ func advanceOps(prefix string, count int, guard []string) []any {
 	acl := childACL()
 	numbered := &zk.CreateRequest{Path: prefix, Acl: acl, Flags: zk.FlagEphemeralSequential}
 	createFiller := &zk.CreateRequest{Path: prefix, Acl: acl, Flags: zk.FlagEphemeral}
-	deleteFiller := &zk.DeleteRequest{Path: prefix, Version: anyVersion}
+	deleteFiller := &zk.DeleteRequest{Path: prefix, Version: zkclient.AnyVersion}
 
 	ops := make([]any, 0, len(guard)+2*count)
 	for i := range count {
@@ -110,7 +109,7 @@ func advanceOps(prefix string, count int, guard []string) []any {
 		}
 	}
 	for _, child := range guard {
-		ops = append(ops, &zk.DeleteRequest{Path: child, Version: anyVersion})
+		ops = append(ops, &zk.DeleteRequest{Path: child, Version: zkclient.AnyVersion})
 	}
 	return ops
 }
@@ -134,19 +133,11 @@ func firstOfRun(prefix string, children []string, count int) (int64, error) {
 
 func deleteChildren(conn *zk.Conn, children []string) error {
 	for _, child := range children {
-		if err := conn.Delete(child, anyVersion); err != nil && !errors.Is(err, zk.ErrNoNode) {
+		if err := conn.Delete(child, zkclient.AnyVersion); err != nil && !errors.Is(err, zk.ErrNoNode) {
 			return err
 		}
 	}
 	return nil
-}
-
-func readStat(conn *zk.Conn, fullPath string) (*zk.Stat, error) {
-	exists, stat, err := conn.Exists(fullPath)
-	if err == nil && !exists {
-		return nil, notFound(fullPath)
-	}
-	return stat, err
 }
 
 // nextSuffix recovers the counter. Cversion counts creates and deletes, and overflows half way.

@@ -26,7 +26,7 @@ func (c *Client) Raise(ctx context.Context, path string, to int64) error {
 	if err := c.raise(ctx, path, to, 0); err != nil {
 		return err
 	}
-	return persist(ctx, path, func(ctx context.Context) error { return c.guardOf(path).Announce(ctx, path) })
+	return c.persist(ctx, path, func(ctx context.Context) error { return c.guardOf(path).Announce(ctx, path) })
 }
 
 // RaiseAll ends a loss of data for the sequences under parent. Each goes by above the most
@@ -40,7 +40,7 @@ func (c *Client) RaiseAll(ctx context.Context, parent string, by int64) (int, er
 		return 0, fmt.Errorf("%w: the margin is %d; want 0 to %d", ErrInvalid, by, MaxID)
 	}
 	guard := c.guardOf(parent + "/")
-	if err := persist(ctx, parent, guard.Listen); err != nil {
+	if err := c.persist(ctx, parent, guard.Listen); err != nil {
 		return 0, err
 	}
 	lostAt := guard.Standing().LostAt
@@ -62,7 +62,7 @@ func (c *Client) RaiseAll(ctx context.Context, parent string, by int64) (int, er
 			return 0, err
 		}
 	}
-	return len(infos), persist(ctx, parent, func(ctx context.Context) error { return guard.Settle(ctx, lostAt, by) })
+	return len(infos), c.persist(ctx, parent, func(ctx context.Context) error { return guard.Settle(ctx, lostAt, by) })
 }
 
 // raise counts later, the numbers that other raises will use up, in its progress.
@@ -76,7 +76,7 @@ func (c *Client) raise(ctx context.Context, path string, to, later int64) error 
 		return err
 	}
 	for first := true; ; first = false {
-		seen, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (sighting, error) { return sight(conn, fullPath) })
+		seen, err := retry(ctx, c, fullPath, sight)
 		if errors.Is(err, ErrNotFound) && to >= grave {
 			if err = c.create(ctx, path, counter.Notice{Rewound: to}); err == nil || errors.Is(err, ErrExists) {
 				continue
@@ -95,8 +95,7 @@ func (c *Client) raise(ctx context.Context, path string, to, later int64) error 
 		if err := c.useUp(ctx, fullPath, notice.Floor, later); err != nil {
 			return err
 		}
-		var after sighting
-		err = persist(ctx, fullPath, func(ctx context.Context) (err error) { after, err = c.post(ctx, fullPath, seen, notice); return err })
+		after, err := retry(ctx, c, fullPath, func(conn *zk.Conn, _ string) (sighting, error) { return c.post(conn, fullPath, seen, notice) })
 		if err != nil || after.Notice == notice {
 			return err
 		}
@@ -106,7 +105,7 @@ func (c *Client) raise(ctx context.Context, path string, to, later int64) error 
 // useUp draws until the next number is to. Each step reads the counter, so repeating one adds nothing.
 func (c *Client) useUp(ctx context.Context, fullPath string, to, later int64) error {
 	for {
-		left, err := retry(ctx, c, fullPath, func(conn *zk.Conn) (int64, error) {
+		left, err := retry(ctx, c, fullPath, func(conn *zk.Conn, _ string) (int64, error) {
 			seen, err := sight(conn, fullPath)
 			if err != nil || seen.Next >= to {
 				return 0, err
@@ -124,7 +123,7 @@ func (c *Client) useUp(ctx context.Context, fullPath string, to, later int64) er
 }
 
 func (c *Client) recall(ctx context.Context, path string) (standing counter.Standing, grave int64, err error) {
-	err = persist(ctx, c.zk.Path(path), func(ctx context.Context) (err error) {
+	err = c.persist(ctx, c.zk.Path(path), func(ctx context.Context) (err error) {
 		var stored counterstore.Record
 		standing, stored, err = c.guardOf(path).Recall(ctx, path)
 		grave = stored.Next

@@ -3,7 +3,13 @@ package sequencezk
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
+	"math/bits"
+	"slices"
+	"sync/atomic"
+
+	"github.com/sfnode/sfnode/internal/counterstore"
 )
 
 const (
@@ -12,15 +18,21 @@ const (
 	// lowRemaining is a quarter of a sequence. With fewer IDs left, a warning is
 	// logged, and again each time that the rest has halved.
 	lowRemaining int64 = 1 << 29
+
+	wayOut = "move to a segment counter that starts at 2147483648"
 )
 
 // Sequence issues the IDs of one znode. It is safe for concurrent use, and
 // concurrent calls share their round trips.
 type Sequence struct {
-	queue      *queue
+	lane       *counterstore.Lane
+	fullPath   string
 	lifetime   context.Context
 	end        context.CancelFunc
+	client     *Client
 	ownsClient bool
+	// warned is one more than the bit length of the IDs remaining at the last warning, or 0.
+	warned atomic.Int64
 }
 
 // Open connects to ZooKeeper and opens the sequence at path, within 10 s. See
@@ -42,8 +54,9 @@ func Open(zkAddrs []string, path string, options ...Option) (*Sequence, error) {
 // Next returns an ID from 1 to [MaxID], or 0 and an error. It rides out lost
 // connections until ctx ends, and for at most 10 s.
 func (s *Sequence) Next(ctx context.Context) (int64, error) {
-	ids, err := s.draw(ctx, 1)
-	return ids.last, err
+	ids := make([]int64, 1)
+	err := s.Fill(ctx, ids)
+	return ids[0], err
 }
 
 // Fill fills ids in increasing order, or zeroes it and returns an error. The IDs
@@ -54,33 +67,36 @@ func (s *Sequence) Fill(ctx context.Context, ids []int64) error {
 		clear(ids)
 		return ErrClosed
 	}
-	for rest := ids; len(rest) > 0; {
-		count := min(len(rest), s.queue.maxRun)
-		drawn, err := s.draw(ctx, count)
+	for part := range slices.Chunk(ids, maxRun(s.fullPath)) {
+		err := errEnded
+		if s.Remaining() > 0 {
+			err = within(ctx, s.lifetime, func(ctx context.Context) error { return s.lane.Fill(ctx, part) })
+		}
+		if s.warnOfEnd(); errors.Is(err, errEnded) {
+			err = exhausted(s.fullPath)
+		}
 		if err != nil {
 			clear(ids)
 			return err
 		}
-		for i := range count {
-			rest[i] = drawn.first + int64(i)
-		}
-		rest[count-1] = drawn.last
-		rest = rest[count:]
 	}
 	return nil
 }
 
 // Remaining returns how many IDs were left when this client last drew from or
 // opened the sequence. It does no I/O.
-func (s *Sequence) Remaining() int64 { return s.queue.remaining() }
+func (s *Sequence) Remaining() int64 { return remaining(s.lane.State().Seen) }
 
 // Err returns why the sequence issues nothing, as this client last saw it: [ErrRewound]
 // or [ErrExhausted]. Otherwise it is nil. It does no I/O.
 func (s *Sequence) Err() error {
-	if err := s.queue.lane.State().Err; errors.Is(err, ErrRewound) {
-		return err
+	switch state := s.lane.State(); {
+	case errors.Is(state.Err, ErrRewound):
+		return state.Err
+	case state.Seen > MaxID:
+		return exhausted(s.fullPath)
 	}
-	return s.queue.exhaustion()
+	return nil
 }
 
 // Close makes waiting and later calls return [ErrClosed]. If the Sequence came
@@ -88,35 +104,24 @@ func (s *Sequence) Err() error {
 func (s *Sequence) Close() error {
 	s.end()
 	if s.ownsClient {
-		return s.queue.client.Close()
+		return s.client.Close()
 	}
 	return nil
 }
 
-// draw returns count IDs.
-func (s *Sequence) draw(ctx context.Context, count int) (answer, error) {
-	if s.lifetime.Err() != nil {
-		return answer{}, ErrClosed
+func (s *Sequence) warnOfEnd() {
+	left := s.Remaining()
+	switch length := int64(bits.Len64(uint64(left)) + 1); {
+	case left >= lowRemaining || s.warned.Swap(length) == length:
+	case left > 0:
+		s.client.zk.Logger().Warn("the sequence is running out of IDs; "+wayOut, "path", s.fullPath, "remaining", left)
+	default:
+		s.client.zk.Logger().Error("the sequence issues no more IDs", "path", s.fullPath, "error", exhausted(s.fullPath))
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	if ctx.Err() != nil {
-		return answer{}, gaveUp(ctx, s.queue.cell.path, nil)
-	}
-	r := &request{count: count, answer: make(chan answer, 1)}
-	if err := s.queue.submit(r); err != nil {
-		return answer{}, err
-	}
-	select {
-	case a := <-r.answer:
-		return a, a.err
-	case <-ctx.Done():
-		r.abandoned.Store(true)
-		return answer{}, gaveUp(ctx, s.queue.cell.path, s.queue.lane.State().Err)
-	case <-s.lifetime.Done():
-		r.abandoned.Store(true)
-		return answer{}, ErrClosed
-	}
+}
+
+func exhausted(fullPath string) error {
+	return fmt.Errorf("%w: %s has reached ZooKeeper's ceiling of %d; %s", ErrExhausted, fullPath, MaxID, wayOut)
 }
 
 // remaining counts the IDs from next on. 0 is not an ID.

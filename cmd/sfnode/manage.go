@@ -10,34 +10,51 @@ import (
 	"github.com/sfnode/sfnode/segment"
 )
 
-// manageCommand is a command that changes the segment counter which its one argument names.
-func manageCommand(config *backend.Config, use, short string, change func(context.Context, *cobra.Command, *backend.Backend, string) error) *cobra.Command {
+// change is what a command does to the counter that its one argument names.
+type change func(ctx context.Context, command *cobra.Command, stores *backend.Backend, name string) error
+
+// createCommand makes the cluster too, where that is missing.
+func createCommand(config *backend.Config, parts backend.Parts, short string, create change) *cobra.Command {
+	var settings backend.ClusterSettings
+	command := &cobra.Command{
+		Use: "create NAME", Short: short, Args: oneName,
+		RunE: func(command *cobra.Command, args []string) error {
+			return administer(command, config, config.PartsToCreate(parts), func(ctx context.Context, stores *backend.Backend) error {
+				if err := announcer(command)(stores.CreateClusterFor(ctx, args[0], settings)); err != nil {
+					return err
+				}
+				return create(ctx, command, stores, args[0])
+			})
+		},
+	}
+	addNoCreateFlag(command.Flags(), config)
+	addClusterSettingsFlags(command.Flags(), &settings)
+	return command
+}
+
+func manageCommand(config *backend.Config, use, short string, apply change) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: oneName,
 		RunE: func(command *cobra.Command, args []string) error {
 			return administer(command, config, backend.Parts{Segments: true}, func(ctx context.Context, stores *backend.Backend) error {
-				return change(ctx, command, stores, args[0])
+				return apply(ctx, command, stores, args[0])
 			})
 		},
 	}
 }
 
-// addToFlag adds the flag --to, which must be given.
-func addToFlag(command *cobra.Command, to *decimal, usage string) *cobra.Command {
-	command.Flags().Var(to, "to", usage)
-	_ = command.MarkFlagRequired("to") // fails only for a flag that does not exist
-	return command
-}
-
 func stepSegmentCommand(config *backend.Config) *cobra.Command {
 	var to decimal
-	return addToFlag(manageCommand(config, "step NAME --to N", "Change the fewest IDs that a node takes at a time",
+	command := manageCommand(config, "step NAME --to N", "Change the fewest IDs that a node takes at a time",
 		func(ctx context.Context, command *cobra.Command, stores *backend.Backend, name string) error {
 			if err := stores.Segments.Source.SetStep(ctx, name, int64(to)); err != nil {
 				return err
 			}
 			return printf(command, "Segment counter %q in %s now has step %d.\n", name, places(stores.Segments.Stores), to)
-		}), &to, "the new step")
+		})
+	command.Flags().Var(&to, "to", "the new step")
+	_ = command.MarkFlagRequired("to") // fails only for a flag that does not exist
+	return command
 }
 
 func deleteSegmentCommand(config *backend.Config) *cobra.Command {

@@ -23,26 +23,14 @@ func segmentCommand() *cobra.Command {
 }
 
 func createSegmentCommand(config *backend.Config) *cobra.Command {
-	var settings backend.ClusterSettings
 	start, step := decimal(1), decimal(segment.DefaultStep)
-	command := &cobra.Command{
-		Use:   "create NAME",
-		Short: "Create a counter; fail if it exists",
-		Args:  oneName,
-		RunE: func(command *cobra.Command, args []string) error {
-			return administer(command, config, config.PartsToCreate(backend.Parts{Segments: true}), func(ctx context.Context, stores *backend.Backend) error {
-				if err := announcer(command)(stores.CreateClusterFor(ctx, args[0], settings)); err != nil {
-					return err
-				}
-				if err := stores.CreateSegment(ctx, args[0], int64(start), int64(step)); err != nil {
-					return err
-				}
-				return printf(command, "Created segment counter %q, which starts at %d, in %s.\n", args[0], start, places(stores.Segments.Stores))
-			})
-		},
-	}
-	addNoCreateFlag(command.Flags(), config)
-	addClusterSettingsFlags(command.Flags(), &settings)
+	command := createCommand(config, backend.Parts{Segments: true}, "Create a counter; fail if it exists",
+		func(ctx context.Context, command *cobra.Command, stores *backend.Backend, name string) error {
+			if err := stores.CreateSegment(ctx, name, int64(start), int64(step)); err != nil {
+				return err
+			}
+			return printf(command, "Created segment counter %q, which starts at %d, in %s.\n", name, start, places(stores.Segments.Stores))
+		})
 	command.Flags().Var(&start, "start", "the first ID")
 	command.Flags().Var(&step, "step", "the fewest IDs that a node takes at a time")
 	return command

@@ -18,26 +18,13 @@ func sequenceCommand() *cobra.Command {
 }
 
 func createSequenceCommand(config *backend.Config) *cobra.Command {
-	var settings backend.ClusterSettings
-	command := &cobra.Command{
-		Use:   "create NAME",
-		Short: "Create a sequence that starts at 1; fail if it exists",
-		Args:  oneName,
-		RunE: func(command *cobra.Command, args []string) error {
-			return administer(command, config, config.PartsToCreate(backend.Parts{Sequences: true}), func(ctx context.Context, stores *backend.Backend) error {
-				if err := announcer(command)(stores.CreateClusterFor(ctx, args[0], settings)); err != nil {
-					return err
-				}
-				if err := stores.Sequences.Create(ctx, args[0]); err != nil {
-					return err
-				}
-				return printf(command, "Created sequence %q, which runs from 1 to %d.\n", args[0], sequencezk.MaxID)
-			})
-		},
-	}
-	addNoCreateFlag(command.Flags(), config)
-	addClusterSettingsFlags(command.Flags(), &settings)
-	return command
+	return createCommand(config, backend.Parts{Sequences: true}, "Create a sequence that starts at 1; fail if it exists",
+		func(ctx context.Context, command *cobra.Command, stores *backend.Backend, name string) error {
+			if err := stores.Sequences.Create(ctx, name); err != nil {
+				return err
+			}
+			return printf(command, "Created sequence %q, which runs from 1 to %d.\n", name, sequencezk.MaxID)
+		})
 }
 
 func listSequencesCommand(config *backend.Config) *cobra.Command {

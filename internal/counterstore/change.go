@@ -2,6 +2,8 @@ package counterstore
 
 import (
 	"context"
+	"fmt"
+	"hash/crc32"
 	"math"
 )
 
@@ -39,4 +41,23 @@ func (update Updater) SetStep(ctx context.Context, name string, step int64) erro
 		return nil
 	})
 	return err
+}
+
+// InTurn queues this process's writers of a counter, who would otherwise undo
+// each other's reads. Names share the queues by hash, so that their number is fixed.
+func InTurn(update Updater) Updater {
+	var turns [64]chan struct{}
+	for i := range turns {
+		turns[i] = make(chan struct{}, 1)
+	}
+	return func(ctx context.Context, name string, apply Change) (Record, error) {
+		turn := turns[crc32.ChecksumIEEE([]byte(name))%uint32(len(turns))]
+		select {
+		case turn <- struct{}{}:
+			defer func() { <-turn }()
+			return update(ctx, name, apply)
+		case <-ctx.Done():
+			return Record{}, fmt.Errorf("waiting behind other writes: %w", ctx.Err())
+		}
+	}
 }

@@ -46,11 +46,10 @@ type Guard struct {
 
 	mu    sync.Mutex
 	watch counter.Watch
-	// Polls are numbered. These are the last that began, ended, answered and stamped,
-	// and the first that will do for the callers who wait for an answer or a stamp.
-	begun, ended, answered, stamped int64
-	answerWanted, stampWanted       int64
-	unstamped, warned               bool
+	// Polls are numbered. These are the last that began, ended and stamped.
+	begun, ended, stamped int64
+	// A caller waits for the next poll if hurried, and for the next stamp if awaited.
+	hurried, awaited, unstamped, warned bool
 	// err is how the last poll ended. polled is closed when the next one has.
 	err    error
 	polled chan struct{}
@@ -78,8 +77,21 @@ func NewGuard(config Config) *Guard {
 
 // Close writes the journal, and returns once the goroutines have ended.
 func (g *Guard) Close() {
+	g.mu.Lock()
 	g.end()
+	g.mu.Unlock()
 	g.goroutines.Wait()
+}
+
+// spawn runs work in a goroutine that Close waits for, unless Close came first.
+func (g *Guard) spawn(work func()) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	open := g.lifetime.Err() == nil
+	if open {
+		g.goroutines.Go(work)
+	}
+	return open
 }
 
 func (g *Guard) uptime() int64 { return time.Since(g.began).Milliseconds() }
@@ -95,10 +107,11 @@ func (g *Guard) keepPolling() {
 	for g.lifetime.Err() == nil {
 		g.mu.Lock()
 		watch := g.watch
-		call, due := watch.Next(g.uptime(), g.unstamped, g.stampWanted > g.stamped)
+		call, due := watch.Next(g.uptime(), g.unstamped, g.awaited)
 		pause := time.Duration(due-g.uptime()) * time.Millisecond
-		if g.answerWanted > g.ended || pause <= 0 {
-			g.begun, g.unstamped, pause = g.begun+1, g.unstamped && call == counter.Read, 0
+		if g.hurried || pause <= 0 {
+			g.begun, g.hurried, pause = g.begun+1, false, 0
+			g.unstamped, g.awaited = g.unstamped && call == counter.Read, g.awaited && call == counter.Read
 		}
 		g.mu.Unlock()
 		if pause == 0 && !g.takeIn(g.poll(call, watch)) {
@@ -154,17 +167,15 @@ func (g *Guard) takeIn(poll counter.Poll, err error) bool {
 	var news counter.News
 	g.watch, news = g.watch.Step(poll)
 	g.ended = g.begun
-	switch wrote := poll.Call != counter.Read; {
+	switch {
+	case poll.Call == counter.Read:
 	case poll.Outcome == counter.Failed:
-		g.unstamped = g.unstamped || wrote
-	case wrote:
-		if g.stamped = g.ended; err != nil { // a lack of rights on the record says nothing of the counters
-			g.warnOfRefusal(err)
-			err = nil
+		g.unstamped = true
+	default: // a lack of rights on the record says nothing of the counters
+		if err != nil && !g.warned {
+			g.Logger.Warn("cannot write the store's record, so nodes cannot tell each other of a loss of data", "store", g.Store.String(), "error", err)
 		}
-		fallthrough
-	default:
-		g.answered = g.ended
+		g.stamped, g.warned, err = g.ended, g.warned || err != nil, nil
 	}
 	g.err = err
 	close(g.polled)
@@ -184,26 +195,19 @@ func (g *Guard) takeIn(poll counter.Poll, err error) bool {
 	return poll.Outcome != counter.Failed
 }
 
-func (g *Guard) warnOfRefusal(err error) {
-	if !g.warned {
-		g.warned = true
-		g.Logger.Warn("cannot write the store's record, so nodes cannot tell each other of a loss of data", "store", g.Store.String(), "error", err)
-	}
-}
-
 // RaiseAll is the command that ends a loss.
 func RaiseAll(kind string) string { return "sfnode " + kind + " raise --all --by N" }
 
 // await returns once ready holds, which it calls with the lock. It fails with the first poll that does so.
-func (g *Guard) await(ctx context.Context, wanted *int64, ready func(first int64) bool) error {
+func (g *Guard) await(ctx context.Context, wanted *bool, ready func(first int64) bool) error {
 	g.mu.Lock()
 	first, ended := g.begun+1, g.ended
 	if wanted != nil {
-		*wanted = first
+		*wanted = true
 		wake(g.toPoll)
 	}
 	for !ready(first) {
-		polled, err, failed := g.polled, g.err, g.ended > ended && g.answered < g.ended
+		polled, err, failed := g.polled, g.err, g.ended > ended && !g.watch.Heard
 		g.mu.Unlock()
 		if failed {
 			return err
@@ -213,7 +217,7 @@ func (g *Guard) await(ctx context.Context, wanted *int64, ready func(first int64
 		case <-ctx.Done():
 			return fmt.Errorf("listening for a loss of data: %w", ctx.Err())
 		case <-g.lifetime.Done():
-			return failure.Closed
+			return ErrClosed
 		}
 		g.mu.Lock()
 	}
@@ -230,7 +234,7 @@ func (g *Guard) Listen(ctx context.Context) error {
 }
 
 func (g *Guard) stamp(ctx context.Context) error {
-	return g.await(ctx, &g.stampWanted, func(first int64) bool { return g.stamped >= first && g.sure() })
+	return g.await(ctx, &g.awaited, func(first int64) bool { return g.stamped >= first && g.sure() })
 }
 
 // Heard waits for the first poll, and returns how the last one ended.
@@ -251,7 +255,7 @@ func (g *Guard) Err() error {
 
 // Refresh polls now, and returns the store's standing.
 func (g *Guard) Refresh(ctx context.Context) (counter.Standing, error) {
-	err := g.await(ctx, &g.answerWanted, func(first int64) bool { return g.answered >= first && g.decided() })
+	err := g.await(ctx, &g.hurried, func(first int64) bool { return g.ended >= first && g.watch.Heard && g.decided() })
 	return g.Standing(), err
 }
 

@@ -24,6 +24,8 @@ type Cell interface {
 	Post(ctx context.Context, notice counter.Notice) (counter.Stored, error)
 	// Step is the step that the last call showed, or 0.
 	Step() int64
+	// Most is how many values fit in one advance.
+	Most() int64
 	// String names the counter and its store.
 	String() string
 }
@@ -38,11 +40,12 @@ type Lane struct {
 	// turn lets in one round at a time, which alone may use machine and cell.
 	turn    chan struct{}
 	machine counter.Lane
+	queue   queue
 
 	// The guard's lock covers the rest. notify is nil while the lane is closed.
-	notify func()
-	used   int64
-	state  State
+	notify         func()
+	openings, used int64
+	state          State
 }
 
 // State is a lane as its last round left it.
@@ -79,24 +82,25 @@ func (g *Guard) Open(name string, shape counter.Shape, since, day int64, notify 
 		l = g.newLane(name, shape)
 	}
 	g.uses++
+	l.openings++
 	l.notify, l.used, l.state.Since, l.state.Day = notify, g.uses, max(l.state.Since, since), max(l.state.Day, day)
 	return l
 }
 
-// Close leaves only the lane's memory, for as long as there is room.
+// Close ends one opening. The last leaves only the lane's memory, for as long as there is room.
 func (l *Lane) Close() {
 	g := l.guard
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if l.openings--; l.openings > 0 {
+		return
+	}
 	if l.notify = nil; l.state.Seen == 0 && g.lanes[l.name] == l {
 		delete(g.lanes, l.name)
 	} else if len(g.lanes) > maxRemembered {
 		wake(g.toWrite)
 	}
 }
-
-// Cell returns what [Config.Cell] gave.
-func (l *Lane) Cell() Cell { return l.cell }
 
 // State does no I/O.
 func (l *Lane) State() State {
@@ -108,6 +112,8 @@ func (l *Lane) State() State {
 // Take returns values [from, to) that hold about want IDs. Near the end it
 // settles for fewer, but not for fewer than least. After an error nothing is owned.
 func (l *Lane) Take(ctx context.Context, want, least int64, strict bool) (from, to int64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, CallTimeout)
+	defer cancel()
 	action, err := l.run(ctx, counter.Request{Want: want, Least: least, Strict: strict}, false, true)
 	return action.From, action.To, err
 }
@@ -122,19 +128,19 @@ func (l *Lane) Look(ctx context.Context) error {
 }
 
 // look reports whether it came to an end.
-func (l *Lane) look(ctx context.Context, readGrave bool) bool {
+func (l *Lane) look(ctx context.Context, withGrave bool) bool {
 	ctx, cancel := context.WithTimeout(ctx, CallTimeout)
 	defer cancel()
-	action, err := l.run(ctx, counter.Request{}, readGrave, false)
+	action, err := l.run(ctx, counter.Request{}, withGrave, false)
 	return action.Phase != counter.Waiting && !failure.IsOutage(err) && !errors.Is(err, ErrNoWitness)
 }
 
 // run repeats rounds until one has a result. Unless patient, Waiting is one.
-func (l *Lane) run(ctx context.Context, request counter.Request, readGrave, patient bool) (action counter.Action, err error) {
+func (l *Lane) run(ctx context.Context, request counter.Request, withGrave, patient bool) (action counter.Action, err error) {
 	for again := true; again; {
 		select {
 		case l.turn <- struct{}{}:
-			action, err = l.round(ctx, request, readGrave)
+			action, err = l.round(ctx, request, withGrave)
 			l.publish(action)
 			<-l.turn
 		case <-ctx.Done():
@@ -168,7 +174,7 @@ func (l *Lane) observe() counter.Observation {
 }
 
 // round needs the turn.
-func (l *Lane) round(ctx context.Context, request counter.Request, readGrave bool) (action counter.Action, err error) {
+func (l *Lane) round(ctx context.Context, request counter.Request, withGrave bool) (action counter.Action, err error) {
 	g, state := l.guard, l.State()
 	l.machine.Since, l.machine.Day = state.Since, state.Day
 	request.Token = rand.Text()[:6]
@@ -179,8 +185,8 @@ func (l *Lane) round(ctx context.Context, request counter.Request, readGrave boo
 			return action, err
 		}
 	}
-	if readGrave || !l.machine.Fit {
-		grave, err := Grave(ctx, g.Store, l.name)
+	if withGrave || !l.machine.Fit {
+		grave, err := readGrave(ctx, g.Store, l.name)
 		if failure.IsOutage(err) {
 			return action, err
 		}

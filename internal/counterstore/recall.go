@@ -2,8 +2,7 @@ package counterstore
 
 import (
 	"context"
-	"fmt"
-	"sync"
+	"strings"
 
 	"github.com/sfnode/sfnode/internal/counter"
 	"github.com/sfnode/sfnode/internal/failure"
@@ -23,35 +22,37 @@ func (g *Guard) Recall(ctx context.Context, name string) (counter.Standing, Reco
 			return counter.Standing{}, Record{}, err
 		}
 	}
-	grave, err := Grave(ctx, g.Store, name)
+	grave, err := readGrave(ctx, g.Store, name)
 	if l != nil && !l.State().Retired { // its store may have no place for a grave yet
 		grave.Next = max(grave.Next, l.State().Lost)
 	}
 	return g.Standing(), grave, err
 }
 
-// RecallAll is [Guard.Recall] for all counters.
-func (g *Guard) RecallAll(ctx context.Context) (counter.Standing, error) {
-	standing, err := g.Refresh(ctx)
-	if err == nil {
-		g.lookAtDue(ctx)
-	}
-	return standing, err
+// Census is all that a store holds.
+type Census struct {
+	counter.Standing
+	// Counters leaves out the reserved ones.
+	Counters []Record
+	// Graves has their values by the name of their counter, where that tells.
+	Graves map[string]int64
 }
 
-// RaiseEach calls raise for every counter. One failure stops no other, and the error names the first.
-func RaiseEach[Counter any](counters []Counter, raise func(Counter) error) error {
-	var mu sync.Mutex
-	var failures []error
-	Each(counters, func(c Counter) {
-		if err := raise(c); err != nil {
-			mu.Lock()
-			defer mu.Unlock()
-			failures = append(failures, err)
-		}
-	})
-	if len(failures) == 0 {
-		return nil
+// RecallAll is [Guard.Recall] for all counters.
+func (g *Guard) RecallAll(ctx context.Context) (Census, error) {
+	standing, err := g.Refresh(ctx)
+	if err != nil {
+		return Census{}, err
 	}
-	return fmt.Errorf("%d of %d were not raised; correct that, and run the command again: %w", len(failures), len(counters), failures[0])
+	g.lookAtDue(ctx)
+	records, err := g.Store.List(ctx)
+	census := Census{Standing: g.ForCounters(standing), Graves: map[string]int64{}}
+	for _, record := range records {
+		if name, isGrave := strings.CutPrefix(record.Name, gravePrefix); isGrave && !strings.HasPrefix(record.Name, digestMark) {
+			census.Graves[name] = record.Next
+		} else if !Reserved(record.Name) {
+			census.Counters = append(census.Counters, record)
+		}
+	}
+	return census, err
 }

@@ -34,19 +34,8 @@ func graveName(name string) string {
 	return fmt.Sprintf("%s%x", digestMark, sha256.Sum256([]byte(name)))
 }
 
-// Graves returns the values of the graves among records, by the name of their counter, where that tells.
-func Graves(records []Record) map[string]int64 {
-	graves := map[string]int64{}
-	for _, record := range records {
-		if name, isGrave := strings.CutPrefix(record.Name, gravePrefix); isGrave && !strings.HasPrefix(record.Name, digestMark) {
-			graves[name] = record.Next
-		}
-	}
-	return graves
-}
-
-// Grave returns the value and the step that a counter had when it vanished, or the zero Record.
-func Grave(ctx context.Context, store Store, name string) (Record, error) {
+// readGrave returns the value and the step that a counter had when it vanished, or the zero Record.
+func readGrave(ctx context.Context, store Store, name string) (Record, error) {
 	grave, err := store.Read(ctx, graveName(name))
 	if errors.Is(err, ErrNotFound) {
 		return Record{}, nil
@@ -60,7 +49,7 @@ func bury(ctx context.Context, store Store, name string, reached, step int64) er
 	if !errors.Is(err, ErrExists) {
 		return err
 	}
-	grave, err := Grave(ctx, store, name)
+	grave, err := readGrave(ctx, store, name)
 	if err == nil && grave.Next < reached {
 		_, err = store.Advance(ctx, graveName(name), reached-grave.Next)
 	}

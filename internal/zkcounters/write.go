@@ -53,11 +53,6 @@ func (c *Counters) Remove(ctx context.Context, name string) error {
 
 // update repeats tryUpdate until no other writer comes between its read and its write.
 func (c *Counters) update(ctx context.Context, name string, apply counterstore.Change) (counterstore.Record, error) {
-	done, err := c.turns.Wait(ctx, name)
-	if err != nil {
-		return counterstore.Record{}, err
-	}
-	defer done()
 	for {
 		record, err := zkclient.Call(ctx, c.client, func(conn *zookeeper.Conn) (counterstore.Record, error) {
 			return c.tryUpdate(conn, name, apply)

@@ -19,13 +19,12 @@ type Counters struct {
 	counterstore.Updater
 	client    *zkclient.Client
 	directory string
-	turns     counterstore.Turns
 }
 
 // In returns the counters in directory, which lacks the chroot.
 func In(client *zkclient.Client, directory string) *Counters {
-	c := &Counters{client: client, directory: client.Path(directory), turns: counterstore.NewTurns()}
-	c.Updater = c.update
+	c := &Counters{client: client, directory: client.Path(directory)}
+	c.Updater = counterstore.InTurn(c.update)
 	return c
 }
 

@@ -17,8 +17,7 @@ const counterDirectory = ".counters"
 // Counters keeps each segment counter in a key, as JSON. It is safe for concurrent use.
 type Counters struct {
 	counterstore.Updater
-	keys  *Store
-	turns counterstore.Turns
+	keys *Store
 }
 
 var _ segment.Store = (*Counters)(nil)
@@ -33,8 +32,8 @@ func NewCounters(client *clientv3.Client, options ...Option) (*Counters, error) 
 }
 
 func (s *Store) counters() *Counters {
-	c := &Counters{keys: s, turns: counterstore.NewTurns()}
-	c.Updater = c.update
+	c := &Counters{keys: s}
+	c.Updater = counterstore.InTurn(c.update)
 	return c
 }
 
@@ -78,11 +77,6 @@ func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
 
 // update is a compare-and-swap, which it repeats until it wins or ctx ends.
 func (c *Counters) update(ctx context.Context, name string, apply counterstore.Change) (segment.Record, error) {
-	done, err := c.turns.Wait(ctx, name)
-	if err != nil {
-		return segment.Record{}, err
-	}
-	defer done()
 	for {
 		stored, version, err := c.read(ctx, name)
 		changed := stored
