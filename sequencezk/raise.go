@@ -23,6 +23,9 @@ func (c *Client) Raise(ctx context.Context, path string, to int64) error {
 	if _, err := c.locate(path); err != nil {
 		return err
 	}
+	if to < 1 || to > MaxID {
+		return fmt.Errorf("%w: the new value of %s is %d; want 1 to %d", ErrInvalid, path, to, MaxID)
+	}
 	if err := c.raise(ctx, path, to, 0); err != nil {
 		return err
 	}
@@ -68,9 +71,6 @@ func (c *Client) RaiseAll(ctx context.Context, parent string, by int64) (int, er
 // raise counts later, the numbers that other raises will use up, in its progress.
 func (c *Client) raise(ctx context.Context, path string, to, later int64) error {
 	fullPath, guard := c.zk.Path(path), c.guardOf(path)
-	if to < 1 || to > MaxID {
-		return fmt.Errorf("%w: the new value of %s is %d; want 1 to %d", ErrInvalid, fullPath, to, MaxID)
-	}
 	standing, grave, err := c.recall(ctx, path)
 	if err != nil {
 		return err

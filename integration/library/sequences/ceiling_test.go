@@ -29,7 +29,7 @@ func TestCeiling(t *testing.T) {
 	addr := fixture.ZooKeeper(t, testbed.ZKConfig{Seed: []testbed.Znode{
 		withRemaining("/singly/orders", 2), withRemaining("/exact", 5), withRemaining("/over-by-1", 5),
 		withRemaining("/over-by-2", 5), withRemaining("/over-by-1500", 1100), withRemaining("/foreign", 1),
-		withRemaining("/crowd", 200), withRemaining("/low", 1<<29+1), withRemaining("/halving", 9),
+		withRemaining("/crowd", 200), withRemaining("/low", 1<<29+1), withRemaining("/halving", 9), withRemaining("/raised/orders", 5),
 	}}).Addr()
 
 	t.Run("one at a time, and for good", func(t *testing.T) {
@@ -87,6 +87,12 @@ func TestCeiling(t *testing.T) {
 		fromTheEnd := slices.Concat(drawn...)
 		wantOneToN(t, fromTheEnd)
 		assert.Len(t, fromTheEnd, 200)
+	})
+
+	t.Run("a margin that does not fit ends the sequence", func(t *testing.T) {
+		_, err := connect(t, addr).RaiseAll(t.Context(), "/raised", 1000)
+		require.NoError(t, err)
+		wantNoIDs(t.Context(), t, open(t, addr, "/raised/orders"), sequencezk.ErrExhausted)
 	})
 
 	// warnings draws count IDs, and returns the figures that were warned of.
