@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,8 +37,9 @@ const (
 type shop struct {
 	*testing.T
 	store
-	kinds  []string
-	backup testbed.Backup
+	// at is the flags that name the store.
+	at, kinds []string
+	backup    testbed.Backup
 	// highest is the last ID, by kind.
 	highest map[string]int64
 }
@@ -46,7 +48,7 @@ type shop struct {
 func TestCountersRepeatNoIDAfterALoss(t *testing.T) {
 	t.Parallel()
 	eachStore(t, func(t *testing.T, on store) {
-		s := &shop{T: t, store: on, kinds: []string{"segment"}, highest: map[string]int64{}}
+		s := &shop{T: t, store: on, at: on.flags(), kinds: []string{"segment"}, highest: map[string]int64{}}
 		if on.url == nil {
 			s.kinds = append(s.kinds, "sequence")
 			require.NoError(t, sequencezk.Create([]string{on.Addr()}, outside))
@@ -66,17 +68,28 @@ func TestCountersRepeatNoIDAfterALoss(t *testing.T) {
 	})
 }
 
+func TestCountersOfACopiedDirectoryRefuse(t *testing.T) {
+	t.Parallel()
+	s, original, copied := &shop{T: t, kinds: []string{"segment"}, highest: map[string]int64{}}, t.TempDir(), t.TempDir()
+	s.at = []string{"--data-dir", original}
+	s.run(0, "segment", "create", "orders")
+	require.NoError(t, os.CopyFS(copied, os.DirFS(original)))
+	s.draw(s.pod("--standalone"))
+	s.at = []string{"--data-dir", copied}
+	s.refusesUntilRaised(s.pod("--standalone"))
+}
+
 // run is a command on a host that remembers nothing.
 func (s *shop) run(exitCode int, args ...string) string {
 	s.Helper()
-	result := fixture.Run(s, fixture.Sfnode(s.T, slices.Concat(args, s.flags())...))
+	result := fixture.Run(s, fixture.Sfnode(s.T, slices.Concat(args, s.at)...))
 	require.Equal(s, exitCode, result.ExitCode, "%q: %+v", args, result)
 	return result.Stdout + result.Stderr
 }
 
 func (s *shop) serve(flags ...string) testbed.Daemon {
 	s.Helper()
-	d := fixture.Daemon(s, fixture.Sfnode(s.T, slices.Concat([]string{"serve", "--listen=127.0.0.1:0"}, flags, s.flags())...))
+	d := fixture.Daemon(s, fixture.Sfnode(s.T, slices.Concat([]string{"serve", "--listen=127.0.0.1:0"}, flags, s.at)...))
 	fixture.Await(s, d, "/readyz")
 	return d
 }
