@@ -37,26 +37,32 @@ func TestComingFromCosID(t *testing.T) {
 		return snowflakes, counts
 	}
 
-	careless := fixture.Run(t, fixture.Sfnode(t, "cluster", "init", "--zk", zk, "--layout", "cosid"))
-	require.NotZero(t, careless.ExitCode)
-	require.Contains(t, careless.Stderr, "/cosid/shop")
+	careful := func(cmd *exec.Cmd) *exec.Cmd {
+		cmd.Env = append(testbed.Environ(), "SFNODE_ALLOW_OVERLAP=false")
+		return cmd
+	}
+	sfnode := func(line string) *exec.Cmd {
+		return careful(fixture.Sfnode(t, strings.Fields(strings.ReplaceAll(line, "zk1:2181", zk))...))
+	}
+	checked := fixture.Run(t, sfnode("doctor --zk zk1:2181 --layout cosid"))
+	require.NotZero(t, checked.ExitCode)
+	require.Contains(t, checked.Stdout, "/cosid/shop")
+	// It finds CosId on the worker IDs of a new cluster, and tries again until the guide has made another.
+	program := append(java.standIn(classPath), "serve", "--zk", zk)
+	node := fixture.Daemon(t, careful(exec.Command(program[0], program[1:]...)))
+	_, err = node.WaitOutput(fixture.Context(t), regexp.MustCompile(`not joined: .*/cosid/shop`))
+	require.NoError(t, err)
 
 	require.Contains(t, read(t, "testdata/CosId.java"), regexp.MustCompile(`long last = .*`).FindString(guide)+"\n")
 	margin := whole(t, regexp.MustCompile(`LAST \+ (\d+)`).FindStringSubmatch(guide)[1])
-	var printed string
-	commands := regexp.MustCompile(`(?m)^sfnode (.*)$`).FindAllStringSubmatch(guide, -1)
+	commands := regexp.MustCompile(`(?m)^sfnode (.* --zk .*)$`).FindAllStringSubmatch(guide, -1)
 	require.Len(t, commands, 3)
 	for _, command := range commands {
 		line := regexp.MustCompile(`\$\(\(.*\)\)`).ReplaceAllString(command[1], strconv.FormatInt(whole(t, last[1])+margin, 10))
-		printed += output(t, fixture.Sfnode(t, strings.Fields(strings.ReplaceAll(line, "zk1:2181", zk))...))
+		output(t, sfnode(line))
 	}
-	t.Log(printed)
 
 	oldSnowflakes, _ := issued()
-	program := append(java.standIn(classPath), "serve", "--zk", zk)
-	standIn := exec.Command(program[0], program[1:]...)
-	standIn.Env = testbed.Environ()
-	node := fixture.Daemon(t, standIn)
 	var ours, counted []int64
 	for theirs := oldSnowflakes; len(ours) < 10_000 || len(theirs) < len(oldSnowflakes)+3000; theirs, _ = issued() {
 		for range 20 {

@@ -17,8 +17,8 @@ import (
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
-// TestNodeSoak runs the soak with three Java nodes and two Go nodes. It is short
-// unless SFNODE_TEST_SOAK gives the soak other flags, such as "-ids 100000000".
+// TestNodeSoak runs the soak with three Java nodes and two Go nodes. It is short, and starts
+// with a loss of data. SFNODE_TEST_SOAK gives the soak other flags, such as "-ids 100000000".
 func TestNodeSoak(t *testing.T) {
 	t.Parallel()
 	fixture.NeedZooKeeper(t)
@@ -30,7 +30,7 @@ func TestNodeSoak(t *testing.T) {
 		shellWords(javaNode...), shellWords(fixture.Sfnode(t).Path))
 	require.NoError(t, os.WriteFile(mixed, []byte(script), 0o700)) //nolint:gosec // it is a program
 
-	flags := strings.Fields(cmp.Or(os.Getenv("SFNODE_TEST_SOAK"), "-ids 1000000 -batch 500 -seed 1"))
+	flags := strings.Fields(cmp.Or(os.Getenv("SFNODE_TEST_SOAK"), "-ids 1000000 -batch 500 -seed 51"))
 	process := fixture.Process(t, exec.Command(soak, append(flags, "-sfnode", mixed)...))
 	code, err := process.Wait(t.Context())
 	t.Log(process.Output())

@@ -21,7 +21,7 @@ public class CosId {
     curator.blockUntilConnected();
     var machines =
         new LeaseStoreMachineIdDistributor(
-            new ZookeeperMachineLeaseStore(curator, CallTimeout.NONE),
+            new ZookeeperMachineLeaseStore(curator, CallTimeout.of(Duration.ofMinutes(1))),
             MachineStateStorage.IN_MEMORY,
             ClockBackwardsSynchronizer.DEFAULT);
     var machine = machines.distribute("shop", 10, InstanceId.of("pod", false), Duration.ofMinutes(5));

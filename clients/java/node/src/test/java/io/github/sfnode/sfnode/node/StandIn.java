@@ -58,6 +58,9 @@ public final class StandIn {
       try {
         standIn.node = builder.join(standIn::wallClock);
       } catch (SfnodeException e) {
+        if (!e.getMessage().equals(standIn.notJoined.getMessage())) {
+          System.err.println("not joined: " + e.getMessage());
+        }
         standIn.notJoined = e;
         Driver.pause(250);
       }
