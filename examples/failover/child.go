@@ -66,6 +66,7 @@ func runChild(args []string) (err error) {
 	parent := gob.NewEncoder(os.Stdout)
 	n, err := join(ctx, parent, flags.Args(),
 		node.WithName(*name), node.WithWorkers(0, poolSize-1), node.WithOutageBudget(outageBudget),
+		node.WithoutJournal(), // each start stands for a new host, and the demo leaves no file
 		node.WithClock(slowClock{start: time.Now(), behind: *behind}))
 	if err != nil {
 		return err
