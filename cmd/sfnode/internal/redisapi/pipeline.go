@@ -5,6 +5,8 @@ import (
 	"net"
 	"sync/atomic"
 	"time"
+
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
 )
 
 const (
@@ -12,8 +14,12 @@ const (
 	maxPipelineBytes = 8 << 20
 	// maxAllPipelinesBytes is the same for all clients together.
 	maxAllPipelinesBytes = 64 << 20
-	// checkInterval is how soon a stuck write is noticed. A timer for each write would cost more than the write.
-	checkInterval = 50 * time.Millisecond
+	// A stuck write is noticed after checkInterval, and one of under shortBytes after rareInterval.
+	// Those seldom stick, and frequent timers would cost a single INCR a tenth of its time.
+	checkInterval, rareInterval = 50 * time.Millisecond, time.Second
+	shortBytes                  = 128
+	// deadlineSlack is how far a deadline may lag, so that a busy connection seldom sets one.
+	deadlineSlack = 50 * time.Millisecond
 	// overrunWait tells a client that reads slowly from one that will not read until it has sent all.
 	overrunWait = time.Second
 	chunkBytes  = 32 << 10
@@ -27,10 +33,11 @@ type pipeline struct {
 	allBytes *atomic.Int64
 	// writing is cleared by whichever comes first: the end of the write, or check.
 	writing, checkDue atomic.Bool
+	checker           *time.Timer
 	// written tells readAhead to stop, and stopped answers.
 	written, stopped chan struct{}
 
-	readDeadline time.Time
+	readDeadline, writeDeadline time.Time
 	// ahead is read from the socket, and not yet by the session.
 	ahead      [][]byte
 	aheadBytes int
@@ -39,10 +46,15 @@ type pipeline struct {
 }
 
 func newPipeline(conn net.Conn, allBytes *atomic.Int64) *pipeline {
-	return &pipeline{Conn: conn, allBytes: allBytes, written: make(chan struct{}, 1), stopped: make(chan struct{})}
+	p := &pipeline{Conn: conn, allBytes: allBytes, written: make(chan struct{}, 1), stopped: make(chan struct{})}
+	p.checker = time.AfterFunc(rareInterval, p.check)
+	return p
 }
 
 func (p *pipeline) SetReadDeadline(deadline time.Time) error {
+	if deadline.Sub(p.readDeadline).Abs() < deadlineSlack {
+		return nil
+	}
 	p.readDeadline = deadline
 	return p.Conn.SetReadDeadline(deadline)
 }
@@ -60,9 +72,15 @@ func (p *pipeline) Read(buffer []byte) (int, error) {
 }
 
 func (p *pipeline) Write(replies []byte) (int, error) {
+	if deadline := time.Now().Add(gate.WriteTimeout); deadline.Sub(p.writeDeadline) >= deadlineSlack {
+		p.writeDeadline = deadline
+		_ = p.SetWriteDeadline(deadline)
+	}
 	p.writing.Store(true)
-	if !p.checkDue.Swap(true) {
-		time.AfterFunc(checkInterval, p.check)
+	if len(replies) >= shortBytes {
+		p.checker.Reset(checkInterval)
+	} else if !p.checkDue.Swap(true) {
+		p.checker.Reset(rareInterval)
 	}
 	n, err := p.Conn.Write(replies)
 	if !p.writing.Swap(false) {

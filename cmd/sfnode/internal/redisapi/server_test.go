@@ -185,6 +185,20 @@ func TestLongPipelinesAreAnsweredOrRefusedAtOnce(t *testing.T) {
 	}
 }
 
+func TestAShortReplyThatSticksDoesNotStopTheReading(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ours, theirs := net.Pipe()
+		go newSession(newServer(service.New(service.Config{}), ""), ours, 1).run(t.Context(), t.Context())
+		for _, command := range []string{"PING\r\n", "PING\r\n", "QUIT\r\n"} {
+			_, err := io.WriteString(theirs, command)
+			require.NoError(t, err)
+		}
+		replies, err := io.ReadAll(theirs)
+		require.NoError(t, err)
+		require.Equal(t, "+PONG\r\n+PONG\r\n+OK\r\n", string(replies))
+	})
+}
+
 func FuzzSession(f *testing.F) {
 	for _, seed := range []string{
 		"*2\r\n$4\r\nINCR\r\n$9\r\nsnowflake\r\n", "LPOP \"segment:\\r\\n+OK\" 2\r\n", "*1\r\n$-1\r\n", "$4 PING\r\n",

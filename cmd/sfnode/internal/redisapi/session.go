@@ -155,7 +155,6 @@ func (s *session) flush() {
 	if len(s.replies) == 0 {
 		return
 	}
-	_ = s.conn.SetWriteDeadline(time.Now().Add(gate.WriteTimeout))
 	if _, err := s.conn.Write(s.replies); err != nil {
 		s.closing = true
 		_ = s.conn.Close() // later replies must not follow half of this one
@@ -165,6 +164,7 @@ func (s *session) flush() {
 
 func (s *session) close() {
 	s.conn.forget()
+	s.conn.checker.Stop()
 	gate.Linger(s.conn.Conn, lingerTime)
 	_ = s.conn.Close()
 }
