@@ -279,10 +279,12 @@ var caughtBy = map[string]uint64{
 	"HandOver/StandsDuringAClockStep":     182,
 	"HandOver/StartsBehindTheLastHolder":  95,
 	"IgnoresItsLastSignOfLife":            78,
+	"Lapse/RenewsBeforeTheFence":          10664,
 	"Lapse/RenewsThroughAFence":           79,
 	"Resize/IsUndoneByALoss":              34,
 	"Resize/KeepsAStrayClaim":             509,
 	"Resize/MovesBehindItsLastID":         83,
+	"Resize/NeverMoves":                   403,
 	"Resize/UsesALapsedSpanOutside":       67,
 	"Rule1/ExtendsUnderAnotherToken":      1687,
 	"Rule1/WritesAtAVersionItDidNotJudge": 95,
@@ -320,7 +322,7 @@ func TestMutantsAreCaught(t *testing.T) {
 	for _, m := range mutants {
 		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
-			run := exec.CommandContext(t.Context(), binary, "-test.cpu=1", "-test.failfast", "-test.run=^Test(ReleasedLease.*|Histories)$", "-histories=20000",
+			run := exec.CommandContext(t.Context(), binary, "-test.cpu=1", "-test.failfast", "-test.run=^Test(ReleasedLease.*|Histories)$", "-histories=60000",
 				fmt.Sprint("-from=", max(1, caughtBy[m.name])), "-guarantee="+m.breaks, "-lossy="+strconv.FormatBool(m.lossy()))
 			run.Env = append(os.Environ(), "SFNODE_MUTANT="+m.name)
 			output, err := run.CombinedOutput()
