@@ -67,6 +67,9 @@ func (s *Source) createOnFirstUse(ctx context.Context, name string, d declaratio
 	if err := guard.Listen(ctx); err != nil {
 		return located(err, name, store)
 	}
+	if s.witness.Hosts(ctx, name) {
+		return located(fmt.Errorf("%w: ZooKeeper has a counter of this name; bring it here with `sfnode segment move`", ErrRefused), name, store)
+	}
 	standing := guard.Standing()
 	start, safe := standing.FirstStart(d.start, d.since, s.witness != nil && s.witness.Err() == nil)
 	if !safe || standing.Owed {

@@ -159,6 +159,10 @@ func TestJavaCountsInLeafsTable(t *testing.T) {
 		require.NoError(t, err)
 		require.Contains(t, string(ledger), `"next":7001`, "the witness knows a counter that only Leaf has used")
 
+		stray := reachCluster(t, shop, 0, zk).start("stray", nil, fleet.NumberFlag, "--segment-store", database.URL())
+		require.ErrorContains(t, stray.ProbeNumbers(t.Context()), "sfnode segment move", "Go refuses as Java has done")
+		stray.Kill()
+
 		host := t.TempDir()
 		flags := []string{fleet.NumberFlag, "--segment-store", database.URL(), "--data-dir", host}
 		node := c.start("java", java.standIn(classPath), flags...)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -108,6 +109,17 @@ func (w *Witness) Reached(ctx context.Context, name string, tries int) (next int
 		}
 	}
 	return 0, err
+}
+
+// Hosts reports whether w is up, and is a ZooKeeper that has a counter of this name itself.
+func (w *Witness) Hosts(ctx context.Context, name string) bool {
+	part := pathname.Escape(name)
+	if w == nil || w.Err() != nil || len(part) > MaxKeyPart {
+		return false
+	}
+	var entry lease.Entry
+	key := strings.TrimSuffix(w.root, zkpath.WitnessSuffix) + "/" + zkpath.Segments + "/" + part
+	return w.call(ctx, func(ctx context.Context) (err error) { entry, err = w.store.Get(ctx, key); return err }) == nil && entry.Version != 0
 }
 
 // List returns the ledgers by name, but for those whose name is kept as a digest. It returns none if w is nil.
