@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/sfnode/sfnode/internal/counter"
+	"github.com/sfnode/sfnode/internal/counterstore"
 )
 
 // parsed is a record with its Shape string read.
@@ -59,19 +60,24 @@ func (c *cell) Step() int64    { return c.last.step() }
 func (c *cell) Most() int64    { return math.MaxInt64 }
 
 func (c *cell) Read(ctx context.Context) (counter.Stored, error) {
-	return c.admit(c.store.Read(ctx, c.name))
+	return c.call(ctx, func(ctx context.Context) (Record, error) { return c.store.Read(ctx, c.name) })
 }
 
 func (c *cell) Advance(ctx context.Context, amount int64) (int64, counter.Stored, error) {
-	stored, err := c.admit(c.store.Advance(ctx, c.name, amount))
+	stored, err := c.call(ctx, func(ctx context.Context) (Record, error) { return c.store.Advance(ctx, c.name, amount) })
 	return stored.Next - amount, stored, err
 }
 
 func (c *cell) Post(ctx context.Context, notice counter.Notice) (counter.Stored, error) {
-	return c.admit(c.store.Reshape(ctx, c.name, c.last.Shape, counter.Encode(c.last.shape, notice)))
+	return c.call(ctx, func(ctx context.Context) (Record, error) {
+		return c.store.Reshape(ctx, c.name, c.last.Shape, counter.Encode(c.last.shape, notice))
+	})
 }
 
-func (c *cell) admit(record Record, err error) (counter.Stored, error) {
+func (c *cell) call(ctx context.Context, request func(context.Context) (Record, error)) (counter.Stored, error) {
+	ctx, cancel := context.WithTimeout(ctx, counterstore.CallTimeout)
+	defer cancel()
+	record, err := request(ctx)
 	p, damage := parse(c.name, record)
 	if err = cmp.Or(err, damage); err == nil {
 		err = admit(c.shape, p.shape)

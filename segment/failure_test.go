@@ -86,6 +86,22 @@ func TestCallsEndByTheirDeadline(t *testing.T) {
 	})
 }
 
+func TestStrictCallOutlastsSlowCallsAndOneSilence(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores := single(1, 10)
+		counter := open(t, stores, segment.WithStrict())
+		for want, first := range []fault{{after: 4900 * time.Millisecond}, hanging} {
+			stores[0].inject(func(call string) (next fault) {
+				if next.after = 200 * time.Millisecond; call == "Advance" {
+					next, first = first, fault{}
+				}
+				return next
+			})
+			wantRun(t, draw(t, counter, 1), int64(want+1), 1)
+		}
+	})
+}
+
 func TestRangeWithALostReplyIsAbandoned(t *testing.T) {
 	inBothModes(t, func(t *testing.T, mode segment.Option) {
 		stores := single(1, 10)

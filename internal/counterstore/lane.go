@@ -12,10 +12,14 @@ import (
 	"github.com/sfnode/sfnode/internal/failure"
 )
 
-// waitPause is how long a lane leaves the store alone while another node lifts its counter.
-const waitPause = 20 * time.Millisecond
+const (
+	// waitPause is how long a lane leaves the store alone while another node lifts its counter.
+	waitPause = 20 * time.Millisecond
+	// takeTimeout covers the listening and the several calls of one range, on a slow store.
+	takeTimeout = 4 * CallTimeout
+)
 
-// Cell is one counter in its store. Its lane makes one call at a time.
+// Cell is one counter in its store. Its lane makes one call at a time, which ends within [CallTimeout].
 type Cell interface {
 	Read(ctx context.Context) (counter.Stored, error)
 	// Advance also returns the value that it found. It answers [ErrExhausted] if amount does not fit, or [ErrOvertaken].
@@ -112,7 +116,7 @@ func (l *Lane) State() State {
 // Take returns values [from, to) that hold about want IDs. Near the end it
 // settles for fewer, but not for fewer than least. After an error nothing is owned.
 func (l *Lane) Take(ctx context.Context, want, least int64, strict bool) (from, to int64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, CallTimeout)
+	ctx, cancel := context.WithTimeout(ctx, takeTimeout)
 	defer cancel()
 	action, err := l.run(ctx, counter.Request{Want: want, Least: least, Strict: strict}, false, true)
 	return action.From, action.To, err

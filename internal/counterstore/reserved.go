@@ -36,6 +36,8 @@ func graveName(name string) string {
 
 // readGrave returns the value and the step that a counter had when it vanished, or the zero Record.
 func readGrave(ctx context.Context, store Store, name string) (Record, error) {
+	ctx, cancel := context.WithTimeout(ctx, CallTimeout)
+	defer cancel()
 	grave, err := store.Read(ctx, graveName(name))
 	if errors.Is(err, ErrNotFound) {
 		return Record{}, nil
