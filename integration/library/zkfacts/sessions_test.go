@@ -1,7 +1,6 @@
 package zkfacts
 
 import (
-	"crypto/rand"
 	"errors"
 	"testing"
 	"time"
@@ -61,26 +60,4 @@ func TestANodeRepairsARestoredServerThatTheLibraryCannotRejoin(t *testing.T) {
 		return nil
 	})
 	require.NotEqual(t, zk.StateHasSession, raw.State())
-}
-
-type clockAhead struct{ start time.Time }
-
-func (clockAhead) Wall() time.Time          { return time.Now().Add(time.Hour) }
-func (c clockAhead) Elapsed() time.Duration { return time.Since(c.start) }
-
-func TestMtimeOnlyChecksTheClock(t *testing.T) {
-	t.Parallel()
-	cluster, ahead := rand.Text(), node.WithClock(clockAhead{time.Now()})
-	_, err := tryJoin(t, server(t), cluster, ahead)
-	require.ErrorIs(t, err, node.ErrClockSkew)
-	conn := fixture.Conn(t, server(t))
-	require.Empty(t, children(t, conn, "/sfnode/"+cluster+"/workers"))
-	require.Empty(t, children(t, conn, "/sfnode/"+cluster+"/nodes"))
-
-	n := join(t, server(t), cluster, ahead, node.WithMaxClockSkew(2*time.Hour))
-	id, err := n.Next()
-	require.NoError(t, err)
-	parts, err := n.Status().Layout.Decode(id)
-	require.NoError(t, err)
-	require.WithinDuration(t, time.Now().Add(time.Hour), parts.Time, fixture.Patience, "IDs carry the node's time")
 }

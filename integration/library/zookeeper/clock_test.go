@@ -88,7 +88,9 @@ func TestANodeAnHourOffIsRefusedAndLeavesNoTimestamp(t *testing.T) {
 	z.refuse(node.ErrClockSkew, nil, node.WithName("new"), node.WithClock(clockOffBy(time.Hour)))
 	z.refuse(node.ErrClockSkew, nil, node.WithName("new"), node.WithClock(clockOffBy(-time.Hour)))
 	assert.Equal(t, before, z.dump())
-	next(t, z.join(node.WithName("new"), node.WithClock(clockOffBy(time.Hour)), node.WithMaxClockSkew(2*time.Hour)))
+	parts, err := snowflake.Twitter().Decode(next(t, z.join(node.WithName("new"), node.WithClock(clockOffBy(time.Hour)), node.WithMaxClockSkew(2*time.Hour))))
+	fixture.Must(t, err)
+	assert.WithinDuration(t, time.Now().Add(time.Hour), parts.Time, fixture.Patience, "IDs carry the node's time, and never Mtime")
 }
 
 func TestAClockSteppedBackUnderLoadCostsNothing(t *testing.T) {

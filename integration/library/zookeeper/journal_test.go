@@ -113,6 +113,26 @@ func TestAfterAPowerCutTheJournalPutsBackWhatTheStoreHasLost(t *testing.T) {
 	assert.Zero(t, stored.Settings.NotBefore, "a fence would keep the whole fleet out")
 }
 
+func TestAfterAPowerCutANodeStartsAfterTheIDsThatAnOlderStoreLacks(t *testing.T) {
+	t.Parallel()
+	z, dir := newTree(t), t.TempDir()
+	options := []node.Option{node.WithName("api"), node.WithWorkers(0, 0), node.WithStateDir(dir)}
+	require.NoError(t, z.join(options...).Close())
+	backup := z.dump()
+	before := z.join(options...)
+	last := next(t, before)
+	require.NoError(t, before.Close())
+	conn := fixture.Conn(t, z.server)
+	for _, path := range []string{"/sfnode/default/workers/0", "/sfnode/default/nodes/api"} {
+		_, err := conn.Set(z.root+path, []byte(backup[path]), -1)
+		require.NoError(t, err)
+	}
+
+	after := z.join(append(options, node.WithStateDir(copyOf(t, dir)), node.WithClock(clockOffBy(-time.Second)))...)
+	assert.Greater(t, next(t, after), last)
+	assert.Equal(t, 1, after.Status().StoreLosses)
+}
+
 func TestACopiedJournalNeverTakesTheWorkerIDOfItsOriginal(t *testing.T) {
 	t.Parallel()
 	z, dir := newTree(t), t.TempDir()
