@@ -1,7 +1,6 @@
 package io.github.sfnode.sfnode.spring;
 
 import static io.github.sfnode.sfnode.spring.Contexts.SILENT;
-import org.junit.jupiter.api.Timeout;
 import static io.github.sfnode.sfnode.spring.Contexts.with;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -11,59 +10,63 @@ import io.github.sfnode.sfnode.SfnodeException;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.util.Collections;
-import org.springframework.boot.autoconfigure.AutoConfigurations;
-import org.springframework.boot.test.context.runner.ReactiveWebApplicationContextRunner;
-import org.springframework.web.bind.annotation.RestController;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.springframework.boot.actuate.health.Health;
 import org.springframework.boot.actuate.health.HealthIndicator;
 import org.springframework.boot.actuate.health.Status;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ReactiveWebApplicationContextRunner;
 import org.springframework.data.relational.core.mapping.RelationalMappingContext;
+import org.springframework.web.bind.annotation.RestController;
 
 class BeansTest {
   private static final String TEST_PROFILE = "spring.profiles.active=sfnode-test";
 
   @Test
   void anOutageShowsInHealthAndMeters() {
-      with("sfnode.urls=http://" + SILENT, "sfnode.client.timeout=50ms")
-          .run(
-              context -> {
-                MeterRegistry meters = new SimpleMeterRegistry();
-                context
-                    .getBeansOfType(MeterBinder.class)
-                    .values()
-                    .forEach(binder -> binder.bindTo(meters));
-                assertThrows(SfnodeException.class, context.getBean(SfnodeIds.class)::nextId);
+    with("sfnode.urls=http://" + SILENT, "sfnode.client.timeout=50ms")
+        .run(
+            context -> {
+              MeterRegistry meters = new SimpleMeterRegistry();
+              context
+                  .getBeansOfType(MeterBinder.class)
+                  .values()
+                  .forEach(binder -> binder.bindTo(meters));
+              assertThrows(SfnodeException.class, context.getBean(SfnodeIds.class)::nextId);
 
-                Health health = context.getBean(HealthIndicator.class).health();
-                assertThat(health.getStatus()).isEqualTo(Status.DOWN);
-                assertThat(health.getDetails()).containsEntry("reason", "UNAVAILABLE");
-                assertThat(
-                        meters
-                            .get("sfnode.ids.failures")
-                            .tag("reason", "unavailable")
-                            .functionCounter()
-                            .count())
-                    .isEqualTo(1);
-                assertThat(meters.get("sfnode.ids.taken").functionCounter().count()).isZero();
-              });
+              Health health = context.getBean(HealthIndicator.class).health();
+              assertThat(health.getStatus()).isEqualTo(Status.DOWN);
+              assertThat(health.getDetails()).containsEntry("reason", "UNAVAILABLE");
+              assertThat(
+                      meters
+                          .get("sfnode.ids.failures")
+                          .tag("reason", "unavailable")
+                          .functionCounter()
+                          .count())
+                  .isEqualTo(1);
+              assertThat(meters.get("sfnode.ids.taken").functionCounter().count()).isZero();
+            });
   }
 
   @Test
   @Timeout(60)
   void anApplicationStartsAndStopsWhileZooKeeperIsSilent() {
-    with("sfnode.zookeeper=" + SILENT, "sfnode.node.startup=background", "sfnode.node.join-timeout=15m", "sfnode.node.journal=false")
+    with(
+            "sfnode.zookeeper=" + SILENT,
+            "sfnode.node.startup=background",
+            "sfnode.node.join-timeout=15m",
+            "sfnode.node.journal=false")
         .run(
             context -> {
               Health health = context.getBean(HealthIndicator.class).health();
               assertThat(health.getStatus()).isEqualTo(Status.DOWN);
-              assertThat(health.getDetails()).containsEntry("error", "no IDs yet: the node is joining its cluster");
+              assertThat(health.getDetails())
+                  .containsEntry("error", "no IDs yet: the node is joining its cluster");
             });
-    assertThat(Thread.getAllStackTraces().keySet()).noneMatch(thread -> thread.getName().equals("sfnode-join"));
+    assertThat(Thread.getAllStackTraces().keySet())
+        .noneMatch(thread -> thread.getName().equals("sfnode-join"));
   }
 
   @Test
@@ -104,7 +107,11 @@ class BeansTest {
         .withConfiguration(AutoConfigurations.of(SfnodeAutoConfiguration.class))
         .withPropertyValues(TEST_PROFILE)
         .withBean(Reactive.class)
-        .run(context -> assertThat(context).getFailure().hasStackTraceContaining("Reactive.id() in WebFlux"));
+        .run(
+            context ->
+                assertThat(context)
+                    .getFailure()
+                    .hasStackTraceContaining("Reactive.id() in WebFlux"));
   }
 
   static class Note {

@@ -226,7 +226,8 @@ class PropertiesTest {
         .contains("sfnode.node.acl")
         .doesNotContain("daemon's setting");
 
-    variables.put(property.replaceAll("[.-]", "_").toUpperCase(Locale.ROOT), variables.get(variable));
+    variables.put(
+        property.replaceAll("[.-]", "_").toUpperCase(Locale.ROOT), variables.get(variable));
     ApplicationContextRunner advised = variable.equals("SFNODE_ZK") ? application : node;
     assertThat(failure(advised)).contains("sfnode.node.acl").doesNotContain("daemon's setting");
   }

@@ -1,12 +1,5 @@
 package io.github.sfnode.sfnode.spring;
 
-import java.io.File;
-import org.junit.jupiter.api.io.TempDir;
-import org.springframework.beans.factory.DisposableBean;
-import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.jdbc.datasource.DataSourceTransactionManager;
-import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
-import org.springframework.transaction.support.TransactionTemplate;
 import static io.github.sfnode.sfnode.spring.Contexts.failure;
 import static io.github.sfnode.sfnode.spring.Contexts.with;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,23 +10,27 @@ import io.github.sfnode.sfnode.SfnodeClient;
 import io.github.sfnode.sfnode.SfnodeException;
 import io.github.sfnode.sfnode.node.SfnodeNode;
 import io.github.sfnode.sfnode.node.Status;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.util.concurrent.CompletableFuture;
-import javax.sql.DataSource;
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import java.io.File;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.boot.availability.ApplicationAvailability;
 import org.springframework.boot.availability.AvailabilityChangeEvent;
 import org.springframework.boot.availability.LivenessState;
 import org.springframework.boot.availability.ReadinessState;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** Run by the Go test in integration/java, which starts ZooKeeper, a daemon and PostgreSQL. */
 @EnabledIfSystemProperty(named = "test.zookeeper", matches = ".+")
@@ -132,35 +129,58 @@ class RealClusterTest {
                         event -> context.getBean(Filler.class).adopt(Invoice.class)));
     String counter = "Invoice.number: there is no counter invoyces";
     assertThat(failure(application.withPropertyValues(ZOOKEEPER))).contains(counter);
-    assertThat(failure(application.withPropertyValues(URLS, "sfnode.counters.invoyces.start=5"))).contains(counter);
-    assertThat(failure(application.withPropertyValues(URLS, "sfnode.counters.invoyces.format=I{n}")))
+    assertThat(failure(application.withPropertyValues(URLS, "sfnode.counters.invoyces.start=5")))
+        .contains(counter);
+    assertThat(
+            failure(application.withPropertyValues(URLS, "sfnode.counters.invoyces.format=I{n}")))
         .contains("Invoice.number: the daemons have no number invoyces");
   }
 
   @Test
   void countersInTheApplicationsDatabaseOutlastItsRollback() {
-    DataSource database = new TransactionAwareDataSourceProxy(new DriverManagerDataSource(System.getProperty("test.jdbc")));
-    with(ZOOKEEPER, PATIENT, "sfnode.counter-store=jdbc", "sfnode.counters.bills.start=5", "sfnode.counters.bills.strict=true")
+    DataSource database =
+        new TransactionAwareDataSourceProxy(
+            new DriverManagerDataSource(System.getProperty("test.jdbc")));
+    with(
+            ZOOKEEPER,
+            PATIENT,
+            "sfnode.counter-store=jdbc",
+            "sfnode.counters.bills.start=5",
+            "sfnode.counters.bills.strict=true")
         .withBean(DataSource.class, () -> database)
         .run(
             context ->
                 new TransactionTemplate(new DataSourceTransactionManager(database))
                     .executeWithoutResult(
                         transaction -> {
-                          assertThat(context.getBean(SfnodeCounters.class).nextId("bills")).isEqualTo(5);
+                          assertThat(context.getBean(SfnodeCounters.class).nextId("bills"))
+                              .isEqualTo(5);
                           transaction.setRollbackOnly();
                         }));
-    assertThat(new JdbcTemplate(database).queryForObject("SELECT max_id FROM leaf_alloc WHERE biz_tag = 'bills'", Long.class))
+    assertThat(
+            new JdbcTemplate(database)
+                .queryForObject(
+                    "SELECT max_id FROM leaf_alloc WHERE biz_tag = 'bills'", Long.class))
         .isEqualTo(6);
   }
 
   @Test
-  void anOverlapMustBeAllowedAndTheJournalCanBeMovedOrTurnedOff(@TempDir File moved, @TempDir File unused) {
-    ApplicationContextRunner twin = with(ZOOKEEPER, PATIENT, "sfnode.node.cluster=twin", "sfnode.node.workers=1022-1023", "sfnode.node.journal=false", "sfnode.node.state-dir=" + unused);
+  void anOverlapMustBeAllowedAndTheJournalCanBeMovedOrTurnedOff(
+      @TempDir File moved, @TempDir File unused) {
+    ApplicationContextRunner twin =
+        with(
+            ZOOKEEPER,
+            PATIENT,
+            "sfnode.node.cluster=twin",
+            "sfnode.node.workers=1022-1023",
+            "sfnode.node.journal=false",
+            "sfnode.node.state-dir=" + unused);
     assertThat(failure(twin)).contains("overlap");
-    twin.withPropertyValues("sfnode.node.allow-overlap=true").run(context -> assertThat(worker(context)).isBetween(1022L, 1023L));
+    twin.withPropertyValues("sfnode.node.allow-overlap=true")
+        .run(context -> assertThat(worker(context)).isBetween(1022L, 1023L));
     assertThat(unused).isEmptyDirectory();
-    with(ZOOKEEPER, PATIENT, "sfnode.node.state-dir=" + moved).run(context -> assertThat(worker(context)).isPositive());
+    with(ZOOKEEPER, PATIENT, "sfnode.node.state-dir=" + moved)
+        .run(context -> assertThat(worker(context)).isPositive());
     assertThat(moved).isNotEmptyDirectory();
   }
 
