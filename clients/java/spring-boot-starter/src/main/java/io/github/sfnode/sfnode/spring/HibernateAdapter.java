@@ -48,6 +48,9 @@ public final class HibernateAdapter implements SessionFactoryBuilderFactory {
                 .getService(ConfigurationService.class)
                 .getSettings()
                 .get(JpaConfiguration.FILLER);
+    if (filler == null && Mode.isAotBuild()) {
+      return null; // Spring Data builds a factory of its own there, only to read the mapping
+    }
     boolean columns = false;
     for (PersistentClass entity : metadata.getEntityBindings()) {
       refuseEmbedded(entity.getIdentifier());

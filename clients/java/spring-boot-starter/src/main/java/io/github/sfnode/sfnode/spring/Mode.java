@@ -51,10 +51,13 @@ enum Mode {
     }
   }
 
+  static boolean isAotBuild() {
+    return SpringProperties.getFlag("spring.aot.processing");
+  }
+
   /** An AOT build fixes conditions before the address is known, so it keeps the beans of both. */
   private boolean mayApply(ConditionContext context) {
-    return of(context.getEnvironment()) == this
-        || SpringProperties.getFlag("spring.aot.processing");
+    return of(context.getEnvironment()) == this || isAotBuild();
   }
 
   static final class MayBeNode implements Condition {
