@@ -120,6 +120,7 @@ func (c *Cluster) FenceUntil(ctx context.Context, wanted int64, replace bool) (n
 		if !exists {
 			return false, fmt.Errorf("%w at %s", ErrAbsent, c.Location())
 		}
+		c.learnOfResize(*stored)
 		moves := replace || wanted > stored.NotBefore
 		if moves {
 			stored.NotBefore = wanted

@@ -36,6 +36,13 @@ func (c *Cluster) judge(stored Settings) protocol.Outcome {
 	}
 }
 
+// learnOfResize keeps a later range that the node meets on its way to a write, so that it can put that one back.
+func (c *Cluster) learnOfResize(stored Settings) {
+	if stored.ResizedAt > c.Settings.ResizedAt && c.judge(stored) == protocol.Done {
+		c.Settings = stored
+	}
+}
+
 // Known reports whether Settings were read or remembered.
 func (c *Cluster) Known() bool { return c.Settings.Format != 0 }
 
@@ -70,6 +77,7 @@ func (c *Cluster) PutBack(ctx context.Context, notBeforeMilli int64) error {
 func (c *Cluster) RepeatFence(ctx context.Context, nowMilli int64) error {
 	return update(ctx, c.store, c.key, func(stored *Settings, _ bool) (bool, error) {
 		due := stored.NotBefore > nowMilli && stored.RepeatedAt == c.Settings.RepeatedAt
+		c.learnOfResize(*stored)
 		stored.RepeatedAt = nowMilli
 		return due, nil
 	})

@@ -116,7 +116,7 @@ func (w *world) loseData(accident event) {
 		w.fence(w.fenceLength())
 	} else if len(witnesses) > 0 {
 		witness := pick(w.random, witnesses...)
-		w.demandFence(witness, slices.Contains(steady, witness), old)
+		w.demandFence(witness, slices.Contains(steady, witness), joining, old)
 	}
 	if w.stored(clusterName).ResizedAt < latest.ResizedAt && (w.witness == nil || w.witness.knownResize.ResizedAt < latest.ResizedAt) {
 		w.resizeForgotten = true
@@ -199,7 +199,7 @@ func (p *process) canWitness(steady bool) bool {
 }
 
 // demandFence spares p for as long as a newcomer waits, and then judges what it has done. After that, old may rejoin.
-func (w *world) demandFence(p *process, steady bool, old *stray) {
+func (w *world) demandFence(p *process, steady, joining bool, old *stray) {
 	w.witness, w.witnessDawdles = p, true
 	w.log("  %v must notice", p)
 	known := p.knownResize
@@ -210,6 +210,10 @@ func (w *world) demandFence(p *process, steady bool, old *stray) {
 			return
 		}
 		w.count(selfFenced)
+		// A node in the middle of joining, which G6 leaves out, may put back the cluster first. That costs p a second try.
+		if rival := w.stored(clusterName); joining && rival.NotBefore < needed && rival.author != nil && rival.author != p && rival.readAt > w.lastLoss {
+			w.sleep(6 * w.roundTrip)
+		}
 		// A node near the end of its reservation may instead give way to another's fence.
 		if fence := w.stored(clusterName).NotBefore; fence < needed && (fence <= p.usable.Until || !p.mayHaveLapsed(p.usable)) {
 			w.violate("G6", "%v could reach the store, yet the fence is at %d; want %d", p, fence, needed)
