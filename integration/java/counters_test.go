@@ -160,7 +160,11 @@ func TestJavaCountsInLeafsTable(t *testing.T) {
 		require.Contains(t, string(ledger), `"next":7001`, "the witness knows a counter that only Leaf has used")
 
 		stray := reachCluster(t, shop, 0, zk).start("stray", nil, fleet.NumberFlag, "--segment-store", database.URL())
-		require.ErrorContains(t, stray.ProbeNumbers(t.Context()), "sfnode segment move", "Go refuses as Java has done")
+		refusal := stray.ProbeNumbers(t.Context())
+		for ctx := fixture.Context(t); strings.HasPrefix(fmt.Sprint(refusal), "unavailable") && ctx.Err() == nil; {
+			refusal = stray.ProbeNumbers(ctx)
+		}
+		require.ErrorContains(t, refusal, "sfnode segment move", "Go refuses as Java has done")
 		stray.Kill()
 
 		host := t.TempDir()

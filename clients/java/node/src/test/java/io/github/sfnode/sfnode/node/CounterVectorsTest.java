@@ -35,6 +35,21 @@ class CounterVectorsTest {
     }
   }
 
+  /** The vectors have no first use. */
+  @Test
+  void aNameThatALossMayHaveErasedStartsAboveTheMargin() {
+    StoreRecord lost = StoreRecord.lostAt(100);
+    assertEquals(0, lost.firstStart(1, 0, false));
+    assertEquals(1, lost.firstStart(1, 101, false));
+    assertEquals(1, lost.firstStart(1, 0, true));
+    lost.settled = true;
+    lost.by = 500;
+    assertEquals(501, lost.firstStart(1, 0, true));
+    assertEquals(0, lost.firstStart(Long.MAX_VALUE - 1, 0, false));
+    assertEquals(501, lost.lose(200, 200, false).firstStart(1, 0, true));
+    assertEquals(0, lost.lose(200, 200, true).firstStart(1, 0, true));
+  }
+
   private static void replayLedger(Json line, Json want) {
     Ledger changed = ledger(line.object("ledger")).with(testimony(line.object("testimony")));
     assertEquals(
