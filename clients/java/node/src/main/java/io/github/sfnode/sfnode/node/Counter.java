@@ -91,7 +91,8 @@ public final class Counter implements LongSupplier {
 
   /**
    * Returns a new ID. Within a range it does no I/O, takes no lock and allocates nothing. The next
-   * range is fetched in the background. If none is at hand, the call waits up to 5 s, or 10 s in strict mode.
+   * range is fetched in the background. If none is at hand, the call waits up to 5 s, or 10 s in
+   * strict mode.
    *
    * @return an ID from 1 to 2^63-2
    * @throws SfnodeException with a code such as {@code not_found}, {@code rewound} or {@code
@@ -122,7 +123,8 @@ public final class Counter implements LongSupplier {
    */
   public void fill(long[] ids) {
     if (ids.length > MAX_FILL) {
-      throw new IllegalArgumentException(ids.length + " IDs are asked for; the most is " + MAX_FILL);
+      throw new IllegalArgumentException(
+          ids.length + " IDs are asked for; the most is " + MAX_FILL);
     }
     Waiter waiter = null;
     synchronized (lock) {
@@ -160,7 +162,9 @@ public final class Counter implements LongSupplier {
       if (Thread.currentThread().isInterrupted()) {
         return new SfnodeException(Reason.INTERRUPTED, null, "interrupted while waiting", null);
       }
-      return CounterStore.isOutage(failure) ? failure : Errors.UNAVAILABLE.of("no answer in " + patience / 1000 + " s");
+      return CounterStore.isOutage(failure)
+          ? failure
+          : Errors.UNAVAILABLE.of("no answer in " + patience / 1000 + " s");
     }
   }
 

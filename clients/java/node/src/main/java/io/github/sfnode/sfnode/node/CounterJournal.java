@@ -9,7 +9,9 @@ import java.util.List;
 final class CounterJournal {
   static final long WRITE_EVERY = 100;
 
-  /** Bounds the counters in an entry, and the closed ones in memory. The pulse stands for others. */
+  /**
+   * Bounds the counters in an entry, and the closed ones in memory. The pulse stands for others.
+   */
   private static final int MAX_REMEMBERED = 1000;
 
   private final Guard guard;
@@ -29,7 +31,9 @@ final class CounterJournal {
     this.stateDir = stateDir;
   }
 
-  /** Takes in what all holders on this host remember, once. Finding the store's address may fail. */
+  /**
+   * Takes in what all holders on this host remember, once. Finding the store's address may fail.
+   */
   void load() {
     if (journal != null) {
       return;
@@ -95,7 +99,8 @@ final class CounterJournal {
       List<Rounds> latestFirst = new ArrayList<>(guard.known.values());
       latestFirst.sort(Comparator.comparingLong(rounds -> -rounds.used));
       for (Rounds rounds : latestFirst) {
-        boolean matters = rounds.memory.seen > 0 && !rounds.retired && !rounds.memory.expired(record);
+        boolean matters =
+            rounds.memory.seen > 0 && !rounds.retired && !rounds.memory.expired(record);
         if (matters && counters.size() < MAX_REMEMBERED) {
           Json counter = new Json().put("name", rounds.name);
           counters.add(rounds.memory.addTo(counter).putIfSet("step", rounds.step));

@@ -32,7 +32,9 @@ public final class CounterSettings {
     return new CounterSettings(start, step, strict);
   }
 
-  /** Sets the least that a node takes at a time, up to 1,000,000. One that exists keeps its step. */
+  /**
+   * Sets the least that a node takes at a time, up to 1,000,000. One that exists keeps its step.
+   */
   public CounterSettings step(int step) {
     Options.require(1 <= step && step <= MAX_STEP, "the step is " + step + "; want 1 to 1000000");
     return new CounterSettings(start, step, strict);

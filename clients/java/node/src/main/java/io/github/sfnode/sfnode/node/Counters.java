@@ -11,7 +11,9 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
-/** A node's counters and numbers. Until the first is asked for, it has no thread and does no I/O. */
+/**
+ * A node's counters and numbers. Until the first is asked for, it has no thread and does no I/O.
+ */
 final class Counters {
   static final int MAX_NAME_LENGTH = 128;
 

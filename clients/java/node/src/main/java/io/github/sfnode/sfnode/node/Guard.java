@@ -63,7 +63,10 @@ final class Guard {
     String directory = ZooKeeperCounters.clusterPath(options) + "/segments";
     ZooKeeperCounters zookeeper = new ZooKeeperCounters(link, znodes, options.ensemble, directory);
     Witness ledgers = new Witness(link, znodes, options, log);
-    table = options.counterPool == null ? null : new JdbcCounters(options.counterPool, options.counterTable);
+    table =
+        options.counterPool == null
+            ? null
+            : new JdbcCounters(options.counterPool, options.counterTable);
     store = table == null ? zookeeper : table;
     witness = table == null ? null : ledgers;
     firstUse = new FirstUse(this, ledgers, zookeeper);
@@ -178,7 +181,8 @@ final class Guard {
     }
     owners.forEach(Runnable::run);
     if (stops && !record.settled) {
-      log.error(store + " has lost writes, so its counters answer rewound. To resume, " + Rounds.REMEDY);
+      log.error(
+          store + " has lost writes, so its counters answer rewound. To resume, " + Rounds.REMEDY);
     }
     lookAtDue();
   }

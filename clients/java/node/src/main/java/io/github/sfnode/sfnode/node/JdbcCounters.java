@@ -162,7 +162,8 @@ final class JdbcCounters implements CounterStore {
   public void remove(String name) {
     commit(
         true,
-        tx -> tx.run("DELETE FROM " + tx.quoted + " WHERE biz_tag IN (?, ?)", name, shapeTag(name)));
+        tx ->
+            tx.run("DELETE FROM " + tx.quoted + " WHERE biz_tag IN (?, ?)", name, shapeTag(name)));
   }
 
   /** Returns null if there is no table. */
@@ -226,7 +227,9 @@ final class JdbcCounters implements CounterStore {
     return shape == null ? row : row.withShape(shape);
   }
 
-  /** Returns null if it has no row. Only then it names description, which Leaf's tables may lack. */
+  /**
+   * Returns null if it has no row. Only then it names description, which Leaf's tables may lack.
+   */
   private static String readShape(Transaction tx, String storedName) throws SQLException {
     String tag = shapeTag(storedName);
     List<String[]> rows = select(tx, "1", tag, "");
@@ -240,7 +243,9 @@ final class JdbcCounters implements CounterStore {
     try {
       tx.run(
           readShape(tx, storedName) == null
-              ? "INSERT INTO " + tx.quoted + " (description, biz_tag, max_id, step) VALUES (?, ?, 0, 0)"
+              ? "INSERT INTO "
+                  + tx.quoted
+                  + " (description, biz_tag, max_id, step) VALUES (?, ?, 0, 0)"
               : "UPDATE " + tx.quoted + " SET description = ? WHERE biz_tag = ?",
           shape,
           shapeTag(storedName));

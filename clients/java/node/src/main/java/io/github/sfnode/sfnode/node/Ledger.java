@@ -66,7 +66,8 @@ final class Ledger {
     gaps.forEach(gap -> addGap(open, Math.max(gap[0], seal), gap[1]));
     if (told.to > sealed) {
       int last = open.size() - 1;
-      addGap(open, last >= 0 && open.get(last)[1] == sealed ? open.remove(last)[0] : sealed, told.to);
+      addGap(
+          open, last >= 0 && open.get(last)[1] == sealed ? open.remove(last)[0] : sealed, told.to);
     }
     List<long[]> left = new ArrayList<>();
     boolean claimed = told.from <= 0;

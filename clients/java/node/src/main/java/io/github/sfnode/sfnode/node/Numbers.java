@@ -77,8 +77,8 @@ public final class Numbers {
   }
 
   /**
-   * Returns a new number, with the date at which the call began. It waits as {@link
-   * Counter#nextId} does.
+   * Returns a new number, with the date at which the call began. It waits as {@link Counter#nextId}
+   * does.
    *
    * @return the number
    * @throws SfnodeException as {@link Counter#nextId} does, and with the code {@code exhausted} if
@@ -128,8 +128,15 @@ public final class Numbers {
     if (count >= warnFrom && !entry.warned) {
       entry.warned = true;
       guard.log.warn(
-          "counter " + Json.quote(entry.series.counter()) + " has reached " + count + " of "
-              + format.limit() + "; widen {n} in " + format + " before it is exhausted");
+          "counter "
+              + Json.quote(entry.series.counter())
+              + " has reached "
+              + count
+              + " of "
+              + format.limit()
+              + "; widen {n} in "
+              + format
+              + " before it is exhausted");
     }
     return entry.series.number(count);
   }
@@ -191,7 +198,10 @@ public final class Numbers {
           .limit(Math.min(PREPARED_AT_ONCE, MAX_KEYS - coming.size()))
           .forEach(
               key ->
-                  open(soon, format.hasKey() ? key.getKey() : null, key.getValue().counter.stepFor(COVER))
+                  open(
+                          soon,
+                          format.hasKey() ? key.getKey() : null,
+                          key.getValue().counter.stepFor(COVER))
                       .counter
                       .prepare());
     }

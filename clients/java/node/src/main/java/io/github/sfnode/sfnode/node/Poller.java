@@ -136,8 +136,10 @@ final class Poller {
       if (!warned) {
         warned = true;
         guard.log.warn(
-            "cannot write the record of " + guard.store
-                + ", so nodes cannot tell each other of a loss of data: " + error.getMessage());
+            "cannot write the record of "
+                + guard.store
+                + ", so nodes cannot tell each other of a loss of data: "
+                + error.getMessage());
       }
     }
     notifyAll();

@@ -1,6 +1,5 @@
 package io.github.sfnode.sfnode.node;
 
-
 import io.github.sfnode.sfnode.node.CounterStore.Row;
 import java.util.Locale;
 import java.util.function.UnaryOperator;

@@ -63,7 +63,8 @@ final class Rounds {
     }
     guard.poller.awaitFirst(deadline);
     Move move = run(new Lane.Request(), true, false, deadline);
-    if (move.reason == Lane.Reason.UNKNOWN && guard.firstUse.provide(name, settings, since(), deadline)) {
+    if (move.reason == Lane.Reason.UNKNOWN
+        && guard.firstUse.provide(name, settings, since(), deadline)) {
       move = run(new Lane.Request(), false, false, deadline);
     }
     requireKnown(move);
@@ -214,8 +215,14 @@ final class Rounds {
         result.found = result.next - move.amount;
         if (move.phase == Phase.LIFTING) {
           guard.log.error(
-              store + " has lost writes; counter " + Json.quote(name) + " is raised from "
-                  + result.found + " to " + result.next + ", above what the witness saw served");
+              store
+                  + " has lost writes; counter "
+                  + Json.quote(name)
+                  + " is raised from "
+                  + result.found
+                  + " to "
+                  + result.next
+                  + ", above what the witness saw served");
         }
         break;
       case POSTING:
@@ -249,14 +256,16 @@ final class Rounds {
 
   private SfnodeException refusal(Move move) {
     long reached = Math.max(move.amount, Math.max(notice.floor, notice.rewound));
-    String lost = " after it had reached " + reached + ", and perhaps far more. To resume, " + REMEDY;
+    String lost =
+        " after it had reached " + reached + ", and perhaps far more. To resume, " + REMEDY;
     switch (move.reason) {
       case EXPIRED:
         return Errors.NOT_FOUND.of("its period is long past; check this host's clock");
       case DELETED:
         return Errors.NOT_FOUND.of("it was deleted");
       case MOVED:
-        return Errors.REFUSED.of("it was moved to " + notice.movedTo + "; give this node that store");
+        return Errors.REFUSED.of(
+            "it was moved to " + notice.movedTo + "; give this node that store");
       case EXHAUSTED:
         return Errors.EXHAUSTED.of("it has reached " + move.amount);
       case VANISHED:
@@ -273,7 +282,8 @@ final class Rounds {
 
   /** Logs a change of the counter's health. */
   private void log(SfnodeException error) {
-    boolean same = error == null ? logged == null : logged != null && logged.code().equals(error.code());
+    boolean same =
+        error == null ? logged == null : logged != null && logged.code().equals(error.code());
     if (same || owners.isEmpty() || seen == 0) {
       return;
     }

@@ -29,7 +29,9 @@ final class StoreRecord {
   /** An operator has raised every counter since that loss. */
   boolean settled;
 
-  /** The widest margin of such a raise. It outlasts the next loss, as erased names may come back. */
+  /**
+   * The widest margin of such a raise. It outlasts the next loss, as erased names may come back.
+   */
   long by;
 
   /** The counters of periods up to this day, as yyyyMMdd, are never used again. */

@@ -43,7 +43,9 @@ final class Transactions {
           + " THEN 'innodb_flush_log_at_trx_commit is 0; want 1' ELSE '' END"
           + " FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?";
 
-  /** It also makes the commit wait for the disk and a standby, and frees a frozen client's locks. */
+  /**
+   * It also makes the commit wait for the disk and a standby, and frees a frozen client's locks.
+   */
   private static final String POSTGRES_CHECK =
       "SELECT CASE WHEN relkind NOT IN ('r', 'p') THEN 'it is not a plain table'"
           + " WHEN relpersistence <> 'p' THEN 'it is unlogged or temporary; want a logged table'"

@@ -97,7 +97,9 @@ final class Witness {
     }
   }
 
-  /** Returns how far a name came in any store, or 0. An outage is an error, and starts none here. */
+  /**
+   * Returns how far a name came in any store, or 0. An outage is an error, and starts none here.
+   */
   long reached(String name) {
     Stat stat = new Stat();
     byte[] data = link.call(zk -> unlessDenied(zk, same -> get(same, name, stat)));
@@ -243,7 +245,9 @@ final class Witness {
 
   private String znode(String name) {
     String part = Cluster.escape(name);
-    return root + "/counters/" + (part.length() > MAX_ZNODE_NAME ? "@" + Origin.sha256(name) : part);
+    return root
+        + "/counters/"
+        + (part.length() > MAX_ZNODE_NAME ? "@" + Origin.sha256(name) : part);
   }
 
   void close() {

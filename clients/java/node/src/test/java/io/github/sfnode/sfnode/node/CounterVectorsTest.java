@@ -169,7 +169,8 @@ class CounterVectorsTest {
   }
 
   private static Lane.Move move(Json json) {
-    Lane.Move move = new Lane.Move(named(Lane.Phase.class, json, "phase"), json.number("amount", 0));
+    Lane.Move move =
+        new Lane.Move(named(Lane.Phase.class, json, "phase"), json.number("amount", 0));
     move.notice = Notice.of(json.object("notice"));
     move.testimony = testimony(json);
     move.announce = json.flag("announce");

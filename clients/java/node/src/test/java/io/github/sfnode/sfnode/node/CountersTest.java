@@ -130,7 +130,8 @@ class CountersTest {
   void shareADeclaredCounter() throws Exception {
     CounterSettings settings = CounterSettings.defaults().start(500).step(3);
     String name = "发票 a/../b";
-    List<Counter> counters = Arrays.asList(one.counter(name, settings), two.counter(name, settings));
+    List<Counter> counters =
+        Arrays.asList(one.counter(name, settings), two.counter(name, settings));
     List<Long> ids =
         onEightThreads(
             () -> {
@@ -206,7 +207,8 @@ class CountersTest {
 
   @Test
   void aDeclaredCounterThatIsGoneDoesNotStartAgain() throws Exception {
-    try (SfnodeNode gone = SfnodeNode.builder(SERVER + CHROOT).maxClockSkew(Duration.ZERO).journal(false).join()) {
+    try (SfnodeNode gone =
+        SfnodeNode.builder(SERVER + CHROOT).maxClockSkew(Duration.ZERO).journal(false).join()) {
       assertEquals(1, gone.counter("once", CounterSettings.defaults()).nextId());
     }
     zk.delete(SEGMENTS + "/once", -1);
@@ -299,7 +301,11 @@ class CountersTest {
       for (int batch = 0; batch < 4; batch++) {
         Transaction many = zk.transaction();
         for (int i = 0; i < 300; i++) {
-          many.create(segments + "/" + padding + batch + i, null, ZooDefs.Ids.OPEN_ACL_UNSAFE, CreateMode.PERSISTENT);
+          many.create(
+              segments + "/" + padding + batch + i,
+              null,
+              ZooDefs.Ids.OPEN_ACL_UNSAFE,
+              CreateMode.PERSISTENT);
         }
         many.commit();
       }

@@ -18,7 +18,8 @@ import java.util.concurrent.Future;
 
 /**
  * An application that had embedded Leaf, on a real database. Its arguments are ZooKeeper's address,
- * a cluster that has the counter "{n}" in ZooKeeper, and the database's URL. It is a program, since integration/java runs it once for each database.
+ * a cluster that has the counter "{n}" in ZooKeeper, and the database's URL. It is a program, since
+ * integration/java runs it once for each database.
  */
 @SuppressWarnings("try")
 public final class LeafTableChecks {
@@ -34,12 +35,11 @@ public final class LeafTableChecks {
           pool,
           "CREATE TABLE Old_Leaf (biz_tag VARCHAR(128) NOT NULL PRIMARY KEY,"
               + " max_id BIGINT NOT NULL, step INT NOT NULL)");
-      execute(pool, "INSERT INTO Old_Leaf VALUES ('orders', 2001, 2000), ('idle', 7001, 10), ('', 1, 1)");
+      execute(
+          pool,
+          "INSERT INTO Old_Leaf VALUES ('orders', 2001, 2000), ('idle', 7001, 10), ('', 1, 1)");
       try (SfnodeNode node =
-          SfnodeNode.builder(args[0])
-              .cluster(args[1])
-              .counterStore(pool, "Old_Leaf")
-              .join()) {
+          SfnodeNode.builder(args[0]).cluster(args[1]).counterStore(pool, "Old_Leaf").join()) {
         goesOnWhereLeafWas(node, pool);
         staysOutOfTheCallersTransaction(node, pool);
         failsInTimeOnADrainedPool(node, pool);
@@ -93,7 +93,9 @@ public final class LeafTableChecks {
       throws Exception {
     try (Connection first = pool.getConnection();
         Connection second = pool.getConnection()) {
-      SfnodeException error = assertThrows(SfnodeException.class, node.counter("new", CounterSettings.defaults())::nextId);
+      SfnodeException error =
+          assertThrows(
+              SfnodeException.class, node.counter("new", CounterSettings.defaults())::nextId);
       assertEquals(SfnodeException.Reason.UNAVAILABLE, error.reason());
       assertTrue(error.getMessage().contains("drained"), error.getMessage());
     }
