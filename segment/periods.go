@@ -117,9 +117,13 @@ func (s *Source) sweep(now time.Time) error {
 	}
 	for _, record := range records {
 		if day := number.LastDay(record.Name); 0 < day && day <= expired && err == nil {
-			if err = s.witness.Remove(ctx, record.Name); err == nil {
-				err = remover.Remove(ctx, record.Name)
-			}
+			// Each has its own time, so that no number of keys can outgrow a sweep.
+			err = s.once(s.lifetime, func(ctx context.Context) error {
+				if err := s.witness.Remove(ctx, record.Name); err != nil {
+					return err
+				}
+				return remover.Remove(ctx, record.Name)
+			})
 		}
 	}
 	return err

@@ -3,6 +3,7 @@ package zkcounters
 import (
 	"context"
 	"errors"
+	"sync"
 
 	zookeeper "github.com/go-zookeeper/zk"
 
@@ -34,22 +35,31 @@ func (c *Counters) List(ctx context.Context) ([]counterstore.Record, error) {
 	if err != nil && !errors.Is(err, zookeeper.ErrNoNode) {
 		return nil, err
 	}
+	// Numbers leave tens of thousands of counters, which would take minutes one by one.
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	var mu sync.Mutex
 	var records []counterstore.Record
-	for _, child := range children {
+	counterstore.Each(children, func(child string) {
 		name, reachable := pathname.Unescape(child)
-		if !reachable {
-			continue
+		if !reachable || ctx.Err() != nil {
+			return
 		}
 		record, err := zkclient.Call(ctx, c.client, func(conn *zookeeper.Conn) (counterstore.Record, error) {
 			data, _, err := conn.Get(c.znode(name))
 			record, _ := counterstore.Decode(name, data) // the record holds the damage
 			return record, err
 		})
+		mu.Lock()
+		defer mu.Unlock()
 		if err == nil {
 			records = append(records, record)
 		} else if !errors.Is(err, zookeeper.ErrNoNode) {
-			return nil, err
+			fail(err)
 		}
+	})
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
 	}
 	return records, nil
 }
