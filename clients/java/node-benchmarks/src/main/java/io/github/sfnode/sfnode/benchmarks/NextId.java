@@ -1,11 +1,11 @@
 package io.github.sfnode.sfnode.benchmarks;
 
 import io.github.sfnode.sfnode.Layout;
-import io.github.sfnode.sfnode.node.SfnodeNode;
-import java.util.function.LongSupplier;
 import io.github.sfnode.sfnode.node.CounterSettings;
+import io.github.sfnode.sfnode.node.SfnodeNode;
 import java.time.ZoneId;
 import java.util.UUID;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import me.ahoo.cosid.CosId;
@@ -19,12 +19,12 @@ import me.ahoo.cosid.segment.StringSegmentId;
 import me.ahoo.cosid.segment.grouped.GroupBySupplier;
 import me.ahoo.cosid.segment.grouped.GroupedIdSegmentDistributorFactory;
 import me.ahoo.cosid.segment.grouped.date.YearMonthDayGroupBySupplier;
+import me.ahoo.cosid.snowflake.MillisecondSnowflakeId;
 import me.ahoo.cosid.zookeeper.ZookeeperIdSegmentDistributorFactory;
 import org.apache.curator.RetryPolicy;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.retry.RetryNTimes;
-import me.ahoo.cosid.snowflake.MillisecondSnowflakeId;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Measurement;
@@ -44,7 +44,16 @@ public class NextId {
   /** The least that either library takes at a time. Both take more under load. */
   private static final int STEP = 100_000;
 
-  @Param({"sfnode", "cosid", "sfnode-uncapped", "cosid-uncapped", "sfnode-counter", "cosid-counter", "sfnode-number", "cosid-number"})
+  @Param({
+    "sfnode",
+    "cosid",
+    "sfnode-uncapped",
+    "cosid-uncapped",
+    "sfnode-counter",
+    "cosid-counter",
+    "sfnode-number",
+    "cosid-number"
+  })
   public String generator;
 
   @Param("127.0.0.1:2181")
@@ -64,10 +73,13 @@ public class NextId {
           case "cosid" -> new MillisecondSnowflakeId(1)::generate;
           case "cosid-uncapped" ->
               new MillisecondSnowflakeId(CosId.COSID_EPOCH, 41, 2, 20, 1)::generate;
-          case "sfnode-counter" -> join("twitter").counter(name, CounterSettings.defaults().step(STEP));
+          case "sfnode-counter" ->
+              join("twitter").counter(name, CounterSettings.defaults().step(STEP));
           case "cosid-counter" -> cosIdChain(factory -> factory)::generate;
           case "sfnode-number" ->
-              texts(join("twitter").numbers(name + "{yyyyMMdd}-{n:12}", ZoneId.systemDefault())::next);
+              texts(
+                  join("twitter").numbers(name + "{yyyyMMdd}-{n:12}", ZoneId.systemDefault())
+                      ::next);
           case "cosid-number" -> texts(cosIdNumbers()::generateAsString);
           default -> throw new IllegalArgumentException("no generator is named " + generator);
         };

@@ -144,6 +144,6 @@ final class StoreRecord {
     for (; first < changed.length(); first += TAG_LENGTH) {
       tags.add(changed.substring(first, first + TAG_LENGTH));
     }
-    return tags;
+    return Collections.unmodifiableList(tags);
   }
 }

@@ -2,6 +2,7 @@ package io.github.sfnode.sfnode.node;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 
@@ -10,7 +11,7 @@ final class ClosedPort implements Closeable {
   private final Socket socket = new Socket();
 
   ClosedPort() throws IOException {
-    socket.bind(new InetSocketAddress("127.0.0.1", 0));
+    socket.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
   }
 
   @Override
