@@ -39,7 +39,9 @@ final class ClusterAcl {
     trees = Arrays.asList(top, top + "@witness");
   }
 
-  /** Takes the stat of the cluster's znode, and costs a request only if the ACL may have changed. */
+  /**
+   * Takes the stat of the cluster's znode, and costs a request only if the ACL may have changed.
+   */
   void note(Stat stat) {
     if (!acls.mayHaveIdentity
         || (seenAt != null
@@ -54,13 +56,18 @@ final class ClusterAcl {
     }
   }
 
-  /** Never opens a cluster, and keeps in this node, whose password may be newer than the ACL. */
-  void restore(List<Json> remembered) {
+  /**
+   * Never opens a cluster, and keeps in this node, whose password may be newer than the ACL.
+   *
+   * @param own is a znode that this node's password alone may protect, so no other can mend it
+   */
+  void restore(List<Json> remembered, String own) {
     List<ACL> former = remembered.stream().map(ClusterAcl::decode).collect(toList());
-    if (former.isEmpty()
-        || Acls.isOpen(former)
-        || Acls.isMasked(former)
-        || (!unfinished && former.equals(connection.call(zk -> Acls.read(zk, top))))) {
+    if (former.isEmpty() || Acls.isOpen(former) || Acls.isMasked(former)) {
+      return;
+    }
+    if (!unfinished && former.equals(connection.call(zk -> Acls.read(zk, top)))) {
+      connection.call(zk -> protect(zk, own, former));
       return;
     }
     unfinished = true;
@@ -102,8 +109,8 @@ final class ClusterAcl {
         zk.setACL(znode, target, Store.ANY_VERSION);
       }
       return stat.getEphemeralOwner() == 0 ? zk.getChildren(znode, false) : Collections.emptyList();
-    } catch (NoNodeException e) {
-      return Collections.emptyList();
+    } catch (NoNodeException | NoAuthException e) {
+      return Collections.emptyList(); // one that is another's must not leave the rest open
     }
   }
 

@@ -318,7 +318,10 @@ final class Performer {
 
   /** Tries both, since a node may have the rights for only one. */
   private void reportLoss() {
-    unlessRefused(() -> acl.restore(journal.acl), "put back the ACL; run `sfnode cluster acl`");
+    int worker = lease == null && journal.last != null ? journal.last.worker : worker();
+    unlessRefused(
+        () -> acl.restore(journal.acl, cluster.workerPath(worker)),
+        "put back the ACL; run `sfnode cluster acl`");
     unlessRefused(
         () -> ZooKeeperCounters.reportLoss(connection, options, action.from, action.now),
         "tell the counters of the loss; run `sfnode cluster fence`");

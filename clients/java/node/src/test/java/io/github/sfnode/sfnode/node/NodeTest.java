@@ -1,20 +1,5 @@
 package io.github.sfnode.sfnode.node;
 
-import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
-import static org.junit.jupiter.api.parallel.ResourceAccessMode.READ;
-import static org.junit.jupiter.api.parallel.ResourceAccessMode.READ_WRITE;
-import static org.junit.jupiter.api.parallel.ResourceLockTarget.CHILDREN;
-import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.api.parallel.ResourceLock;
-
-import java.nio.file.Path;
-import java.util.Random;
-import java.util.concurrent.FutureTask;
-import org.apache.zookeeper.data.ACL;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -23,6 +8,10 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
+import static org.junit.jupiter.api.parallel.ResourceAccessMode.READ;
+import static org.junit.jupiter.api.parallel.ResourceAccessMode.READ_WRITE;
+import static org.junit.jupiter.api.parallel.ResourceLockTarget.CHILDREN;
 
 import com.sun.management.ThreadMXBean;
 import io.github.sfnode.sfnode.Layout;
@@ -32,15 +21,18 @@ import io.github.sfnode.sfnode.node.JournalTest.InMemory;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -53,6 +45,7 @@ import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.Op;
 import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Stat;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -62,6 +55,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ResourceLock;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Nodes on a real ZooKeeper, which integration/java starts. */
 @EnabledIfSystemProperty(named = "sfnode.zookeeper", matches = ".+")
@@ -241,7 +239,9 @@ class NodeTest {
   @Execution(CONCURRENT)
   void refusesANewClusterOnTheWorkerIdsOfANeighbour(String znode, String record, String named)
       throws Exception {
-    create(znode, record == null ? new byte[] {0, 0, 0, 3} : record.replace('\'', '"').getBytes(UTF_8));
+    create(
+        znode,
+        record == null ? new byte[] {0, 0, 0, 3} : record.replace('\'', '"').getBytes(UTF_8));
     SfnodeNode.Builder typo = builder().cluster("ordres").workers(2, 2).allowOverlap(false);
     assertRefused(typo, "refused", named);
     assertNull(zk.exists(chroot + "/sfnode/ordres", false));
@@ -374,13 +374,19 @@ class NodeTest {
       owner.addAuthInfo("digest", "ids:second".getBytes(UTF_8));
       owner.setACL(cluster, Ensemble.parseAcl("auth::cdrwa,world:anyone:r"), -1);
       List<ACL> before = owner.getACL(cluster, new Stat());
+      for (String znode : new String[] {"/members", "/workers", "/nodes"}) {
+        owner.setACL(cluster + znode, before, -1);
+      }
       String record = "/workers/" + node.workerId();
       long later = read(record).number("until", 0) + 4000; // the second heartbeat from now
-      eventually(() -> read(record).number("until", 0) > later);
-      createAnew(owner, Acls.OPEN);
-      eventually(() -> node.status().storeLosses() == 1);
-      for (String znode : new String[] {"", "/workers", record}) {
-        eventually(() -> before.equals(owner.getACL(cluster + znode, new Stat())));
+      try (SfnodeNode second = builder().auth("digest:ids:second").name("second").join()) {
+        eventually(() -> read(record).number("until", 0) > later);
+        createAnew(owner, Acls.OPEN);
+        eventually(() -> node.status().storeLosses() + second.status().storeLosses() == 2);
+        for (String znode :
+            new String[] {"", "/workers", record, "/workers/" + second.workerId()}) {
+          eventually(() -> before.equals(owner.getACL(cluster + znode, new Stat())));
+        }
       }
     }
   }
@@ -624,7 +630,8 @@ class NodeTest {
   }
 
   private boolean logged(String text, String more) {
-    return lines.stream().anyMatch(line -> line.contains(text) && line.contains(more) && line.contains(name));
+    return lines.stream()
+        .anyMatch(line -> line.contains(text) && line.contains(more) && line.contains(name));
   }
 
   private void create(String znode, byte[] data) throws Exception {
