@@ -1,17 +1,16 @@
 package io.github.sfnode.sfnode.node;
 
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.util.Collections;
-import org.apache.zookeeper.client.StaticHostProvider;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Collections;
 import org.apache.zookeeper.Watcher;
 import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.client.StaticHostProvider;
 import org.apache.zookeeper.client.ZKClientConfig;
 import org.apache.zookeeper.server.auth.DigestLoginModule;
 
@@ -34,7 +33,9 @@ final class BundledClient {
     return bundled.replace(PREFIX, "");
   }
 
-  static ZooKeeper open(String server, InetSocketAddress address, int sessionTimeout, Watcher watcher) throws IOException {
+  static ZooKeeper open(
+      String server, InetSocketAddress address, int sessionTimeout, Watcher watcher)
+      throws IOException {
     ZKClientConfig config = new ZKClientConfig();
     boolean tls = config.getBoolean(ZKClientConfig.SECURE_CLIENT);
     config.setProperty(

@@ -1,13 +1,11 @@
 package io.github.sfnode.sfnode.node;
 
-import java.net.SocketException;
-import java.util.concurrent.ThreadLocalRandom;
-
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
 import io.github.sfnode.sfnode.SfnodeException;
+import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -17,6 +15,7 @@ import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * Gets a session from whichever server answers first. A silent try must hold up nothing: a running

@@ -83,8 +83,7 @@ final class JournalSlot {
     Object key = Files.readAttributes(folder, "fileKey").get("fileKey");
     String prefix = HELD + (key == null ? folder.toRealPath() : key) + ".";
     List<String> names = new ArrayList<>();
-    for (Path lock :
-        newestFirst(folder, name -> name.endsWith(LOCK) && !isHeld(prefix + name))) {
+    for (Path lock : newestFirst(folder, name -> name.endsWith(LOCK) && !isHeld(prefix + name))) {
       if (lock.toFile().length() > 0) {
         names.add(lock.toFile().getName().replace(LOCK, ""));
       }

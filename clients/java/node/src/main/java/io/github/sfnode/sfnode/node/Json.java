@@ -18,7 +18,6 @@ final class Json {
   /** The values as JSON text, which is checked. */
   private final Map<String, String> fields = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
-
   /** In the order of writing. */
   private final List<String> names = new ArrayList<>();
 

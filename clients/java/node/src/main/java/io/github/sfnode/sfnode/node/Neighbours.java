@@ -35,7 +35,14 @@ final class Neighbours {
   /** The znodes that have many children, and no chroot among them. */
   private static final List<String> CROWDED =
       Arrays.asList(
-          "members", "workers", "nodes", "segments", "sequences", "forever", "__itc_idx", "__revert");
+          "members",
+          "workers",
+          "nodes",
+          "segments",
+          "sequences",
+          "forever",
+          "__itc_idx",
+          "__revert");
 
   /** Why the search is incomplete, or null. */
   SfnodeException failure;
@@ -54,7 +61,9 @@ final class Neighbours {
     this.workers = workers;
   }
 
-  /** Looks in the chroot, and then in all chroots up to three levels deep. Returns null for none. */
+  /**
+   * Looks in the chroot, and then in all chroots up to three levels deep. Returns null for none.
+   */
   String all() {
     Queue<String> queue = new ArrayDeque<>(roots());
     while (!queue.isEmpty() && failure == null) {
@@ -90,7 +99,8 @@ final class Neighbours {
 
   private String found() {
     List<String> named = new ArrayList<>(overlaps).subList(0, Math.min(overlaps.size(), MAX_NAMED));
-    String more = overlaps.size() > MAX_NAMED ? " and " + (overlaps.size() - MAX_NAMED) + " more" : "";
+    String more =
+        overlaps.size() > MAX_NAMED ? " and " + (overlaps.size() - MAX_NAMED) + " more" : "";
     return named.isEmpty() ? null : Json.quote(String.join(", ", named)) + more;
   }
 

@@ -292,7 +292,8 @@ final class Protocol extends State {
     if (latest() - renewedAt > rules.freshFor() && !round.listened) {
       sureFrom = seen.uptime + rules.patience();
     }
-    Action action = new Action(Phase.RENEWING).span(0, max(now() + reservation(), reserved.until + 1));
+    Action action =
+        new Action(Phase.RENEWING).span(0, max(now() + reservation(), reserved.until + 1));
     round.marked = sure() && !fenced() && !fenceOwed;
     action.alive = round.marked ? now() : 0;
     return action;

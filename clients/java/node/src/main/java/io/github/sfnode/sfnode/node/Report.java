@@ -1,11 +1,10 @@
 package io.github.sfnode.sfnode.node;
 
-import org.apache.zookeeper.KeeperException.DataInconsistencyException;
-
 import io.github.sfnode.sfnode.SfnodeException;
 import io.github.sfnode.sfnode.node.Action.Phase;
 import io.github.sfnode.sfnode.node.Action.Reason;
 import java.util.concurrent.atomic.AtomicReference;
+import org.apache.zookeeper.KeeperException.DataInconsistencyException;
 
 /** Turns the steps of the machine into logs, and into what callers are shown. */
 final class Report {

@@ -167,7 +167,9 @@ final class Session {
     }
     if (thrown instanceof KeeperException.DataInconsistencyException) {
       return Errors.UNAVAILABLE.of(
-          at + "holds other data than its leader; stop it, empty its data directory and start it again", thrown);
+          at
+              + "holds other data than its leader; stop it, empty its data directory and start it again",
+          thrown);
     }
     if (thrown instanceof UnknownHostException) {
       return Errors.UNAVAILABLE.of(at + "cannot be reached: unknown host name", thrown);

@@ -481,8 +481,8 @@ public final class SfnodeNode implements LongSupplier, AutoCloseable {
     }
 
     /**
-     * Keeps counters in Leaf's table {@code leaf_alloc}, in MySQL, MariaDB or PostgreSQL, and not in
-     * ZooKeeper, which becomes their witness. No fetch joins a caller's transaction.
+     * Keeps counters in Leaf's table {@code leaf_alloc}, in MySQL, MariaDB or PostgreSQL, and not
+     * in ZooKeeper, which becomes their witness. No fetch joins a caller's transaction.
      */
     public Builder counterStore(DataSource dataSource) {
       return counterStore(dataSource, "leaf_alloc");

@@ -217,7 +217,8 @@ final class Store {
   }
 
   /** Asks for no right to write on ancestors that exist. */
-  private void ensurePath(ZooKeeper zk, String path, List<ACL> acl) throws KeeperException, InterruptedException {
+  private void ensurePath(ZooKeeper zk, String path, List<ACL> acl)
+      throws KeeperException, InterruptedException {
     if (!path.isEmpty() && zk.exists(path, false) == null) {
       ensurePath(zk, parent(path), acl);
       unlessExists(zk, same -> same.create(path, null, acl, CreateMode.PERSISTENT));

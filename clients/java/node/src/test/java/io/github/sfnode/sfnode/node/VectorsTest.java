@@ -54,7 +54,10 @@ class VectorsTest {
         Json known = line.object("knownPool");
         Observation.Outcome outcome =
             Records.follow(
-                range(stored), stored.number("resizedAt", 0), range(known), known.number("resizedAt", 0));
+                range(stored),
+                stored.number("resizedAt", 0),
+                range(known),
+                known.number("resizedAt", 0));
         assertEquals(line.string("outcome"), camelCase(outcome.name()), text);
       } else {
         assertEquals(line.object("then").toString(), encode(decide(line)), text);
