@@ -50,7 +50,7 @@ func anchors(page string) (names []string) {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	for _, page := range append(manual(t), root+"/README.md", root+"/CONTRIBUTING.md") {
+	for _, page := range append(manual(t), root+"/README.md", root+"/CONTRIBUTING.md", root+"/CHANGELOG.md") {
 		for _, link := range groups(`\]\(([^):\s]+)\)`, read(t, page)) {
 			file, anchor, hasAnchor := strings.Cut(link, "#")
 			target := page
