@@ -59,7 +59,7 @@ for target; do
 	name=sfnode_${version}_${os}_$arch
 	echo "Building $name" >&2
 	mkdir -p "$work/$name"
-	cp -R LICENSE README.md CONTRIBUTING.md docs deploy "$work/$name"
+	cp -R LICENSE README.md CHANGELOG.md CONTRIBUTING.md docs deploy "$work/$name"
 	GOOS=$os GOARCH=$arch scripts/licenses.sh >"$work/$name/THIRD_PARTY_LICENSES"
 	[[ $os != linux ]] || cp deploy/sfnode.service "$work/$name"
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath \
