@@ -148,7 +148,7 @@ func TestOnlyAWriteShowsJavaThatACounterIsGone(t *testing.T) {
 
 func TestJavaCountsInLeafsTable(t *testing.T) {
 	t.Parallel()
-	classPath := nodeClassPath(t)
+	classPath := built(t).testClassPath(t, nodeArtifact) // HikariCP needs an SLF4J of its own
 	zk := fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
 	run := func(t *testing.T, java jdk, database *testbed.Server, shopsWorkers string) {
 		c, shop, conn := newCountingCluster(t, zk), rand.Text(), fixture.Conn(t, zk)
