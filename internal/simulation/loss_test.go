@@ -213,6 +213,8 @@ func (w *world) demandFence(p *process, steady, joining bool, old *stray) {
 		// A node in the middle of joining, which G6 leaves out, may put back the cluster first. That costs p a second try.
 		if rival := w.stored(clusterName); joining && rival.NotBefore < needed && rival.author != nil && rival.author != p && rival.readAt > w.lastLoss {
 			w.sleep(6 * w.roundTrip)
+		} else if rival.NotBefore < needed && w.givenUp[held.worker] {
+			w.sleep(12 * w.roundTrip) // a node that is moving first finishes its second claim
 		}
 		// A node near the end of its reservation may instead give way to another's fence.
 		if fence := w.stored(clusterName).NotBefore; fence < needed && (fence <= p.usable.Until || !p.mayHaveLapsed(p.usable)) {
@@ -253,7 +255,8 @@ func (w *world) barNewClaims() {
 		w.knownClaims[claim.Token] = math.MaxInt64
 		for _, other := range claims {
 			if other.worker == claim.worker && other.From > claim.From {
-				w.knownClaims[claim.Token] = min(w.knownClaims[claim.Token], other.From)
+				// One that began inside the reservation came after an earlier loss, whose fence kept it from issuing.
+				w.knownClaims[claim.Token] = min(w.knownClaims[claim.Token], max(other.From, claim.Until))
 			}
 		}
 	}

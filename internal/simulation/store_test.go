@@ -205,6 +205,7 @@ func (c client) Swap(ctx context.Context, key string, version lease.Version, val
 		}
 		err := c.server.write(c.now(), write, version, value)
 		if err == nil {
+			c.excuseChanceMatch(previous, write)
 			c.checkApplied(previous, write)
 		}
 		return c.passToStray(key, version, err)

@@ -40,6 +40,15 @@ func (w *world) serveOldTree(old *stray) time.Duration {
 
 func (p *process) onStray() bool { return p.stray != nil && p.stray.clients[p] }
 
+// excuseChanceMatch is the case that docs/explanation/unsafe.md leaves: the fence has
+// ended, and the stray shows another record than the leader's at the very same version.
+func (p *process) excuseChanceMatch(previous, next write) {
+	if p.onStray() && next.worker >= 0 && p.stray.states[next.key].write.record != previous.record && next.From >= p.stored(clusterName).NotBefore {
+		p.exposed[next.worker] = max(p.exposed[next.worker], previous.Until)
+		p.uncovered = true
+	}
+}
+
 // passToStray follows a write that the leader has judged. A client whose server
 // still shows the version that conflicted leaves it, as lease.Store demands.
 func (p *process) passToStray(key string, version lease.Version, err error) error {
