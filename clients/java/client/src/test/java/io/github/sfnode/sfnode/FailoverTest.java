@@ -81,7 +81,8 @@ class FailoverTest {
     try (SfnodeClient client = both().segmentReserve("orders", 1000).build()) {
       LongSupplier orders = client.segment("orders");
       assertEquals(1, orders.getAsLong());
-      eventually("IDs are buffered", () -> first.issued.get() > 1000);
+      assertEquals(2, orders.getAsLong()); // so the reserve has arrived, and was not only sent
+      assertTrue(first.issued.get() > 1000);
       first.script = count -> problem(503, "rewound");
       assertFails(Reason.REFUSED, client.unbufferedSegment("orders"));
       first.script = first::issue;
