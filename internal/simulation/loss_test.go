@@ -215,6 +215,8 @@ func (w *world) demandFence(p *process, steady, joining bool, old *stray) {
 			w.sleep(6 * w.roundTrip)
 		} else if rival.NotBefore < needed && w.givenUp[held.worker] {
 			w.sleep(12 * w.roundTrip) // a node that is moving first finishes its second claim
+		} else if name := w.stored(p.nameKey()); rival.NotBefore < needed && name.author == p && name.readAt > w.lastLoss {
+			w.sleep(4 * w.roundTrip) // and one that is writing its name record finishes that
 		}
 		// A node near the end of its reservation may instead give way to another's fence.
 		if fence := w.stored(clusterName).NotBefore; fence < needed && (fence <= p.usable.Until || !p.mayHaveLapsed(p.usable)) {
