@@ -102,7 +102,7 @@ func (b *Backend) openSegmentStores(urls []string) (stores []segment.Store, err 
 
 func (b *Backend) openSequences() error {
 	options := []sequencezk.Option{sequencezk.WithStateDir(b.config.DataDir), sequencezk.WithRaiseProgress(b.config.RaiseProgress)}
-	if b.config.NoJournal {
+	if b.config.NoJournal || b.parts.Inspect != nil { // the client would write its journal, and report a loss that it shows
 		options = append(options, sequencezk.WithoutJournal())
 	}
 	client := sequencezk.On(b.Session, options...)

@@ -91,7 +91,6 @@ func (e *exam) checkSettings(remarks []string) (result findings) {
 	}
 	parts := config.Parts()
 	parts.Inspect = e.certificates.follow
-	config.Backend.NoJournal = true // sequences would write theirs, and report a loss that it shows
 	if e.stores, err = backend.Open(config.Backend, parts, hclog.NewNullLogger()); err != nil {
 		return refusedSettings(err)
 	}
