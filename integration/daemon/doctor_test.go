@@ -233,7 +233,7 @@ func TestDoctorEndsWhenStoresAreDownOrFrozen(t *testing.T) {
 					counts[line.Status+" "+line.Check]++
 				}
 			}
-			require.Equal(t, map[string]int{"ok settings": 1, "failure store": 5}, counts)
+			require.Equal(t, map[string]int{"ok settings": 1, "ok journal": 1, "failure store": 5}, counts)
 		})
 	}
 }

@@ -30,7 +30,7 @@ func (e *exam) checkCounterOptions() error {
 		return nil
 	}
 	if len(stores) == 0 {
-		stores = []segment.Store{nil} // in a directory that is absent; New reads none
+		stores = []segment.Store{absentCounters{}}
 	}
 	source, err := openSource(stores, e.config.Backend.SegmentOptions()...)
 	if err != nil {

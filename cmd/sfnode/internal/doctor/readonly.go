@@ -38,3 +38,13 @@ func (readOnlyCounters) Advance(context.Context, string, int64) (segment.Record,
 func (readOnlyCounters) Reshape(context.Context, string, string, string) (segment.Record, error) {
 	return segment.Record{}, errWouldWrite
 }
+
+// absentCounters are those of a state directory that does not exist. A segment.Source polls its stores from the start.
+type absentCounters struct{ readOnlyCounters }
+
+func (absentCounters) String() string                                 { return "an absent directory" }
+func (absentCounters) List(context.Context) ([]segment.Record, error) { return nil, nil }
+
+func (absentCounters) Read(context.Context, string) (segment.Record, error) {
+	return segment.Record{}, segment.ErrNotFound
+}
