@@ -42,7 +42,7 @@ func (w *world) checkApplied(previous, next write) {
 		w.violate("no false loss", "%v set a fence, and no data was lost while it held a reservation", next.author)
 	case w.lostDataSince(next.readAt):
 		// Versions come round again after a loss, so this may have landed on a later record. Its IDs are still judged.
-	case next.Timestamp < previous.Timestamp:
+	case next.Timestamp < previous.Timestamp && !next.author.onStray(): // see excuseChanceMatch
 		w.violate("G3", "%v lowered %s from %d to %d", next.author, next.key, previous.Timestamp, next.Timestamp)
 	case next.author.mends(next):
 		if w.count(mendedRecord); w.lossCount == 0 {
