@@ -32,7 +32,7 @@ func administer(command *cobra.Command, config *backend.Config, parts backend.Pa
 	if err != nil {
 		return err
 	}
-	if stores.Directory != "" && config.DataDir == "" {
+	if stores.Directory != "" && (config.DataDir == "" || isOpen(command.Flags(), "data-dir")) {
 		log.Warn("no --zk, --store or --data-dir given: using this host's own state", "directory", hclog.Quote(stores.Directory))
 	}
 	ctx, cancel := context.WithTimeout(command.Context(), adminTimeout)

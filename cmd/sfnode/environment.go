@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/sfnode/sfnode/internal/journal"
 )
 
 const variablePrefix = "SFNODE_"
@@ -48,9 +51,16 @@ const imageVariable = variablePrefix + "IN_IMAGE"
 func inImage() bool { return os.Getenv(imageVariable) == "true" }
 
 func applyImageDefaults(flags *pflag.FlagSet) (err error) {
-	for name, value := range map[string]string{"listen": ":8080", "data-dir": "/data"} {
-		if inImage() && flags.Lookup(name) != nil && (isOpen(flags, name) || valueOf(flags, name) == "") {
-			err = errors.Join(err, setAll(flags, name, value))
+	if !inImage() {
+		return nil
+	}
+	directory := "/data"
+	if filepath.IsAbs(os.Getenv("XDG_STATE_HOME")) { // the user has said where the state is
+		directory, err = journal.DefaultDir()
+	}
+	for name, value := range map[string]string{"listen": ":8080", "data-dir": directory} {
+		if flag := flags.Lookup(name); flag != nil && (!flag.Changed || flag.Value.String() == "") {
+			err = errors.Join(err, flag.Value.Set(value)) // it still counts as not given
 		}
 	}
 	return err

@@ -59,6 +59,13 @@ func TestAVariableHoldsSeveralSegmentStores(t *testing.T) {
 
 func TestTheImagesSettingsAreOnlyDefaults(t *testing.T) {
 	t.Setenv(imageVariable, "true")
+	state := t.TempDir()
+	t.Setenv("XDG_STATE_HOME", state)
+	flags, err := settle(t)
+	require.NoError(t, err)
+	require.Equal(t, filepath.Join(state, "sfnode"), valueOf(flags, "data-dir"))
+
+	t.Setenv("XDG_STATE_HOME", "")
 	for file, want := range map[string]string{"name: a": ":8080 /data", "listen: 127.0.0.1:80\ndata-dir: /ids": "127.0.0.1:80 /ids"} {
 		flags, err := settle(t, "--config", written(t, file))
 		require.NoError(t, err)

@@ -47,11 +47,12 @@ func TestAUserOfGroupZeroInAnEmptyRoot(t *testing.T) {
 		cmd.Path, cmd.Dir, cmd.SysProcAttr = "/sfnode", "/", &syscall.SysProcAttr{Chroot: root, Credential: &syscall.Credential{Uid: 1000}}
 		return cmd
 	}
-	err = contained("segment", "create", "orders").Run()
+	created, err := contained("segment", "create", "orders").CombinedOutput()
 	if errors.Is(err, syscall.EPERM) {
 		t.Skip("only root may change the root directory")
 	}
 	require.NoError(t, err)
+	require.Contains(t, string(created), "using this host's own state", "docker exec does not see the daemon's --zk")
 	require.Contains(t, fixture.Run(t, contained("serve", "--token-file", "/token")).Stderr, "permission denied for user ID 1000")
 
 	d, err := testbed.AwaitListening(fixture.Context(t), fixture.Process(t, contained("serve")))
