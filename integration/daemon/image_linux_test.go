@@ -72,7 +72,9 @@ func TestAReadOnlyStateDirectoryIsARefusal(t *testing.T) {
 	if err := readOnly("true").Run(); err != nil {
 		t.Skip("this user cannot mount a file system in a namespace of its own:", err)
 	}
-	result := fixture.Run(t, readOnly(sh.command().Path, "serve", "--data-dir", sh.home))
-	require.Equal(t, 1, result.ExitCode)
-	require.Contains(t, result.Stderr, "read-only file system")
+	for _, off := range []string{"--no-segments", "--no-snowflake"} {
+		result := fixture.Run(t, readOnly(sh.command().Path, "serve", "--data-dir", sh.home, off))
+		require.Equal(t, 1, result.ExitCode)
+		require.Contains(t, result.Stderr, "read-only file system; user ID 0 must be able to write")
+	}
 }

@@ -107,6 +107,17 @@ func (f *File[Value]) hasNoLock() bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
+// CheckWritable refuses a directory that this user may not write. Other faults, such as a full disk, can pass by themselves.
+func CheckWritable(directory string) error {
+	probe, err := os.CreateTemp(directory, "probe")
+	if err == nil {
+		_, _ = probe.Close(), os.Remove(probe.Name())
+	} else if err = refuseIfForbidden(err); errors.Is(err, lease.ErrRefused) {
+		return err
+	}
+	return nil
+}
+
 func refuseIfForbidden(err error) error {
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
 		return fmt.Errorf("%w: %w; user ID %d must be able to write the state directory", lease.ErrRefused, err, os.Geteuid())

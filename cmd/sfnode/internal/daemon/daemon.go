@@ -16,6 +16,7 @@ import (
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/statefile"
 )
 
 // Output is where a daemon writes.
@@ -85,6 +86,9 @@ func Run(ctx context.Context, config Config, output Output, hangups <-chan os.Si
 		defer sources.Audit.Close()
 	}
 	if stores.Directory != "" {
+		if err := statefile.CheckWritable(stores.Directory); err != nil { // with no node, the first write would be a caller's
+			return err
+		}
 		log.Warn("no --zk given: IDs are unique on this host only, among the processes that share this state", "state", hclog.Quote(stores.Directory))
 	}
 
