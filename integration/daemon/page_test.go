@@ -87,6 +87,7 @@ func anOpenTabFollowsAnOutage(t *testing.T, b browser) {
 	d.body("/v1/sequence/invoices?count=5")
 	b.open(d.url, 390, 800)
 	b.await("#members", "live other")
+	b.eval(`getSelection().selectAllChildren($("h1"))`) // as after copying the node's name
 
 	require.NoError(t, server.Kill(t.Context()))
 	other.Kill()

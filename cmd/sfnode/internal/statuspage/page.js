@@ -1,6 +1,6 @@
-// Keeps the page current. It leaves the decoder alone, and any part in which text is selected.
-const pause = 2000, patience = 5000;
-let answeredAt = Date.now();
+// Keeps the page current. It leaves the decoder alone, and gives a part with selected text some time to be copied.
+const pause = 2000, patience = 5000, timeToCopy = 5000;
+let answeredAt = Date.now(), selectedAt = 0;
 
 async function refresh() {
   if (document.hidden) return;
@@ -9,9 +9,9 @@ async function refresh() {
     const reply = await fetch(location.origin + location.pathname, {signal: AbortSignal.timeout(patience)});
     if (!reply.ok) throw new Error(reply.statusText);
     const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
-    const selection = getSelection();
+    const selection = getSelection(), copying = !selection.isCollapsed && Date.now() - selectedAt < timeToCopy;
     for (const part of document.querySelectorAll("[data-live]")) {
-      if (selection.isCollapsed || !part.contains(selection.anchorNode)) part.replaceWith(fresh.getElementById(part.id) ?? part);
+      if (!copying || !part.contains(selection.anchorNode)) part.replaceWith(fresh.getElementById(part.id) ?? part);
     }
     document.title = fresh.title;
     answeredAt = Date.now();
@@ -25,4 +25,5 @@ async function refresh() {
 }
 
 (function repeat() { setTimeout(() => refresh().finally(repeat), pause); })();
+document.addEventListener("selectionchange", () => selectedAt = Date.now());
 document.addEventListener("visibilitychange", refresh);
