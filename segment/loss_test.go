@@ -117,7 +117,7 @@ func TestFirstUseCreatesNoNameThatALossMayHaveErased(t *testing.T) {
 
 		reportLoss(t, stores[0])
 		raiseAll(t, stores, 20)
-		wantFirst("erased by the first of two losses", 0, 501)
+		wantFirst("made at 501, and erased by the second loss", 0, 521)
 		raiseAll(t, stores, 0)
 		wantFirst("new, on the operator's word", 0, 1)
 	})

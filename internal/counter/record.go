@@ -3,6 +3,7 @@ package counter
 import (
 	"fmt"
 	"hash/crc32"
+	"math"
 	"strings"
 )
 
@@ -24,7 +25,7 @@ type Record struct {
 	Blind bool `json:"blind,omitempty"`
 	// Settled tells that an operator has raised every counter since that loss.
 	Settled bool `json:"settled,omitempty"`
-	// By is the widest margin of such a raise. It outlasts the next loss, as a name that was erased may come back at any time.
+	// By is the sum of the margins of such raises. It outlasts the next loss, as a name that was erased may come back at any time.
 	By int64 `json:"by,omitempty"`
 	// Expired is a day, as yyyyMMdd. The counters of periods up to it are never used again, and may be removed.
 	Expired int64 `json:"expired,omitempty"`
@@ -77,8 +78,8 @@ func (r Record) Lose(lostWrite, now int64, blind bool) Record {
 // A margin of 0 with no loss pending is the operator's word that no erased name is left.
 func (r Record) Settle(lostAt, by int64) Record {
 	if r.LostAt == lostAt && lostAt > 0 {
-		if by > 0 || !r.Settled {
-			by = max(by, r.By)
+		if by > 0 || !r.Settled { // a name that this loss erased may have started at the earlier margins
+			by += min(r.By, math.MaxInt64-by)
 		}
 		r.Settled, r.By = true, by
 	}

@@ -29,9 +29,7 @@ final class StoreRecord {
   /** An operator has raised every counter since that loss. */
   boolean settled;
 
-  /**
-   * The widest margin of such a raise. It outlasts the next loss, as erased names may come back.
-   */
+  /** The sum of such raises' margins. It outlasts the next loss, as erased names may come back. */
   long by;
 
   /** The counters of periods up to this day, as yyyyMMdd, are never used again. */
