@@ -168,6 +168,20 @@ func TestOldPeriodsLeaveForGood(t *testing.T) {
 	})
 }
 
+func TestFirstUseWaitsToHearIfTheNameWasInAnotherStore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWitness()
+		nextNumber(t, declare(t, newSource(t, fakes(1), w.option()), "A{n}", nil), "")
+		elsewhere := declare(t, newSource(t, fakes(1), segment.WithLossRecord(w, "default")), "A{n}", nil)
+		w.suffer(down)
+		_, err := elsewhere.Next(t.Context(), "")
+		wantError(t, err, segment.ErrUnavailable)
+		w.suffer(fault{})
+		_, err = elsewhere.Next(t.Context(), "")
+		wantError(t, err, segment.ErrRewound)
+	})
+}
+
 func TestKeysAreLimited(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		stores := fakes(1)

@@ -117,8 +117,9 @@ func (s *Source) openOrCreate(name string, d declaration) (*Counter, error) {
 		return c, err
 	}
 	var reached int64
+	var unread error
 	if s.ledgers != s.witness {
-		reached, _ = s.ledgers.Reached(ctx, name, 1)
+		reached, unread = s.ledgers.Reached(ctx, name, 1)
 	}
 	switch {
 	case reached > 0: // only a write shows that the read was not stale
@@ -127,6 +128,8 @@ func (s *Source) openOrCreate(name string, d declaration) (*Counter, error) {
 		}
 	case d.start == 0:
 		return nil, err
+	case unread != nil: // the name may have been in use
+		return nil, located(unread, name, s.stores[0])
 	default:
 		if err := s.createOnFirstUse(ctx, name, d); err != nil {
 			return nil, err
