@@ -155,6 +155,9 @@ public final class Numbers {
 
   private synchronized Entry open(Instant time, String key, long firstStep) {
     Series series = format.series(time, key);
+    Options.require(
+        !Reserved.isReserved(series.counter()),
+        "the name " + Json.quote(series.counter()) + " is kept for sfnode's own records");
     Map<String, Entry> entries = entriesAt(time);
     Entry entry = entries.get(key == null ? "" : key);
     if (entry == null) {

@@ -226,6 +226,13 @@ class CountersTest {
   }
 
   @Test
+  void noKeyStopsAnother() {
+    Numbers tickets = one.numbers("{key}-{n}");
+    assertThrows(IllegalArgumentException.class, () -> tickets.next("sfnode:lost:acme"));
+    assertEquals("acme-1", tickets.next("acme"));
+  }
+
+  @Test
   void buffersStrandLittleOfAWidth() throws Exception {
     Numbers quiet = two.numbers("W{n:3}");
     Set<String> numbers = IntStream.range(0, 200).mapToObj(i -> quiet.next()).collect(toSet());
