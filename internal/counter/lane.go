@@ -10,6 +10,8 @@ type Memory struct {
 	// Seen is the highest value that the counter has shown, and Born which counter that was.
 	Seen int64 `json:"seen,omitzero"`
 	Born int64 `json:"born,omitzero"`
+	// Granted is the end of the node's last range. A witness below it is not complete.
+	Granted int64 `json:"granted,omitzero"`
 	// LostAt is the store's last loss, as far as the lane has taken it in.
 	LostAt int64 `json:"lostAt,omitzero"`
 	// Lost is what the counter had reached before a loss. It gives no range until its floor is that high.
@@ -25,7 +27,7 @@ func (m Memory) Merge(other Memory) Memory {
 		m, other = other, m
 	}
 	other.learn(m.LostAt)
-	m.Lost = max(m.Lost, other.Lost)
+	m.Lost, m.Granted = max(m.Lost, other.Lost), max(m.Granted, other.Granted)
 	return m
 }
 
@@ -55,8 +57,8 @@ type Lane struct {
 	floor int64
 	// retired and gone tell how the counter was last seen: deleted or moved, and absent.
 	retired, gone bool
-	// granted is the end of the node's last range, and unclaimed that of the last one which the witness missed.
-	granted, unclaimed int64
+	// unclaimed is the end of the last range that the witness missed.
+	unclaimed int64
 	// Until trustedUntil a strict range needs no stamp: the lane's own last write is as recent as a poll.
 	trustedUntil int64
 	// lifter has been awaited since liftedAt.
@@ -232,7 +234,7 @@ func (l *Lane) stamped(seen Observation) Action {
 	if l.round.Witness != Done {
 		return l.serve(l.round.Witness)
 	}
-	return Action{Phase: Claiming, Testimony: Testimony{Granted: l.granted, Seal: l.unclaimed, From: l.round.from, To: l.round.to}}
+	return Action{Phase: Claiming, Testimony: Testimony{Granted: l.Granted, Seal: l.unclaimed, From: l.round.from, To: l.round.to}}
 }
 
 // serve ends a take, given how the witness answered.
@@ -240,7 +242,7 @@ func (l *Lane) serve(witness Outcome) Action {
 	if witness == Down && l.round.vouched {
 		return l.refuse(Rewound, false)
 	}
-	if l.granted, l.unclaimed = l.round.to, 0; witness == Down {
+	if l.Granted, l.unclaimed = l.round.to, 0; witness == Down {
 		l.unclaimed = l.round.to
 	}
 	return Action{Phase: Serving, Testimony: Testimony{From: l.round.from, To: l.round.to}, Unstamped: l.round.unstamped}
@@ -249,7 +251,7 @@ func (l *Lane) serve(witness Outcome) Action {
 // rest ends a look. The witness hears what it has missed, and what other programs have taken.
 func (l *Lane) rest() Action {
 	if l.round.Witness == Done && (l.round.Witnessed < l.Seen || l.unclaimed > 0) {
-		return Action{Phase: Telling, Testimony: Testimony{Granted: l.granted, Seal: l.unclaimed, To: l.Seen}}
+		return Action{Phase: Telling, Testimony: Testimony{Granted: l.Granted, Seal: l.unclaimed, To: l.Seen}}
 	}
 	return Action{Phase: Resting}
 }

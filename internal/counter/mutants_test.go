@@ -23,7 +23,9 @@ var mutants = []struct{ name, file, old, wrong, story, sign string }{
 	{"LeavesNoGrave", "lane.go", "l.Lost > l.round.Grave {", "false {", "Vanished", "issued twice"},
 	{"KeepsItsBufferAfterARaise", "record.go", "tags = append(tags, r.Changed[first:first+tagLength])", "", "NoLoss", "had barred it"},
 	{"ServesWithoutTheWitness", "lane.go", "if l.round.Witness != Done {", "if true {", "WitnessAloneRemembers", "issued twice"},
-	{"TrustsAWitnessThatForgot", "recover.go", "case seen.Witnessed < l.granted:", "case false:", "WitnessLosesDataToo", "issued twice"},
+	{"TrustsAWitnessThatForgot", "recover.go", "case seen.Witnessed < l.Granted:", "case false:", "WitnessLosesDataToo", "issued twice"},
+	{"ForgetsItsRangeAtARestart", "lane.go", "max(m.Granted, other.Granted)", "0", "OutageTakesBoth", "issued twice"},
+	{"MendsTheWitnessThatItAsks", "recover.go", "Testimony{Seal:", "Testimony{Granted: l.Granted, Seal:", "OutageTakesBoth", "issued twice"},
 	{"EveryNodeLifts", "recover.go", "case stored.Lifter == l.round.Token:", "case true:", "RepairJumpsOnce", "more than once"},
 }
 

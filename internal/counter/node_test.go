@@ -98,7 +98,7 @@ func (n *node) keepLooking() {
 		for i, name := range names {
 			if h := n.counters[name]; !h.busy && (h.due || turn%(40*len(names)) == 40*i) {
 				h.due = false
-				if phase := n.round(h, 0).Phase; phase != Resting && phase != Refusing {
+				if phase := n.round(h, 0).Phase; phase != Resting && phase != Refusing || n.now < n.unansweredUntil {
 					h.due = true
 				}
 			}
@@ -171,7 +171,7 @@ func (n *node) perform(h *held, action Action, shown Stored) Observation {
 			if n.ledgers[h.name], free = n.ledgers[h.name].With(h.Shape, action.Testimony); !free {
 				seen.Outcome = Taken
 			}
-		}) {
+		}) || n.now < n.unansweredUntil {
 			seen.Outcome = Down
 		}
 		return seen

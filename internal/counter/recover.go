@@ -8,7 +8,8 @@ func (l *Lane) recover(seen Observation, doubted bool) Action {
 	if stored.Rewound == 0 && !seen.Standing.Blind {
 		switch {
 		case l.round.Witness == Done: // a write, since a read of the ledger may be stale
-			return Action{Phase: Asking, Testimony: Testimony{Granted: l.granted, Seal: l.unclaimed}}
+			// It leaves out Granted: after a lost reply, the next answer would look complete.
+			return Action{Phase: Asking, Testimony: Testimony{Seal: l.unclaimed}}
 		case l.round.Witness == Down && l.unclaimed == 0:
 			return l.refuse(Rewound, false)
 		}
@@ -27,7 +28,7 @@ func (l *Lane) repair(seen Observation) Action {
 	switch {
 	case seen.Outcome == Down:
 		return l.refuse(Rewound, false)
-	case seen.Witnessed < l.granted: // it may lack the ranges of other nodes too
+	case seen.Witnessed < l.Granted: // it may lack the ranges of other nodes too
 		return Action{Phase: Proving, Blind: true}
 	case !seen.Standing.Sure || seen.Standing.Blind:
 		return Action{Phase: Waiting}

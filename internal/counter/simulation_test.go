@@ -172,6 +172,20 @@ var stories = map[string]func(*world){
 		w.sleep(5000)
 		w.raiseAll(margin)
 	},
+	"OutageTakesBothStoresAndAllHosts": func(w *world) {
+		w.hasWitness = true
+		first, second := w.start(false, nil), w.start(false, nil)
+		backup, ledgers := w.backUp(), maps.Clone(w.ledgers)
+		w.work()
+		first.dead, second.dead, w.ledgers = true, true, ledgers
+		w.restore(backup)
+		w.unansweredUntil = w.now + w.between(0, 1000)
+		w.start(false, first)
+		w.sleep(6000)
+		w.start(false, second)
+		w.sleep(2000)
+		w.raiseAll(margin)
+	},
 }
 
 // churn keeps count nodes running, and now and then replaces one.

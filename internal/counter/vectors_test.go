@@ -142,7 +142,7 @@ func (d dice) rarely(choices ...int64) int64 { return d.pick(choices...) * d.pic
 // walkLane leads a lane through plausible observations, whose values often lie on a limit.
 func walkLane(d dice, apply func(line) result, m *machines) {
 	start := Lane{Shape: Whole(), Memory: Memory{Seen: d.rarely(50, 50, math.MaxInt64), Since: d.rarely(100, 101), Day: d.rarely(20261230)}}
-	apply(line{Lane: &start, Merge: Memory{Seen: d.rarely(40, 60), LostAt: d.rarely(100)}})
+	apply(line{Lane: &start, Merge: Memory{Seen: d.rarely(40, 60), Granted: d.rarely(30), LostAt: d.rarely(100)}})
 	seen, witnessed := Observation{Stored: Stored{Next: max(m.lane.Seen, 1)}}, d.oneIn(2)
 	stored, action := &seen.Stored, Action{Phase: Resting}
 	for range 16 {
@@ -163,13 +163,13 @@ func walkLane(d dice, apply func(line) result, m *machines) {
 			}
 			seen.Outcome = []Outcome{Done, Absent, Failed}[d.rarely(1, 1, 2)]
 		case Claiming, Asking, Telling:
-			seen.Outcome, seen.Witnessed = []Outcome{Done, Down, Taken}[d.rarely(1, 2)], d.pick(0, m.lane.granted, m.lane.granted+30)
+			seen.Outcome, seen.Witnessed = []Outcome{Done, Down, Taken}[d.rarely(1, 2)], d.pick(0, m.lane.Granted, m.lane.Granted+30)
 		case Stamping, Burying:
 			seen.Outcome = []Outcome{Done, Failed}[d.rarely(1)]
 		default:
 			request = &Request{Want: d.pick(0, 10, 10), Least: 1, Strict: d.oneIn(2), Grave: d.rarely(0, 0, 55), Token: fmt.Sprint("T", d.IntN(100))}
 			if witnessed {
-				request.Witness, request.Witnessed = []Outcome{Done, Down}[d.rarely(1)], d.pick(0, m.lane.granted)
+				request.Witness, request.Witnessed = []Outcome{Done, Down}[d.rarely(1)], d.pick(0, m.lane.Granted)
 			}
 		}
 		action = apply(line{Request: request, Seen: &seen}).Action

@@ -144,9 +144,7 @@ final class Lane {
   private boolean retired;
   private boolean gone;
 
-  /** The end of the node's last range, and that of the last one which the witness missed. */
-  private long granted;
-
+  /** The end of the last range that the witness missed. */
   private long unclaimed;
 
   /** Until then a strict range needs no stamp. */
@@ -302,7 +300,7 @@ final class Lane {
       trustedUntil = seen.uptime + Watch.POLL_EVERY;
     }
     return request.witness == Outcome.DONE
-        ? new Move(Phase.CLAIMING, new Testimony(granted, unclaimed, round.from, round.to))
+        ? new Move(Phase.CLAIMING, new Testimony(memory.granted, unclaimed, round.from, round.to))
         : serve(request.witness);
   }
 
@@ -310,7 +308,7 @@ final class Lane {
     if (witness == Outcome.DOWN && round.vouched) {
       return refuse(Reason.REWOUND, false);
     }
-    granted = round.to;
+    memory.granted = round.to;
     unclaimed = witness == Outcome.DOWN ? round.to : 0;
     Move move = new Move(Phase.SERVING, new Testimony(0, 0, round.from, round.to));
     move.unstamped = round.unstamped;
@@ -320,7 +318,7 @@ final class Lane {
   /** Ends a look. The witness hears what it has missed, and what other programs have taken. */
   private Move rest() {
     return request.witness == Outcome.DONE && (request.witnessed < memory.seen || unclaimed > 0)
-        ? new Move(Phase.TELLING, new Testimony(granted, unclaimed, 0, memory.seen))
+        ? new Move(Phase.TELLING, new Testimony(memory.granted, unclaimed, 0, memory.seen))
         : new Move(Phase.RESTING);
   }
 
@@ -361,7 +359,8 @@ final class Lane {
     memory.lost = max(max(memory.lost, memory.seen), notice.rewound);
     if (notice.rewound == 0 && !seen.standing.record.blind) {
       if (request.witness == Outcome.DONE) {
-        return new Move(Phase.ASKING, new Testimony(granted, unclaimed, 0, 0));
+        // It leaves out granted: after a lost reply, the next answer would look complete.
+        return new Move(Phase.ASKING, new Testimony(0, unclaimed, 0, 0));
       } else if (request.witness == Outcome.DOWN && unclaimed == 0) {
         return refuse(Reason.REWOUND, false);
       }
@@ -381,7 +380,7 @@ final class Lane {
     long target = max(seen.witnessed, memory.lost);
     if (seen.outcome == Outcome.DOWN) {
       return refuse(Reason.REWOUND, false);
-    } else if (seen.witnessed < granted) {
+    } else if (seen.witnessed < memory.granted) {
       Move move = new Move(Phase.PROVING);
       move.blind = true;
       return move;

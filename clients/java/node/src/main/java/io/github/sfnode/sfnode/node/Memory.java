@@ -7,6 +7,9 @@ final class Memory {
 
   long born;
 
+  /** The end of the node's last range. A witness below it is not complete. */
+  long granted;
+
   /** The store's last loss, as far as the lane has taken it in. */
   long lostAt;
 
@@ -22,6 +25,7 @@ final class Memory {
     Memory memory = new Memory();
     memory.seen = json.number("seen", 0);
     memory.born = json.number("born", 0);
+    memory.granted = json.number("granted", 0);
     memory.lostAt = json.number("lostAt", 0);
     memory.lost = json.number("lost", 0);
     memory.since = json.number("since", 0);
@@ -32,6 +36,7 @@ final class Memory {
   Json addTo(Json json) {
     return json.putIfSet("seen", seen)
         .putIfSet("born", born)
+        .putIfSet("granted", granted)
         .putIfSet("lostAt", lostAt)
         .putIfSet("lost", lost)
         .putIfSet("since", since)
@@ -42,6 +47,7 @@ final class Memory {
     Memory copy = new Memory();
     copy.seen = seen;
     copy.born = born;
+    copy.granted = granted;
     copy.lostAt = lostAt;
     copy.lost = lost;
     copy.since = since;
@@ -56,6 +62,7 @@ final class Memory {
     Memory earlier = (behind ? this : other).copy();
     earlier.learn(later.lostAt);
     later.lost = Math.max(later.lost, earlier.lost);
+    later.granted = Math.max(later.granted, earlier.granted);
     return later;
   }
 
