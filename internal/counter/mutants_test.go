@@ -14,6 +14,10 @@ import (
 var mutants = []struct{ name, file, old, wrong, story, sign string }{
 	{"IgnoresTheRecord", "record.go", "return !r.Settled && n.After", "return false && n.After", "PowerCut", "issued twice"},
 	{"SkipsTheStamp", "lane.go", "return Action{Phase: Stamping}", "return l.stamped(seen)", "NewNodeComesFirst|RestoreUnder", "issued twice"},
+	{"TrustsAnOldWrite", "lane.go", "seen.Uptime < l.trustedUntil", "true", "OldNodeComesFirst", "issued twice"},
+	{"KeepsARangeFromBeforeTheLoss", "lane.go", "l.LostAt > l.round.lostAt || ", "", "OldNodeComesFirst", "issued twice"},
+	{"ListensOnlyAtItsStart", "watch.go", "Back: !w.Heard || seen.Uptime-w.HeardAt > Lapse", "Back: w.HeardAt == 0", "OldNodeComesFirst", "issued twice"},
+	{"StaysSettled", "record.go", "r.Settled = false\n", "", "PowerCut", "issued twice"},
 	{"DoesNotListen", "watch.go", "w.SureAt = seen.Uptime + Listen", "w.SureAt = 0", "NewNodeComesFirst", "issued twice"},
 	{"BelievesAStalePulse", "watch.go", "w.Doubt = true\n", "w.Owed = true\n", "NoLoss", "false loss"},
 	{"BelievesAStaleCounter", "lane.go", "case l.phase == Reading:\n", "case false:\n", "NoLoss", "false loss"},

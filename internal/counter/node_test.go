@@ -9,9 +9,11 @@ import (
 type node struct {
 	*world
 	// A rough node has a bad link. An idle one takes no more IDs.
-	rough, idle, dead bool
-	startedAt         int64
-	watch             Watch
+	rough, idle, paused, dead bool
+	// A crowded node has so many counters that its patrol never comes to these.
+	crowded   bool
+	startedAt int64
+	watch     Watch
 	// Polls are numbered: the last that began, the last stamp, and the stamp that is awaited.
 	begun, stamped, wanted int
 	unstamped              bool
@@ -96,7 +98,7 @@ func (n *node) keepLooking() {
 	for turn := 0; ; turn++ {
 		n.sleep(50)
 		for i, name := range names {
-			if h := n.counters[name]; !h.busy && (h.due || turn%(40*len(names)) == 40*i) {
+			if h := n.counters[name]; !h.busy && (h.due || !n.crowded && turn%(40*len(names)) == 40*i) {
 				h.due = false
 				if phase := n.round(h, 0).Phase; phase != Resting && phase != Refusing || n.now < n.unansweredUntil {
 					h.due = true

@@ -47,11 +47,14 @@ var stories = map[string]func(*world){
 		if w.oneIn(4) {
 			backup = data{counters: map[string]Stored{}, graves: map[string]int64{}}
 		}
-		for range w.between(1, 2) { // the second goes back to before the first one's record
+		for range w.between(1, 2) {
 			w.work()
 			w.loseData(backup)
 			w.sleep(w.between(2000, 6000))
 			w.raiseAll(margin + w.now - epoch + w.highest())
+			if w.oneIn(2) { // or else a second loss goes back to before the first one's record
+				backup = w.backUp()
+			}
 		}
 	},
 	"NewNodeComesFirst": func(w *world) {
@@ -62,6 +65,21 @@ var stories = map[string]func(*world){
 		w.sleep(3000)
 		w.restore(backup)
 		w.start(false, nil)
+		w.sleep(4000)
+		w.raiseAll(margin)
+	},
+	"OldNodeComesFirst": func(w *world) {
+		keeper, old, pod := w.start(false, nil), w.start(false, nil), w.start(false, nil)
+		w.sleep(3000)
+		keeper.idle, old.idle, old.crowded = true, true, true
+		w.sleep(500)
+		backup := w.store.clone()
+		old.paused = w.oneIn(2) // it then misses the pulse too
+		w.work()
+		pod.dead = true
+		w.sleep(w.between(1500, 2500))
+		w.restore(backup)
+		old.idle, old.paused = false, false
 		w.sleep(4000)
 		w.raiseAll(margin)
 	},
@@ -98,6 +116,10 @@ var stories = map[string]func(*world){
 		w.raiseAll(margin)
 	},
 	"PowerCut": func(w *world) {
+		if w.oneIn(2) { // a loss of long ago
+			w.editRecord(func(r Record) Record { return r.Lose(w.now, w.now, false) })
+			w.raiseAll(0)
+		}
 		hosts := []*node{w.start(false, nil), w.start(false, nil), w.start(false, nil)}
 		backup, fenced := w.backUp(), w.oneIn(2)
 		w.work()

@@ -122,6 +122,10 @@ func (w *world) run(story func()) {
 	for !ended && w.violation == "" {
 		t := slices.MinFunc(w.tasks, func(a, b *task) int { return int(a.due - b.due) })
 		w.now, w.active = t.due, t
+		if t.owner != nil && t.owner.paused {
+			t.due += 10
+			continue
+		}
 		if t.owner == nil || !t.owner.dead {
 			if _, goesOn := t.resume(); goesOn {
 				continue
