@@ -62,7 +62,7 @@ func (s *Source) listStore(ctx context.Context, index int, infos map[string]Info
 	graves := census.Graves
 	var pages map[string]counterstore.Page
 	if census.Unsettled(false) {
-		pages, _ = s.witness.List(ctx) // a raise asks the witness again
+		pages, _ = s.witness.ListOutside(ctx) // a raise asks the witness again
 	}
 	for _, record := range census.Counters {
 		shape, notice, _ := counter.Decode(record.Shape) // one damaged counter must not hide the others

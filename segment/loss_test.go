@@ -197,3 +197,26 @@ func TestMoveKeepsARaise(t *testing.T) {
 		wantError(t, err, segment.ErrMismatch)
 	})
 }
+
+func TestRaiseAllCreatesOnlyCountersOfThisStore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores, w := fakes(1), newWitness()
+		for key, value := range map[string]string{
+			"default@witness/counters/sfnode%3Astore": `{"format":1,"stores":[{"next":900}]}`, // a1bf5dd takes the record for a counter
+			"default@witness/counters/stays":          `{"format":1,"stores":[{"next":1}]}`,
+			"default/segments/stays":                  `{"next":5000}`,
+			"default@witness/counters/moved":          `{"format":1,"stores":[{"next":70}]}`,
+			"default/segments/moved":                  `{"next":50,"shape":"{\"format\":2,\"stores\":1,\"start\":1,\"step\":1,\"movedTo\":\"here\"}"}`,
+		} {
+			must(t, w.Swap(t.Context(), key, 0, []byte(value)))
+		}
+		reportLoss(t, stores[0])
+		operator := newSource(t, stores, w.option())
+		count, err := operator.RaiseAll(t.Context(), 100)
+		must(t, err)
+		equal(t, "raised counters", count, 1)
+		moved, err := operator.Counter(t.Context(), "moved")
+		must(t, err)
+		wantRun(t, draw(t, moved, 1), 170, 1)
+	})
+}

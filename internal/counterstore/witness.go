@@ -118,8 +118,32 @@ func (w *Witness) Hosts(ctx context.Context, name string) bool {
 		return false
 	}
 	var entry lease.Entry
-	key := strings.TrimSuffix(w.root, zkpath.WitnessSuffix) + "/" + zkpath.Segments + "/" + part
+	key := w.hosted() + "/" + part
 	return w.call(ctx, func(ctx context.Context) (err error) { entry, err = w.store.Get(ctx, key); return err }) == nil && entry.Version != 0
+}
+
+func (w *Witness) hosted() string {
+	return strings.TrimSuffix(w.root, zkpath.WitnessSuffix) + "/" + zkpath.Segments
+}
+
+// ListOutside is List without the counters that w, as a ZooKeeper, still serves itself.
+func (w *Witness) ListOutside(ctx context.Context) (map[string]Page, error) {
+	pages, err := w.List(ctx)
+	if len(pages) == 0 {
+		return nil, err
+	}
+	entries, err := w.store.List(ctx, w.hosted())
+	if err != nil {
+		return nil, err
+	}
+	for part, entry := range entries {
+		name, _ := pathname.Unescape(part)
+		record, _ := Decode(name, entry.Value) // a damaged one stays too
+		if _, notice, _ := counter.Decode(record.Shape); !notice.Retired() {
+			delete(pages, name)
+		}
+	}
+	return pages, nil
 }
 
 // List returns the ledgers by name, but for those whose name is kept as a digest. It returns none if w is nil.
@@ -130,7 +154,7 @@ func (w *Witness) List(ctx context.Context) (map[string]Page, error) {
 	entries, err := w.store.List(ctx, w.root+"/counters")
 	pages := map[string]Page{}
 	for part, entry := range entries {
-		if name, known := pathname.Unescape(part); known {
+		if name, known := pathname.Unescape(part); known && !Reserved(name) { // an older node takes the record for a counter
 			p, damage := w.decode(name, entry)
 			pages[name] = Page{Ledger: p.Ledger, Damage: damage}
 		}
