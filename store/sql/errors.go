@@ -62,6 +62,7 @@ func needsPerson(err error) bool {
 		"1142", "1143", "1227", // a privilege is missing
 		"1046", "1049", "1054", // no such database or column
 		"1264", "1267", "1364", "1366", "1406", "3988", // a value does not fit its column or character set
+		"1048", "1452", "3819", "4025", "23502", "23503", "23514", // a row breaks a constraint, other than a unique key
 	}
 	// Bad data, credentials, database and schema; bad statement or privilege.
 	classes := []string{"22", "28", "3D", "3F", "42"}

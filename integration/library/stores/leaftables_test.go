@@ -41,6 +41,14 @@ func TestAnyTableThatLeafServesIsServed(t *testing.T) {
 			require.GreaterOrEqual(t, infos[0].Next, int64(51), name)
 		}
 
+		// These take no row from sfnode, and so not the store's record either.
+		for name, rule := range map[string]string{"owned": "owner int NOT NULL", "checked": "owner int, CHECK (step >= 10)"} {
+			execute(t, db, "CREATE TABLE "+name+" ("+least+", "+rule+")", "INSERT INTO "+name+" VALUES ('orders', 41, 10, 7)")
+			counter, err := newSource(t, []segment.Store{place.with("table", name).counters(t)}).Counter(ctx, "orders")
+			require.NoError(t, err, name)
+			require.NoError(t, errOf(counter.Next(ctx)), name)
+		}
+
 		bare := place.with("table", "least").counters(t)
 		mustRefuse(t, errOf(bare.Reshape(ctx, "orders", "", "note")), "ADD description")
 		mustRefuse(t, bare.Create(ctx, "orders", 1, 10), "2 rows")

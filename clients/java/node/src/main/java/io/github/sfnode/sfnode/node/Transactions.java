@@ -28,7 +28,7 @@ final class Transactions {
   /** Wrong credentials, rights, schemas and values. All else is an outage. */
   private static final String NEEDS_PERSON =
       "1044|1045|1130|1698|1820|1862|3118|4151|1524|3159|1142|1143|1227|1046|1049|1054|1264|1267"
-          + "|1364|1366|1406|3988|(22|28|3D|3F|42)...";
+          + "|1364|1366|1406|3988|1048|1452|3819|4025|23502|23503|23514|(22|28|3D|3F|42)...";
 
   /** Is short enough for a waiting caller to learn the cause. */
   private static final long POOL_TIMEOUT = 3000;
