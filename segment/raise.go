@@ -61,7 +61,7 @@ func (s *Source) Raise(ctx context.Context, name string, to int64) error {
 // RaiseAll ends a loss of data. Every counter goes by above the most that is remembered
 // of it, and those that are remembered and gone are created. Names may then be created
 // again, and a number whose counter may have been erased starts above by. So by must exceed
-// what any counter can have issued since the store's backup, or with no backup, ever.
+// how far any counter can have risen since the store's backup, or with no backup, ever. Earlier raises count.
 //
 // It returns the number of counters, and gives each 5 s if ctx has no deadline.
 func (s *Source) RaiseAll(ctx context.Context, by int64) (int, error) {

@@ -52,7 +52,7 @@ func raiseCommand(config *backend.Config, noun string, parts backend.Parts, rais
 	command.Flags().Var(&to, "to", "the lowest ID from now on; a "+noun+" that is higher stays where it is")
 	command.Flags().BoolVar(&all, "all", false, "raise every "+noun+", and create those that are remembered and gone")
 	command.Flags().Var(&by, "by", "with --all: how far each goes above the most that is remembered of it; "+
-		"give more than any one can have issued since the store's backup (with no backup: ever)")
+		"give more than any one can have risen since the store's backup (with no backup: ever), by IDs and by raises")
 	command.MarkFlagsOneRequired("to", "all")
 	command.MarkFlagsMutuallyExclusive("to", "all")
 	command.MarkFlagsRequiredTogether("all", "by")

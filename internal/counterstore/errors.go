@@ -27,7 +27,7 @@ func Retirement(notice counter.Notice) error {
 
 // Remedy says how to end a loss.
 func Remedy(kind string) string {
-	return fmt.Sprintf("run `%s`, with N well above the most IDs that one can have issued since the store's backup (with no backup: ever), "+
+	return fmt.Sprintf("run `%s`, with N well above the most that one can have risen since the store's backup (with no backup: ever), by IDs and by raises, "+
 		"or `sfnode %s raise NAME --to N`, with N well above every ID in use", RaiseAll(kind), kind)
 }
 

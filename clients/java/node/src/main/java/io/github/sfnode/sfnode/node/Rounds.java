@@ -16,9 +16,9 @@ import java.util.concurrent.locks.ReentrantLock;
 /** Performs the moves of one counter's {@link Lane}. It is safe for concurrent use. */
 final class Rounds {
   static final String REMEDY =
-      "run `sfnode segment raise --all --by N`, with N well above the most IDs that one counter can"
-          + " have issued since the store's backup, or `sfnode segment raise NAME --to N`, with N"
-          + " well above every ID in use";
+      "run `sfnode segment raise --all --by N`, with N well above the most that one counter can"
+          + " have risen since the store's backup, by IDs and by raises, or `sfnode segment raise"
+          + " NAME --to N`, with N well above every ID in use";
 
   /** How long the store is left alone while another node lifts the counter. */
   private static final long WAIT_PAUSE = 20;
