@@ -20,6 +20,8 @@ const (
 	// The first wait for the store is short, so that its failure soon shows in the log and on /readyz.
 	firstReachTimeout = 2 * time.Second
 	lastReachTimeout  = 16 * time.Second
+	// inheritTimeout outlasts the 2 s for which an heir waits for a silent store.
+	inheritTimeout = 3 * time.Second
 	// joinTimeout is over twice as long as a node listens, which a near deadline would shorten.
 	joinTimeout = 30 * time.Second
 	rejoinPause = time.Second
@@ -87,8 +89,9 @@ func (m *membership) reach(ctx context.Context, timeout time.Duration) error {
 
 // inherit starts without the store, on the journal's reservation and settings, which the last daemon has vetted.
 func (m *membership) inherit(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, firstReachTimeout)
+	ctx, cancel := context.WithCancel(ctx) // a deadline would shorten the listening of a node that is no heir
 	defer cancel()
+	defer time.AfterFunc(inheritTimeout, cancel).Stop()
 	memory := m.stores.LastMemory(m.expected)
 	if memory == nil || memory.Record.FreeAt(time.Now().UnixMilli()) || m.start(ctx, &memory.Settings) != nil {
 		return false // an ordinary join reports what is wrong

@@ -13,10 +13,13 @@ import (
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/journal"
 	"github.com/sfnode/sfnode/internal/memstore"
 	_ "github.com/sfnode/sfnode/internal/testhome"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/node"
+	"github.com/sfnode/sfnode/snowflake"
 )
 
 // lateStore is away until upAt, and notes its first write.
@@ -38,12 +41,18 @@ func (l *lateStore) Swap(ctx context.Context, key string, version lease.Version,
 	return l.Store.Swap(ctx, key, version, value)
 }
 
-// Only a store with a roster has survivors to wait for.
-func (*lateStore) Hold(context.Context, string, lease.Member, int) error { return nil }
-func (*lateStore) Leave(context.Context, string, string) error           { return nil }
-func (*lateStore) Seats(context.Context, string) ([]lease.Seat, error)   { return nil, nil }
+// Only a store with an address has a journal.
+func (*lateStore) Address() string { return "late" }
 
 func TestTheDaemonNeverShortensTheWaitForSurvivors(t *testing.T) {
+	// This entry makes the daemon try to inherit, and hands nothing over.
+	subject, _ := cluster.At(&lateStore{}, "").Subject()
+	kept, _ := journal.Open[cluster.Memory]("", subject, hclog.NewNullLogger())
+	defer kept.Close()
+	require.NoError(t, kept.Write(cluster.Memory{
+		Settings: cluster.Settings{Format: 1, Layout: snowflake.Twitter()}, Record: lease.Record{Token: "last", Until: 1 << 60},
+	}, journal.Evidence))
+
 	// quietFor is how long a join leaves an empty store alone, once that is back.
 	quietFor := func(away time.Duration, join func(context.Context, lease.Store) io.Closer) (quiet time.Duration) {
 		synctest.Test(t, func(t *testing.T) {
@@ -55,7 +64,7 @@ func TestTheDaemonNeverShortensTheWaitForSurvivors(t *testing.T) {
 		return quiet
 	}
 	whole := quietFor(0, func(ctx context.Context, store lease.Store) io.Closer {
-		joined, err := node.New(ctx, store)
+		joined, err := node.New(ctx, store, node.WithoutJournal())
 		require.NoError(t, err)
 		return joined
 	})
@@ -64,6 +73,7 @@ func TestTheDaemonNeverShortensTheWaitForSurvivors(t *testing.T) {
 		require.GreaterOrEqual(t, quietFor(away, func(ctx context.Context, store lease.Store) io.Closer {
 			m := &membership{
 				stores: &backend.Backend{Leases: store}, source: service.Snowflake{Cluster: "default"}, name: "late", log: hclog.NewNullLogger(),
+				fixed: []node.Option{node.WithoutJournal()},
 			}
 			require.NoError(t, m.join(ctx, startChecks{}))
 			return m.node
