@@ -55,7 +55,9 @@ func (w *world) noteReservation(previous, next write) {
 	if last := w.lastWrites[id]; next.Until > last.Until || next.Token == "" && last.Token == previous.Token && !w.uncovered {
 		w.lastWrites[id] = next
 	}
-	if previous.Token != next.Token && previous.From < w.exposed[next.worker] && (next.Repairs > 0 || w.lostDataSince(next.readAt)) {
+	// Versions come round again, so a write at one that was read before the loss can land on a newcomer's record.
+	late := w.lostDataSince(next.readAt) && (previous.From < w.exposed[next.worker] || w.uncovered && next.From < previous.From)
+	if previous.Token != next.Token && (late || next.Repairs > 0 && previous.From < w.exposed[next.worker]) {
 		w.exposed[next.worker] = max(w.exposed[next.worker], previous.Until)
 	}
 }

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"go/ast"
@@ -187,6 +188,11 @@ var mutants = []mutant{
 		"known.Until, 0,",
 	},
 	{
+		"Evidence/IsNotReported", "journal", loss,
+		"m.Mended, m.LostWrite = true, m.RenewedAt",
+		"m.Mended = true; if true { return m.seek() }",
+	},
+	{
 		"Evidence/SetsAFence", "no false loss", loss,
 		"m.Mended, m.LostWrite = true,",
 		"m.FenceOwed, m.LostWrite = true,",
@@ -264,7 +270,7 @@ var mutants = []mutant{
 }
 
 // caughtBy has a seed that catches each mutant that few histories do. The search starts there, which only
-// saves time: after a change of the code it goes on. TestTheSeedsThatCatchMutantsPass plays them on the real code.
+// saves time: after a change of the code it goes on.
 var caughtBy = map[string]uint64{
 	"Fence/ARepairPassesForLife":          1990,
 	"Fence/AWatchWakesNoOne":              1534,
@@ -299,16 +305,8 @@ func (m mutant) lossy() bool {
 	return m.breaks == "G6" || strings.HasPrefix(m.name, "Evidence/") || m.name == "Resize/KeepsAStrayClaim"
 }
 
-func TestTheSeedsThatCatchMutantsPass(t *testing.T) {
-	for _, m := range mutants {
-		if seed, rare := caughtBy[m.name]; rare {
-			play(t, seed, m.lossy(), nil)
-		}
-	}
-}
-
 // TestMutantsAreCaught runs the simulation over each mutant, and demands that
-// it reports the guarantee which that mutant breaks.
+// it reports the guarantee which that mutant breaks, in a history that the real code passes.
 func TestMutantsAreCaught(t *testing.T) {
 	if testing.Short() {
 		t.Skip("compiles the simulation again")
@@ -326,11 +324,15 @@ func TestMutantsAreCaught(t *testing.T) {
 				fmt.Sprint("-from=", max(1, caughtBy[m.name])), "-guarantee="+m.breaks, "-lossy="+strconv.FormatBool(m.lossy()))
 			run.Env = append(os.Environ(), "SFNODE_MUTANT="+m.name)
 			output, err := run.CombinedOutput()
-			verdict := regexp.MustCompile(`(?s)(` + m.breaks + ` violated [^\n]*)(?:.*(seed \d+) failed)?`).FindSubmatch(output)
+			verdict := regexp.MustCompile(`(?s)(` + m.breaks + ` violated [^\n]*)(?:.*seed (\d+) failed)?`).FindSubmatch(output)
 			if err == nil || verdict == nil {
 				t.Fatalf("want a violation of %s, got error %v and:\n%s", m.breaks, err, output)
 			}
-			t.Logf("%s, %s: %s", m.name, verdict[2], verdict[1])
+			t.Logf("%s, seed %s: %s", m.name, verdict[2], verdict[1])
+			control := exec.CommandContext(t.Context(), binary, "-test.run=^TestHistories$", "-seed="+cmp.Or(string(verdict[2]), "1"), "-lossy="+strconv.FormatBool(m.lossy()))
+			if output, err := control.CombinedOutput(); err != nil {
+				t.Fatalf("the real code fails too: %v\n%s", err, output)
+			}
 		})
 	}
 }
