@@ -186,10 +186,13 @@ func TestManyHoldersInheritOneEntryEach(t *testing.T) {
 func TestFilesStayBounded(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
+	foreign := filepath.Join(dir, "journal", "diary")
+	must(t, os.MkdirAll(foreign, 0o700))
 	for cluster := range maxSubjects + 3 {
-		j, _ := Open[entry](dir, Subject{Cluster: strconv.Itoa(cluster)}, hclog.NewNullLogger())
+		j, _ := Open[entry](dir, Subject{Kind: "test", Cluster: strconv.Itoa(cluster)}, hclog.NewNullLogger())
 		j.Close()
 	}
+	must(t, os.Remove(foreign)) // it must still be there
 	j, _ := Open[string](dir, subject, hclog.NewNullLogger())
 	defer j.Close()
 	if subjects, _ := os.ReadDir(filepath.Join(dir, "journal")); len(subjects) != maxSubjects || j.Write(strings.Repeat("x", MaxSize), Evidence) == nil {

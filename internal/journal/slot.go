@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"sync"
@@ -20,6 +21,9 @@ const (
 	entrySuffix = ".jsonl"
 	lockSuffix  = ".lock"
 )
+
+// subjectName keeps the removal off whatever else a user has in a folder called "journal".
+var subjectName = regexp.MustCompile(`^[a-z]+-[0-9a-f]{16}$`)
 
 var errBusy = errors.New("another holder has the lock")
 
@@ -35,7 +39,7 @@ type slot struct {
 
 func takeSlot(folder string) (*slot, error) {
 	if _, err := os.Stat(folder); err != nil {
-		subjects := newestFirst(filepath.Dir(folder), func(string) bool { return true })
+		subjects := newestFirst(filepath.Dir(folder), subjectName.MatchString)
 		for _, old := range subjects[min(len(subjects), maxSubjects-1):] {
 			_ = os.RemoveAll(filepath.Join(filepath.Dir(folder), old.Name())) // the next new subject tries again
 		}

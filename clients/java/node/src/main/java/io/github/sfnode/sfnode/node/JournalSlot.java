@@ -69,7 +69,8 @@ final class JournalSlot {
   /** Prefers the place with the newest hand-over. */
   static JournalSlot take(Path folder) throws IOException {
     if (!Files.exists(folder)) {
-      newestFirst(folder.getParent(), name -> true).stream()
+      // A user may have other things in a folder called "journal".
+      newestFirst(folder.getParent(), name -> name.matches("[a-z]+-[0-9a-f]{16}")).stream()
           .skip(MAX_SUBJECTS - 1)
           .forEach(JournalSlot::remove);
       if (folder.getFileSystem().supportedFileAttributeViews().contains("posix")) {

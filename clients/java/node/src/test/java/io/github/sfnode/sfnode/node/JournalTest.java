@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -117,6 +118,18 @@ class JournalTest {
     holder.close();
     assertTrue(Origin.vouches(JournalSlot.read(lock), fingerprint));
     assertNull(new Origin(Paths.get("/proc/uptime")).fingerprint(entry, ""));
+  }
+
+  @Test
+  void removesOldSubjectsAndNothingElse() throws Exception {
+    Path foreign = Files.createDirectories(directory.resolve("journal/diary"));
+    Files.setLastModifiedTime(foreign, FileTime.fromMillis(0));
+    for (int i = 0; i < 300; i++) {
+      Files.createDirectory(foreign.resolveSibling(String.format("node-%016x", i)));
+    }
+    open(directory).close();
+    Files.delete(foreign);
+    assertEquals(256, JournalSlot.newestFirst(foreign.getParent(), name -> true).size());
   }
 
   @Test
