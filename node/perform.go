@@ -111,7 +111,7 @@ func (d *driver) read(ctx context.Context, seen *protocol.Observation) (err erro
 }
 
 func (d *driver) create(ctx context.Context, seen *protocol.Observation) (err error) {
-	if !d.cluster.Known() {
+	if !d.state.Member() {
 		expected := d.config.expected
 		expected.Log = d.log
 		err = d.cluster.Create(ctx, expected)

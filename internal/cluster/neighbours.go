@@ -12,6 +12,7 @@ import (
 	"github.com/sfnode/sfnode/internal/abridge"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/internal/neighbours"
+	"github.com/sfnode/sfnode/internal/protocol"
 	"github.com/sfnode/sfnode/lease"
 )
 
@@ -50,7 +51,11 @@ func (c *Cluster) collect(others *[]string, ranges ...Range) neighbours.Visit {
 
 // Create writes the cluster's record. It returns lease.ErrConflict if there is one. A new
 // cluster is often a mistyped name or chroot, so it refuses worker IDs that others use.
+// That holds for known Settings too: a journal also remembers a cluster that was deleted on purpose.
 func (c *Cluster) Create(ctx context.Context, expected Expectation) error {
+	if c.Known() {
+		expected.Remembered = &c.Settings
+	}
 	settings, err := expected.settings()
 	if err != nil {
 		return err
@@ -67,6 +72,9 @@ func (c *Cluster) Create(ctx context.Context, expected Expectation) error {
 		if !expected.AllowOverlap && failure.IsOutage(incomplete) && search.Err() == nil {
 			return fmt.Errorf("search for other clusters: %w", incomplete)
 		}
+	}
+	if c.Known() {
+		return c.PutBack(ctx, 0)
 	}
 	if err := write(ctx, c.store, c.key, 0, settings); err != nil || expected.Log == nil {
 		return err
@@ -86,13 +94,18 @@ func (c *Cluster) Create(ctx context.Context, expected Expectation) error {
 
 // refuseOverlap is a conflict if the cluster has appeared during the search.
 func (c *Cluster) refuseOverlap(ctx context.Context, workers Range, others []string) error {
-	if entry, err := c.store.Get(ctx, c.key); err != nil || entry.Version != 0 {
+	stored, exists, err := read[Settings](ctx, c.store, c.key)
+	if err != nil || exists && c.judge(stored) != protocol.Older {
 		return cmp.Or(err, lease.ErrConflict)
 	}
-	return fmt.Errorf("%w: there is no cluster at %s, and a new one with the worker IDs %v could issue the same IDs as %s. "+
+	lack := "there is no cluster at " + c.Location()
+	if exists {
+		lack = c.Location() + " lacks the range that this host's journal remembers"
+	}
+	return fmt.Errorf("%w: %s, and a new one with the worker IDs %v could issue the same IDs as %s. "+
 		"Correct the address or the cluster name, or choose other worker IDs with --workers. "+
 		"If their IDs never meet, add --allow-overlap (in Go: node.WithWorkers, node.WithAllowOverlap)",
-		lease.ErrRefused, c.Location(), workers, abridge.List(others))
+		lease.ErrRefused, lack, workers, abridge.List(others))
 }
 
 // WarnOfLeaf names the trees of Meituan Leaf that have handed out worker IDs of this cluster.

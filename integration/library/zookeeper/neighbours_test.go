@@ -48,6 +48,13 @@ func TestNoNodeCreatesAClusterOnTheWorkerIDsOfANeighbour(t *testing.T) {
 	})
 	assert.Empty(t, inChroot("/idz").dump(), "a refusal creates nothing")
 
+	// A journal outlasts its cluster, whose worker IDs are another's by now.
+	dir, deleted := node.WithStateDir(t.TempDir()), inChroot("/deleted")
+	require.NoError(t, deleted.join(dir, node.WithWorkers(100, 100)).Close())
+	deleted.wipe()
+	_, err := node.JoinContext(fixture.Context(t), deleted.addrs(), dir)
+	require.ErrorContains(t, err, "could issue the same IDs as /ids/sfnode/default (100-199)")
+
 	apart, err := node.JoinContext(fixture.Context(t), inChroot("/apart").addrs(), node.WithWorkers(5, 99))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, apart.Close()) })

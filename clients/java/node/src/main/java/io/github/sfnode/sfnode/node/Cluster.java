@@ -78,8 +78,8 @@ final class Cluster {
     return store.touch(path + "/members");
   }
 
-  /** Never shortens a fence, and returns the end of the one in force. */
-  long fence(long wanted) {
+  /** Never shortens a fence, and returns the record with the one in force. */
+  Settings fence(long wanted) {
     Settings before =
         update(
             path,
@@ -90,12 +90,15 @@ final class Cluster {
               }
               return wanted > stored.notBefore ? stored.fencedUntil(wanted).toJson() : null;
             });
-    return Math.max(wanted, before.notBefore);
+    return before.fencedUntil(wanted);
   }
 
-  /** Writes the fence again, unless another node has since {@code known} was read. */
-  void repeatFence(Settings known, long now) {
-    update(
+  /**
+   * Writes the fence again, unless another node has since {@code known} was read. Returns the
+   * record that it met, or null.
+   */
+  Settings repeatFence(Settings known, long now) {
+    return update(
         path,
         Settings::of,
         stored ->

@@ -167,7 +167,7 @@ final class Performer {
         renew(seen);
         break;
       case FENCING:
-        seen.notBefore = cluster.fence(action.until);
+        seen.notBefore = learnOfResize(cluster.fence(action.until)).notBefore;
         log.warn(
             "fenced the cluster; no node may join before "
                 + Errors.time(seen.notBefore)
@@ -177,7 +177,7 @@ final class Performer {
         reportLoss();
         break;
       case REPEATING:
-        cluster.repeatFence(settings, action.now);
+        learnOfResize(cluster.repeatFence(settings, action.now));
         break;
       case ISSUING:
         issue();
@@ -245,10 +245,20 @@ final class Performer {
     }
   }
 
+  /** Keeps a later range that the node meets on its way to a write, so as to put that one back. */
+  private Settings learnOfResize(Settings stored) {
+    if (stored != null
+        && stored.resizedAt > settings.resizedAt
+        && settings.judge(stored) == Outcome.DONE) {
+      settings = stored;
+    }
+    return stored;
+  }
+
   private void create(Observation seen) {
     try {
       boolean written =
-          settings == null ? createAnew() : cluster.putBack(settings.fencedUntil(action.until));
+          protocol.member() ? cluster.putBack(settings.fencedUntil(action.until)) : createAnew();
       seen.outcome = written ? Outcome.DONE : Outcome.TAKEN;
     } catch (SfnodeException e) {
       if (Errors.REFUSED.matches(e) && protocol.held()) {
@@ -258,28 +268,39 @@ final class Performer {
     }
   }
 
-  /** Refuses worker IDs that others use. Returns false if another node was first. */
+  /**
+   * Refuses worker IDs that others use, even remembered ones: the cluster may have been deleted on
+   * purpose. Returns false if another node was first.
+   */
   private boolean createAnew() {
-    Settings wanted = options.newCluster();
+    Settings wanted = settings == null ? options.newCluster() : settings;
     Neighbours search = neighbours(wanted);
     String others = search.all();
     boolean outage =
         search.failure != null && Errors.UNAVAILABLE.matches(search.failure) && !searchEnd.passed();
     connection.limit(deadline);
     if (!options.allowOverlap && others != null) {
-      if (cluster.read(acl) != null) {
+      Settings stored = cluster.read(acl);
+      if (stored != null && (settings == null || settings.judge(stored) != Outcome.OLDER)) {
         return false;
       }
+      String lack =
+          stored == null
+              ? "there is no cluster at " + cluster.path
+              : cluster.path + " lacks the range that this host's journal remembers";
       throw Errors.REFUSED.of(
           String.format(
-              "there is no cluster at %s, and a new one with the worker IDs %s could issue the same"
+              "%s, and a new one with the worker IDs %s could issue the same"
                   + " IDs as %s. Correct the address or the cluster name, or choose other worker IDs"
                   + " with workers(first, last). If their IDs never meet, set allowOverlap(true)"
                   + " (in Spring Boot: sfnode.node.workers, sfnode.node.allow-overlap)",
-              cluster.path, wanted.workers, others));
+              lack, wanted.workers, others));
     }
     if (!options.allowOverlap && outage) {
       throw search.failure;
+    }
+    if (settings != null) {
+      return cluster.putBack(settings);
     }
     boolean created = cluster.create(wanted);
     if (created) {

@@ -525,6 +525,17 @@ class NodeTest {
     journaled(directory).workers(0, 1023).join().close();
   }
 
+  @Test
+  @Execution(CONCURRENT)
+  void aJournalPutsNoClusterBackOnTheWorkerIdsOfANeighbour(@TempDir Path directory)
+      throws Exception {
+    journaled(directory).workers(2, 2).join().close();
+    assertTrue(deleteTree());
+    create("/sfnode/orders", "{\"workers\":{\"first\":0,\"last\":9}}".getBytes(UTF_8));
+    assertRefused(journaled(directory).allowOverlap(false), "refused", "could issue the same IDs");
+    assertNull(zk.exists(cluster, false));
+  }
+
   private SfnodeNode.Builder journaled(Path directory) {
     return builder().journal(true).stateDir(directory);
   }
