@@ -72,7 +72,10 @@ func (g *Guard) keepLooking() {
 				queue = slices.DeleteFunc(slices.Collect(maps.Values(g.lanes)), func(l *Lane) bool { return l.notify == nil })
 			}
 			if len(queue) > 0 {
-				g.due[queue[0]], queue = g.due[queue[0]], queue[1:]
+				if _, due := g.due[queue[0]]; !due {
+					g.due[queue[0]] = false
+				}
+				queue = queue[1:]
 			}
 			g.mu.Unlock()
 		}

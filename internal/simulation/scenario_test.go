@@ -97,7 +97,7 @@ func newScenario(random *rand.Rand, alwaysLossy bool) scenario {
 		s.budget, s.scale, s.minReservation = 12*time.Second, 12*time.Second, 30*time.Second
 	}
 	// G6 states how far away the store may be. A reservation must still outlast a round.
-	s.roundTrip = min(pick[time.Duration](random, 4, 40, 300)*time.Millisecond, s.scale/40)
+	s.roundTrip = min(time.Duration(pick(random, 4, 40, 300))*time.Millisecond, s.scale/40)
 	if s.extras != allExtras {
 		s.roundTrip = min(s.roundTrip, 50*time.Millisecond)
 	}

@@ -40,7 +40,7 @@ const (
 // ErrClosed reports a call on a closed Client.
 var ErrClosed = errors.New("the ZooKeeper client is closed")
 
-// ErrDiverged, as the result of a call, ends the session. The next one starts at another server.
+// ErrDiverged ends the session when a call returns it. The next one starts at another server.
 var ErrDiverged = errors.New("the server disagrees with its leader")
 
 // Config says how to reach an ensemble. Only Addresses is required.

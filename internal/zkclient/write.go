@@ -2,7 +2,7 @@ package zkclient
 
 import "github.com/go-zookeeper/zk"
 
-// AnyVersion, as the condition of a write, matches every version.
+// AnyVersion makes a write unconditional.
 const AnyVersion = -1
 
 // SetAt writes data if znode is still at version. Once in 2^32 writes a version

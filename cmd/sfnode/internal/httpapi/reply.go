@@ -97,7 +97,7 @@ func sendList[ID any](c *call, count, idBytes int, ids iter.Seq[ID], appendID fu
 	body := listBody(func(w io.Writer) (sent int64, _ error) {
 		buffer := listBuffers.Get().(*[listChunk + 64]byte)
 		defer listBuffers.Put(buffer)
-		text := append(buffer[:0], `{"ids":[`...)
+		text := buffer[:copy(buffer[:], `{"ids":[`)]
 		for id := range ids {
 			if len(text) >= listChunk {
 				n, err := w.Write(text)
