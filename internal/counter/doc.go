@@ -13,7 +13,8 @@
 //     A counter whose [Notice] is not from after that loss gives no range.
 //  2. Each range is followed by a stamp, which moves the record's pulse on. Every
 //     node reads the pulse each second, so even an idle one remembers the ranges of
-//     all. A range counts only once its stamp has found the pulse intact.
+//     all. A range counts only once its stamp has found the pulse intact. For
+//     a second after that, a strict lane's own writes check each other.
 //  3. Any read may be stale, so only a write proves a loss: one that finds the
 //     pulse, or a counter, below what was known before the write began.
 //  4. A node that is new, or was out of touch, may remember too little. It listens:
@@ -26,6 +27,10 @@
 //     by itself. A witness that lacks a node's own range is not complete.
 //  7. A notice's floor never falls, and a raise is to a value. Of the nodes that
 //     repair at once, only the one whose notice was stored moves the counter.
+//  8. A loss may erase a name that nobody remembers. So none is created until an
+//     operator has settled the loss, and one made on first use starts above the margin.
+//  9. If the store refuses the record, a node that proves a loss keeps it to itself.
+//     It then serves only what a witness vouches for.
 //
 // [Watch] is a node's view of one store, and keeps rules 2 to 4. [Lane] is its view
 // of one counter there, and keeps the others. A [Memory] outlives the process, in the journal.
