@@ -54,6 +54,7 @@ func TestMidnightNeedsNoStore(t *testing.T) {
 		midnight := time.Now().Add(7 * time.Minute)
 		nextNumber(t, numbers, "busy")
 		nextNumber(t, numbers, "quiet")
+		time.Sleep(6 * time.Minute) // the load comes after the first ranges are fetched
 		seen := map[string]bool{}
 		for time.Until(midnight) > -3*time.Second {
 			if time.Until(midnight) < time.Second {

@@ -20,9 +20,9 @@ type declaration struct {
 	start, step int64
 	// The counter of a period was not used before since, in Unix milliseconds.
 	since int64
-	// The counter of a number has a cover of its own, keeps its buffers away from limit, and starts with a range of firstStep.
-	cover            func() time.Duration
-	limit, firstStep int64
+	// The counter of a number has a cover of its own, and keeps its buffers away from limit.
+	cover func() time.Duration
+	limit int64
 }
 
 // opening is one look for a counter, shared by all who wait for it.

@@ -28,9 +28,24 @@ func (p pace) next(now time.Time, served, waiting, least, most int64, cover time
 	return pace{step: step, at: now, served: served}
 }
 
-// decayed is the step, less as the last range has outlasted its cover.
-func (p pace) decayed(now time.Time, cover time.Duration) int64 {
-	return int64(float64(p.step) * float64(cover) / float64(max(now.Sub(p.at), cover)))
+// recentStep is a number's step, less as the last range has outlasted its cover. It is 0 if c is nil.
+func (c *Counter) recentStep() int64 {
+	if c == nil {
+		return 0
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return int64(float64(c.pace.step) * float64(numberCover) / float64(max(time.Since(c.pace.at), numberCover)))
+}
+
+// anticipate fills the buffer for a demand that is yet to come. The wait for it does not count as low demand.
+func (c *Counter) anticipate(step int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.routes[0].failures == 0 {
+		c.pace = pace{step: max(c.pace.step, step)}
+		c.replenish()
+	}
 }
 
 // plan sizes the next range. The counter's lock must be held.
@@ -40,7 +55,7 @@ func (c *Counter) plan(now time.Time, least int64) pace {
 		cover = c.declared.cover()
 	}
 	if c.pace.at.IsZero() {
-		least = max(least, c.declared.firstStep)
+		least = max(least, c.pace.step)
 	}
 	planned := c.pace.next(now, c.fetched-c.buffer.size(), c.waiting, least, c.source.maxStep, cover)
 	planned.step = max(min(planned.step, c.mostToBuffer()), 1)

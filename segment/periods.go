@@ -63,17 +63,16 @@ func (n *Numbers) prepare(present, coming number.Period) {
 	}
 	counterstore.Each(due, func(key string) {
 		s := n.newSeries(coming, key)
-		if c := n.source.opened(keys[key].Counter); c != nil {
-			c.mu.Lock()
-			s.firstStep = c.pace.decayed(time.Now(), numberCover)
-			c.mu.Unlock()
-		}
 		// After a failure the key is still due.
-		if c, err := n.source.declared(n.source.lifetime, s.Counter, s.declaration); err == nil {
-			c.takeBuffered(nil)
+		if _, err := n.source.declared(n.source.lifetime, s.Counter, s.declaration); err == nil {
 			_, _ = n.add(coming, key, s)
 		}
 	})
+	for key, s := range n.keysOf(coming) {
+		if c := n.source.opened(s.Counter); c != nil && keys[key] != nil {
+			c.anticipate(n.source.opened(keys[key].Counter).recentStep())
+		}
+	}
 }
 
 func (s *Source) keepSweeping() {

@@ -34,7 +34,6 @@ public final class Counter implements LongSupplier {
     LongSupplier cover = () -> 600_000;
 
     long limit = Long.MAX_VALUE - 1;
-    long firstStep = 1;
 
     // As in Memory.
     long since;
@@ -67,7 +66,7 @@ public final class Counter implements LongSupplier {
   private final Queue<Waiter> waiters = new ArrayDeque<>(2);
   private long waiting;
   private long fetched;
-  private Pace pace;
+  private Pace pace = Pace.startingWith(1);
   private boolean fetching;
   private boolean closed;
   private int failures;
@@ -78,7 +77,6 @@ public final class Counter implements LongSupplier {
     this.settings = settings;
     this.bounds = bounds;
     this.guard = guard;
-    pace = Pace.startingWith(bounds.firstStep);
     synchronized (lock) { // onDrop may be called at once
       rounds = guard.open(name, bounds.since, bounds.day, onDrop);
     }
@@ -168,10 +166,13 @@ public final class Counter implements LongSupplier {
     }
   }
 
-  /** Fetches a first range without taking an ID. */
-  void prepare() {
+  /** Fills the buffer for a demand that is yet to come. The wait does not count as low demand. */
+  void anticipate(long step) {
     synchronized (lock) {
-      replenish();
+      if (failure == null) {
+        pace = Pace.startingWith(Math.max(pace.step, step));
+        replenish();
+      }
     }
   }
 

@@ -120,7 +120,7 @@ public final class Numbers {
       second = enter(now);
     }
     Entry entry = second.entries.get(key == null ? "" : key);
-    entry = entry != null ? entry : open(Instant.ofEpochMilli(now), key, 1);
+    entry = entry != null ? entry : open(Instant.ofEpochMilli(now), key);
     if (!entry.used) {
       entry.used = true;
     }
@@ -153,7 +153,7 @@ public final class Numbers {
     return periods.computeIfAbsent(format.periodAt(time), absent -> new ConcurrentHashMap<>());
   }
 
-  private synchronized Entry open(Instant time, String key, long firstStep) {
+  private synchronized Entry open(Instant time, String key) {
     Series series = format.series(time, key);
     Options.require(
         !Reserved.isReserved(series.counter()),
@@ -166,7 +166,6 @@ public final class Numbers {
             "this node already serves " + MAX_KEYS + " keys of " + format + ", which is the most");
       }
       Counter.Bounds bounds = boundsOf(series, format.periodAt(time));
-      bounds.firstStep = firstStep;
       entry = new Entry(series, new Counter(series.counter(), SETTINGS, bounds, guard));
       entries.put(key == null ? "" : key, entry);
     }
@@ -196,17 +195,17 @@ public final class Numbers {
     Map<String, Entry> present = entriesAt(now);
     Map<String, Entry> coming = entriesAt(soon);
     if (!format.periodAt(soon).equals(format.periodAt(now))) {
-      present.entrySet().stream()
-          .filter(key -> key.getValue().used && !coming.containsKey(key.getKey()))
-          .limit(Math.min(PREPARED_AT_ONCE, MAX_KEYS - coming.size()))
-          .forEach(
-              key ->
-                  open(
-                          soon,
-                          format.hasKey() ? key.getKey() : null,
-                          key.getValue().counter.stepFor(COVER))
-                      .counter
-                      .prepare());
+      int most = Math.min(coming.size() + PREPARED_AT_ONCE, MAX_KEYS);
+      present.forEach(
+          (key, entry) -> {
+            Entry next = coming.get(key);
+            if (next == null && entry.used && coming.size() < most) {
+              next = open(soon, format.hasKey() ? key : null);
+            }
+            if (next != null) {
+              next.counter.anticipate(entry.counter.stepFor(COVER));
+            }
+          });
     }
     for (LocalDateTime start : periods.keySet().toArray(new LocalDateTime[0])) {
       if (!start.equals(format.periodAt(now))

@@ -272,6 +272,11 @@ class CountersTest {
     assertEquals("M20251231-acme-000001", orders.next("acme"));
     String tomorrow = "m20260101-acme-{n@20260101}";
     await(() -> storedNext(tomorrow) > 1);
+    await( // the buffer follows a load that comes later
+        () -> {
+          IntStream.range(0, 100).forEach(i -> orders.next("acme"));
+          return storedNext(tomorrow) > 50;
+        });
     String znode = SEGMENTS + "/" + Cluster.escape(tomorrow);
     zk.setACL(znode, Ensemble.parseAcl("world:anyone:a"), -1); // no further range can be had
     shown = shown.plusSeconds(1);
