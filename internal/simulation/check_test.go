@@ -47,7 +47,7 @@ func (w *world) checkApplied(previous, next write) {
 	case next.author.mends(next):
 		if w.count(mendedRecord); w.lossCount == 0 {
 			w.violate("no false loss", "%v mended %s, and no data was lost", next.author, next.key)
-		} else if next.Until < previous.Until && !next.author.onStray() {
+		} else if next.Until < previous.Until && !next.author.onStray() { // whose versions can match the leader's by chance
 			w.violate("journal", "%v shortened %+v to %+v", next.author, previous.record, next.record)
 		}
 		next.author.mended = true
