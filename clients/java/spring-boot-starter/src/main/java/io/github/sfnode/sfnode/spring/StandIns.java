@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.nio.file.Paths;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.regex.Pattern;
 import org.apache.commons.logging.LogFactory;
@@ -18,27 +19,41 @@ final class StandIns {
   private static final Pattern BUILD_OUTPUT =
       Pattern.compile("^file:.*/(target/classes|build/classes|out/production|bin/main)/");
 
+  private static final Pattern TEST_RUNNER =
+      Pattern.compile("org\\.(junit|testng|springframework\\.(boot\\.)?test)\\.");
+
   private StandIns() {}
 
   static Source forTests(ApplicationContext context, Declarations declared) {
     admit(
         Mode.TEST_PROFILE,
         ClassUtils.isPresent(
-            "org.springframework.test.context.TestContext", context.getClassLoader()),
-        "is only for tests, and spring-test is not on the class path");
+                "org.springframework.test.context.TestContext", context.getClassLoader())
+            && (isStartedByATest() || isOnALaptop(context)),
+        "is only for tests, with spring-test on the class path");
     return new LocalSource(declared, null);
   }
 
   static Source forLaptops(ApplicationContext context, Declarations declared) {
     Environment environment = context.getEnvironment();
-    CloudPlatform platform = CloudPlatform.getActive(environment);
     admit(
         Mode.LOCAL_PROFILE,
-        (platform == null || platform == CloudPlatform.NONE) && runsFromItsBuild(context),
+        isOnALaptop(context),
         "is only for a run from an IDE, Maven or Gradle, and this application is packaged or on a cloud platform");
     String home = System.getProperty("user.home") + "/.local/state";
     Path state = Paths.get(environment.getProperty("XDG_STATE_HOME", home), "sfnode");
     return new LocalSource(declared, state.resolve("local-counters.properties"));
+  }
+
+  /** The class path cannot tell: many builds package spring-test by mistake. */
+  private static boolean isStartedByATest() {
+    return Arrays.stream(new Throwable().getStackTrace())
+        .anyMatch(frame -> TEST_RUNNER.matcher(frame.getClassName()).lookingAt());
+  }
+
+  private static boolean isOnALaptop(ApplicationContext context) {
+    CloudPlatform platform = CloudPlatform.getActive(context.getEnvironment());
+    return (platform == null || platform == CloudPlatform.NONE) && runsFromItsBuild(context);
   }
 
   private static boolean runsFromItsBuild(ApplicationContext context) {

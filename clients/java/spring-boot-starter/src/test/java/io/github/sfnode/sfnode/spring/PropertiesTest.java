@@ -5,6 +5,7 @@ import static io.github.sfnode.sfnode.spring.Contexts.failure;
 import static io.github.sfnode.sfnode.spring.Contexts.with;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.sfnode.sfnode.SfnodeClient;
 import java.io.IOException;
@@ -17,6 +18,7 @@ import java.util.Enumeration;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,6 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.core.env.StandardEnvironment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.util.StreamUtils;
@@ -121,6 +124,19 @@ class PropertiesTest {
         .contains("sfnode-local is only for");
     assertThat(failure(local.withClassLoader(rootedAt(project.resolve("app/BOOT-INF/classes")))))
         .contains("sfnode-local is only for");
+  }
+
+  @Test
+  void theTestProfileIsRefusedInAJarThatHoldsSpringTest(@TempDir Path image) throws IOException {
+    AnnotationConfigApplicationContext production = new AnnotationConfigApplicationContext();
+    production.setClassLoader(rootedAt(image.resolve("BOOT-INF/classes")));
+    production.getEnvironment().setActiveProfiles("sfnode-test");
+    production.register(SfnodeAutoConfiguration.class);
+    // No test is on the stack of another thread.
+    assertThatThrownBy(
+            CompletableFuture.runAsync(production::refresh, start -> new Thread(start).start())
+                ::join)
+        .hasStackTraceContaining("sfnode-test is only for tests");
   }
 
   private static ClassLoader rootedAt(Path classes) throws IOException {
