@@ -11,28 +11,54 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.cache.CacheKey;
 import org.apache.ibatis.executor.Executor;
 import org.apache.ibatis.executor.keygen.NoKeyGenerator;
 import org.apache.ibatis.executor.keygen.SelectKeyGenerator;
+import org.apache.ibatis.mapping.BoundSql;
 import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.mapping.SqlCommandType;
+import org.apache.ibatis.mapping.SqlSource;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.plugin.Intercepts;
 import org.apache.ibatis.plugin.Invocation;
 import org.apache.ibatis.plugin.Plugin;
 import org.apache.ibatis.plugin.Signature;
+import org.apache.ibatis.scripting.defaults.RawSqlSource;
 import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.ResultHandler;
+import org.apache.ibatis.session.RowBounds;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ReflectionUtils;
 
 /** Fills the parameters of each INSERT, before MyBatis builds its SQL from them. */
-@Intercepts(
-    @Signature(
-        type = Executor.class,
-        method = "update",
-        args = {MappedStatement.class, Object.class}))
+@Intercepts({
+  @Signature(
+      type = Executor.class,
+      method = "update",
+      args = {MappedStatement.class, Object.class}),
+  @Signature(
+      type = Executor.class,
+      method = "query",
+      args = {MappedStatement.class, Object.class, RowBounds.class, ResultHandler.class}),
+  // Plugins for paging turn the other query into this one.
+  @Signature(
+      type = Executor.class,
+      method = "query",
+      args = {
+        MappedStatement.class,
+        Object.class,
+        RowBounds.class,
+        ResultHandler.class,
+        CacheKey.class,
+        BoundSql.class
+      })
+})
 final class MybatisAdapter implements Interceptor {
+  private static final Pattern INSERT = Pattern.compile("(?i)\\s*insert\\b");
+
   private static final ClassValue<List<Field>> ROW_FIELDS =
       new ClassValue<List<Field>>() {
         @Override
@@ -50,11 +76,11 @@ final class MybatisAdapter implements Interceptor {
   }
 
   @Override
-  public Object intercept(Invocation update) throws Throwable {
-    if (isInsert((MappedStatement) update.getArgs()[0])) {
-      fill(update.getArgs()[1], Collections.newSetFromMap(new IdentityHashMap<>()));
+  public Object intercept(Invocation call) throws Throwable {
+    if (isInsert((MappedStatement) call.getArgs()[0])) {
+      fill(call.getArgs()[1], Collections.newSetFromMap(new IdentityHashMap<>()));
     }
-    return update.proceed();
+    return call.proceed();
   }
 
   /** MyBatis before 3.5.2 has no default for this. */
@@ -63,8 +89,15 @@ final class MybatisAdapter implements Interceptor {
     return Plugin.wrap(target, this);
   }
 
+  /**
+   * INSERT ... RETURNING is declared as a select, and an upsert often as an update. Dynamic SQL is
+   * not read, since building it runs the application's code.
+   */
   private static boolean isInsert(MappedStatement statement) {
-    return statement.getSqlCommandType() == SqlCommandType.INSERT;
+    SqlSource text = statement.getSqlSource();
+    return statement.getSqlCommandType() == SqlCommandType.INSERT
+        || (text instanceof RawSqlSource
+            && INSERT.matcher(text.getBoundSql(null).getSql()).lookingAt());
   }
 
   private void fill(Object parameter, Set<Object> seen) {

@@ -123,6 +123,31 @@ class MybatisTest {
             });
   }
 
+  interface Disguised {
+    @Update(" insert INTO line VALUES (#{id})")
+    void upsert(Line line);
+
+    @Select("INSERT INTO line VALUES (#{id})") // H2 has no RETURNING, but the driver runs it
+    Long insertReturning(Line line);
+
+    @Select("SELECT id FROM line WHERE id > #{id}")
+    List<Long> after(Line line);
+  }
+
+  @Test
+  void anInsertIsKnownByItsSqlToo() {
+    plain(Disguised.class)
+        .run(
+            context -> {
+              try (SqlSession session = context.getBean(SqlSessionFactory.class).openSession()) {
+                Disguised lines = session.getMapper(Disguised.class);
+                lines.upsert(new Line());
+                lines.insertReturning(new Line());
+                assertThat(lines.after(new Line())).containsExactly(101L, 102L);
+              }
+            });
+  }
+
   static class Narrow {
     @SfnodeId int id;
   }
