@@ -45,12 +45,32 @@ final class SpringDataJdbcAdapter
 
   @Override
   public Object onBeforeConvert(Object aggregate) {
-    for (MappingContext<?, ?> mapping : mappings()) {
-      if (mapping.hasPersistentEntityFor(aggregate.getClass())) {
-        return new Walk(mapping).filled(aggregate);
+    if (mappings().isEmpty()) {
+      return aggregate;
+    }
+    MappingContext<?, ?> mapping =
+        mappings().stream()
+            .filter(candidate -> candidate.hasPersistentEntityFor(aggregate.getClass()))
+            .findFirst()
+            .orElse(
+                mappings()
+                    .get(0)); // JdbcAggregateTemplate also takes a class that no scan has found
+    refuseFalseUpdate(mapping.getRequiredPersistentEntity(aggregate.getClass()), aggregate);
+    return new Walk(mapping).filled(aggregate);
+  }
+
+  /** With a new ID the UPDATE would find no row, and Spring Data 4 does not report that. */
+  private static void refuseFalseUpdate(PersistentEntity<?, ?> entity, Object aggregate) {
+    for (IdField field : IdField.of(entity.getType())) {
+      Object value = field.get(aggregate);
+      if (value != null
+          && IdField.isEmpty(value)
+          && entity.getRequiredPersistentProperty(field.name).isIdProperty()
+          && !entity.isNew(aggregate)) {
+        throw field.refusal(
+            "Spring Data JDBC takes this key for that of a stored row; leave it null");
       }
     }
-    return aggregate;
   }
 
   /** One pass through an aggregate. It writes to no part that has nothing to fill. */
