@@ -4,10 +4,18 @@ import io.github.sfnode.sfnode.spring.IdAsString;
 import io.github.sfnode.sfnode.spring.SfnodeId;
 import java.util.Arrays;
 import java.util.List;
+import org.springframework.core.MethodParameter;
+import org.springframework.http.MediaType;
+import org.springframework.http.ResponseEntity;
+import org.springframework.http.converter.HttpMessageConverter;
+import org.springframework.http.server.ServerHttpRequest;
+import org.springframework.http.server.ServerHttpResponse;
+import org.springframework.web.bind.annotation.ControllerAdvice;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyAdvice;
 
 @RestController
 class Till {
@@ -48,6 +56,39 @@ class Till {
   @IdAsString
   List<Long> many() {
     return Arrays.asList(1L, 2L);
+  }
+
+  @GetMapping("/wrapped")
+  @IdAsString
+  ResponseEntity<Long> wrapped() {
+    return ResponseEntity.ok(1L);
+  }
+
+  /** Many applications put each reply into an envelope. */
+  @ControllerAdvice
+  static class Envelopes implements ResponseBodyAdvice<Object> {
+    public static class Envelope {
+      public long time = 5;
+      public Object data;
+    }
+
+    @Override
+    public boolean supports(MethodParameter returned, Class<? extends HttpMessageConverter<?>> converter) {
+      return returned.getMethod().getName().equals("wrapped");
+    }
+
+    @Override
+    public Object beforeBodyWrite(
+        Object body,
+        MethodParameter returned,
+        MediaType type,
+        Class<? extends HttpMessageConverter<?>> converter,
+        ServerHttpRequest request,
+        ServerHttpResponse response) {
+      Envelope envelope = new Envelope();
+      envelope.data = body;
+      return envelope;
+    }
   }
 
   @GetMapping("/count")

@@ -6,6 +6,7 @@ import static org.springframework.test.web.servlet.request.MockMvcRequestBuilder
 import static org.springframework.test.web.servlet.result.MockMvcResultMatchers.content;
 import static org.springframework.test.web.servlet.result.MockMvcResultMatchers.status;
 
+import broken.Enveloping;
 import com.baomidou.mybatisplus.core.toolkit.IdWorker;
 import io.github.sfnode.sfnode.spring.SfnodeAutoConfiguration;
 import io.github.sfnode.sfnode.spring.SfnodeCounters;
@@ -43,6 +44,7 @@ class WebSliceTest {
     mvc.perform(get("/one")).andExpect(content().string("\"1\""));
     mvc.perform(get("/many")).andExpect(content().string("[\"1\",\"2\"]"));
     mvc.perform(get("/count")).andExpect(content().string("3"));
+    mvc.perform(get("/wrapped")).andExpect(content().json("{'time':5,'data':'1'}", true));
   }
 
   @Test
@@ -70,6 +72,7 @@ class WebSliceTest {
   @Test
   void everyLongCanBeAString() {
     ownMvc("sfnode.json.longs-as-strings=true")
+        .withBean(Enveloping.class)
         .run(
             context -> {
               MockMvc own = MockMvcBuilders.webAppContextSetup(context).build();
@@ -77,6 +80,13 @@ class WebSliceTest {
               own.perform(get("/count")).andExpect(content().string("\"3\""));
               echo(own, "{'cents':1.0}").andExpect(status().isBadRequest());
             });
+  }
+
+  @Test
+  void aMethodThatReturnsAnEnvelopeCannotAskForStrings() {
+    ownMvc("sfnode.json.longs-as-strings=false")
+        .withBean(Enveloping.class)
+        .run(context -> assertThat(context).getFailure().hasStackTraceContaining("Enveloping.id(), whose type"));
   }
 
   @Test

@@ -1,7 +1,8 @@
 package io.github.sfnode.sfnode.spring;
 
-import java.util.Collections;
+import java.lang.reflect.Method;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.DirectFieldAccessor;
@@ -11,6 +12,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.env.Environment;
 import org.springframework.http.converter.HttpMessageConverter;
@@ -45,6 +47,26 @@ final class JsonConfiguration {
     return JACKSON_3 ? Jackson3Ids.install(second, rule) : second;
   }
 
+  /** Stops the start if a controller's method asks for strings, and would send numbers. */
+  private static void refuseMethods(
+      Object bean, JsonRule rule, String why, Predicate<ResolvableType> served) {
+    Class<?> type = ClassUtils.getUserClass(bean);
+    if (rule.allLongs || !AnnotatedElementUtils.hasAnnotation(type, Controller.class)) {
+      return;
+    }
+    for (Method method :
+        ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS)) {
+      if (AnnotatedElementUtils.hasAnnotation(method, IdAsString.class)
+          && !served.test(ResolvableType.forMethodReturnType(method, type))) {
+        throw new IllegalStateException(
+            "@IdAsString cannot work on "
+                + method
+                + why
+                + "; return strings, or set sfnode.json.longs-as-strings=true");
+      }
+    }
+  }
+
   @Bean
   static BeanPostProcessor sfnodeMapperPostProcessor(Environment environment) {
     JsonRule rule = rule(environment);
@@ -62,6 +84,11 @@ final class JsonConfiguration {
     private Mvc() {}
 
     @Bean
+    static ReturnedIds sfnodeReturnedIds() {
+      return new ReturnedIds();
+    }
+
+    @Bean
     static BeanPostProcessor sfnodeMvcPostProcessor(Environment environment) {
       JsonRule rule = rule(environment);
       return new BeanPostProcessor() {
@@ -70,7 +97,12 @@ final class JsonConfiguration {
           if (bean instanceof RequestMappingHandlerAdapter) {
             RequestMappingHandlerAdapter mvc = (RequestMappingHandlerAdapter) bean;
             mvc.getMessageConverters().forEach(converter -> installIn(converter, rule));
-            mvc.setResponseBodyAdvice(Collections.singletonList(new ReturnedIds()));
+          } else {
+            refuseMethods(
+                bean,
+                rule,
+                ", whose type is not a long or a collection of longs",
+                ReturnedIds::canConvert);
           }
           return bean;
         }
@@ -101,21 +133,11 @@ final class JsonConfiguration {
 
     @Bean
     static BeanPostProcessor sfnodeWebFluxPostProcessor(Environment environment) {
-      boolean allLongs = rule(environment).allLongs;
+      JsonRule rule = rule(environment);
       return new BeanPostProcessor() {
         @Override
         public Object postProcessBeforeInitialization(Object bean, String name) {
-          if (!allLongs && AnnotatedElementUtils.hasAnnotation(bean.getClass(), Controller.class)) {
-            ReflectionUtils.doWithMethods(
-                bean.getClass(),
-                method -> {
-                  throw new IllegalStateException(
-                      "@IdAsString cannot work on "
-                          + method
-                          + " in WebFlux; return strings, or set sfnode.json.longs-as-strings=true");
-                },
-                method -> method.isAnnotationPresent(IdAsString.class));
-          }
+          refuseMethods(bean, rule, " in WebFlux", returned -> false);
           return bean;
         }
       };
