@@ -20,11 +20,12 @@ import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyAdvice;
 @RestController
 class Till {
   static final String RECEIPT =
-      "{'id':'1','key':'2','array':['3'],'list':['4'],'cents':5,'sums':[6],'totals':[7]}";
+      "{'id':'1','text':null,'key':'2','array':['3'],'list':['4'],'cents':5,'sums':[6],'totals':[7]}";
 
   public static class Receipt {
     @SfnodeId private Long id = 1L;
     @SfnodeId private long secret = 9;
+    @SfnodeId private String text;
     @IdAsString public long key = 2;
     @IdAsString public long[] array = {3};
     @IdAsString public List<Long> list = Arrays.asList(4L);
@@ -34,6 +35,14 @@ class Till {
 
     public Long getId() {
       return id;
+    }
+
+    public String getText() {
+      return text;
+    }
+
+    public void setText(String text) {
+      this.text = text;
     }
 
     public void setId(Long id) {

@@ -49,11 +49,11 @@ class WebSliceTest {
 
   @Test
   void idsAreReadFromStringsAndIntegersOnly() throws Exception {
-    echo(mvc, "{'id':2136448261429395457,'key':'2136448261429395459','array':['8',9],'cents':1.0}")
+    echo(mvc, "{'id':2136448261429395457,'key':'2136448261429395459','array':['8',9],'text':7,'cents':1.0}")
         .andExpect(
             content()
                 .json("{'id':'2136448261429395457','key':'2136448261429395459','array':['8','9']}"));
-    for (String rounded : new String[] {"'id':2.1e18", "'key':1.0", "'array':[2.1e18]", "'list':[1,2.1e18]"}) {
+    for (String rounded : new String[] {"'id':2.1e18", "'text':2.1e18", "'key':1.0", "'array':[2.1e18]", "'list':[1,2.1e18]"}) {
       echo(mvc, "{" + rounded + "}").andExpect(status().isBadRequest());
     }
   }

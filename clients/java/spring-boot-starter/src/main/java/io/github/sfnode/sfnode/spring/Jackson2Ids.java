@@ -16,8 +16,10 @@ import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.deser.BeanDeserializerModifier;
 import com.fasterxml.jackson.databind.deser.std.DelegatingDeserializer;
 import com.fasterxml.jackson.databind.deser.std.PrimitiveArrayDeserializers;
+import com.fasterxml.jackson.databind.deser.std.StringDeserializer;
 import com.fasterxml.jackson.databind.exc.MismatchedInputException;
 import com.fasterxml.jackson.databind.introspect.Annotated;
+import com.fasterxml.jackson.databind.introspect.AnnotatedMethod;
 import com.fasterxml.jackson.databind.introspect.NopAnnotationIntrospector;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.StdScalarSerializer;
@@ -82,6 +84,18 @@ final class Jackson2Ids extends SimpleModule {
           public Object findSerializer(Annotated member) {
             return member.getRawType() == long[].class && isString(member) ? new Strings() : null;
           }
+
+          @Override
+          public Object findDeserializer(Annotated member) {
+            boolean setter =
+                member instanceof AnnotatedMethod
+                    && ((AnnotatedMethod) member).getParameterCount() == 1;
+            Class<?> type =
+                setter ? ((AnnotatedMethod) member).getRawParameterType(0) : member.getRawType();
+            return type == String.class && member.hasAnnotation(SfnodeId.class)
+                ? new ExactText()
+                : null;
+          }
         });
   }
 
@@ -107,6 +121,17 @@ final class Jackson2Ids extends SimpleModule {
         json.writeString(Long.toString(id));
       }
       json.writeEndArray();
+    }
+  }
+
+  /** Jackson would keep a float's digits, such as 2.1e18, as the ID. */
+  private static final class ExactText extends StringDeserializer {
+    @Override
+    public String deserialize(JsonParser json, DeserializationContext context) throws IOException {
+      if (json.hasToken(JsonToken.VALUE_NUMBER_FLOAT)) {
+        throw MismatchedInputException.from(json, String.class, JsonRule.FLOAT);
+      }
+      return super.deserialize(json, context);
     }
   }
 

@@ -16,9 +16,11 @@ import tools.jackson.databind.cfg.MapperBuilder;
 import tools.jackson.databind.cfg.MapperConfig;
 import tools.jackson.databind.deser.ValueDeserializerModifier;
 import tools.jackson.databind.deser.jdk.PrimitiveArrayDeserializers;
+import tools.jackson.databind.deser.jdk.StringDeserializer;
 import tools.jackson.databind.deser.std.DelegatingDeserializer;
 import tools.jackson.databind.exc.MismatchedInputException;
 import tools.jackson.databind.introspect.Annotated;
+import tools.jackson.databind.introspect.AnnotatedMethod;
 import tools.jackson.databind.introspect.NopAnnotationIntrospector;
 import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.ser.std.StdScalarSerializer;
@@ -87,6 +89,18 @@ final class Jackson3Ids extends SimpleModule {
           public Object findSerializer(MapperConfig<?> config, Annotated member) {
             return member.getRawType() == long[].class && isString(member) ? new Strings() : null;
           }
+
+          @Override
+          public Object findDeserializer(MapperConfig<?> config, Annotated member) {
+            boolean setter =
+                member instanceof AnnotatedMethod
+                    && ((AnnotatedMethod) member).getParameterCount() == 1;
+            Class<?> type =
+                setter ? ((AnnotatedMethod) member).getRawParameterType(0) : member.getRawType();
+            return type == String.class && member.hasAnnotation(SfnodeId.class)
+                ? new ExactText()
+                : null;
+          }
         });
   }
 
@@ -111,6 +125,17 @@ final class Jackson3Ids extends SimpleModule {
         json.writeString(Long.toString(id));
       }
       json.writeEndArray();
+    }
+  }
+
+  /** Jackson would keep a float's digits, such as 2.1e18, as the ID. */
+  private static final class ExactText extends StringDeserializer {
+    @Override
+    public String deserialize(JsonParser json, DeserializationContext context) {
+      if (json.hasToken(JsonToken.VALUE_NUMBER_FLOAT)) {
+        throw MismatchedInputException.from(json, String.class, JsonRule.FLOAT);
+      }
+      return super.deserialize(json, context);
     }
   }
 
