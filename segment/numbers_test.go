@@ -21,6 +21,8 @@ func (f *fake) Remove(ctx context.Context, name string) error {
 	return f.do(ctx, "Remove", func() error { delete(f.records, strings.ToLower(name)); return nil })
 }
 
+func (*fake) Now(context.Context, string) (time.Time, error) { return time.Now(), nil }
+
 func declare(t *testing.T, source *segment.Source, format string, zone *time.Location) *segment.Numbers {
 	t.Helper()
 	numbers, err := source.Numbers(format, zone)
@@ -167,6 +169,36 @@ func TestOldPeriodsLeaveForGood(t *testing.T) {
 		wantError(t, err, segment.ErrNotFound)
 		wantRun(t, draw(t, open(t, stores), 1), 1, 1) // a removal is no loss
 	})
+}
+
+func TestAClockThatIsAheadBarsNoDayInUse(t *testing.T) {
+	type clockless struct {
+		segment.Store
+		segment.Remover
+	}
+	for _, hasClock := range []bool{true, false} {
+		synctest.Test(t, func(t *testing.T) {
+			stores := fakes(1)
+			store, days := segment.Store(stores[0]), 40
+			if !hasClock {
+				store, days = clockless{stores[0], stores[0]}, 30
+			}
+			for _, day := range []string{"19991201", "19991202", "19991203", "20000101"} {
+				stores[0].put("old-{n@"+day+"}", 50, 4)
+			}
+			for day := range days {
+				stores[0].put(time.Now().AddDate(10, 0, day).Format("ahead-{n@20060102}"), 50, 4)
+			}
+			ahead, err := segment.New([]segment.Store{store})
+			must(t, err)
+			defer ahead.Close()
+			setClock(t, ahead)("2011-01-01 00:00:00")
+			declare(t, ahead, daily, time.UTC)
+			time.Sleep(time.Minute)
+			equal(t, "the oldest counter", stores[0].get("old-{n@19991201}").Next, 0)
+			equal(t, "today's number", nextNumber(t, declare(t, newSource(t, stores), daily, time.UTC), ""), "ORD20000101-000001")
+		})
+	}
 }
 
 func TestFirstUseWaitsToHearIfTheNameWasInAnotherStore(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/internal/number"
+	"github.com/sfnode/sfnode/lease"
 )
 
 const (
@@ -19,9 +20,10 @@ const (
 	lead = 5 * time.Minute
 	// preparedAtOnce keys in each second fit MaxKeys into the lead.
 	preparedAtOnce = 100
-	// The counters of so many last days stay, so that one wrong clock removes none in use.
-	keptDays   = 3
-	sweepEvery = 6 * time.Hour
+	// The counters of so many last days stay. Where the store has no clock, a wrong
+	// one must issue on keptDaysAlone different days before it reaches the present.
+	keptDays, keptDaysAlone = 3, 31
+	sweepEvery              = 6 * time.Hour
 )
 
 func (n *Numbers) keysOf(period number.Period) map[string]*series {
@@ -76,11 +78,8 @@ func (n *Numbers) prepare(present, coming number.Period) {
 }
 
 func (s *Source) keepSweeping() {
-	began := time.Now()
 	for pause := time.Second; failure.Sleep(s.lifetime, pause); pause = sweepEvery + rand.N(sweepEvery) {
-		// A step of the wall clock must not make today look old.
-		now := time.UnixMilli(min(s.now().UnixMilli(), began.UnixMilli()+time.Since(began).Milliseconds())).UTC()
-		if err := s.sweep(now); err != nil && s.lifetime.Err() == nil {
+		if err := s.sweep(s.now().UTC()); err != nil && s.lifetime.Err() == nil {
 			s.logger.Warn("cannot remove the counters of old periods; trying again in some hours", "error", err)
 		}
 	}
@@ -100,6 +99,14 @@ func (s *Source) sweep(now time.Time) error {
 	if err != nil || guard.Standing().Expired >= number.Day(now.AddDate(0, 0, -keptDays)) {
 		return err
 	}
+	kept := keptDaysAlone
+	if clock, has := remover.(lease.Clock); has { // no bar is ever undone, so it takes two clocks
+		theirs, err := clock.Now(ctx, s.cluster)
+		if err != nil {
+			return err
+		}
+		now, kept = time.UnixMilli(min(now.UnixMilli(), theirs.UnixMilli())).UTC(), keptDays
+	}
 	records, err := s.stores[0].List(ctx)
 	past := map[int64]bool{}
 	for _, record := range records {
@@ -107,10 +114,10 @@ func (s *Source) sweep(now time.Time) error {
 			past[day] = true
 		}
 	}
-	if len(past) <= keptDays {
+	if len(past) <= kept {
 		return err
 	}
-	expired := slices.Sorted(maps.Keys(past))[len(past)-keptDays-1]
+	expired := slices.Sorted(maps.Keys(past))[len(past)-kept-1]
 	if err := guard.Expire(ctx, expired); err != nil || !failure.Sleep(ctx, (counter.Lapse+counter.PollEvery)*time.Millisecond) {
 		return err
 	}

@@ -75,6 +75,7 @@ type Store interface {
 }
 
 // Remover is an extra that a [Store] may offer. Without it the old periods of [Numbers] stay.
+// They go sooner if the store is a lease.Clock too.
 type Remover interface {
 	// Remove leaves no trace of a counter or its Shape. One that is absent is no error.
 	Remove(ctx context.Context, name string) error

@@ -92,3 +92,16 @@ func (c *Counters) set(conn *zookeeper.Conn, record counterstore.Record, version
 	}
 	return err
 }
+
+// Now returns the leader's time, as stamped on a write that stores nothing. With no directory, it is the zero time.
+func (c *Counters) Now(ctx context.Context, _ string) (time.Time, error) {
+	return zkclient.Call(ctx, c.client, func(conn *zookeeper.Conn) (time.Time, error) {
+		stat, err := conn.Set(c.directory, nil, zkclient.AnyVersion)
+		if errors.Is(err, zookeeper.ErrNoNode) {
+			return time.Time{}, nil
+		} else if err != nil {
+			return time.Time{}, err
+		}
+		return time.UnixMilli(stat.Mtime), nil
+	})
+}

@@ -107,8 +107,13 @@ func (s *Store) List(ctx context.Context, directory string) (map[string]lease.En
 func (s *Store) Keys(ctx context.Context) ([]string, error) { return s.server.names(ctx, s.hash("")) }
 
 // Now returns the server's time.
-func (s *Store) Now(ctx context.Context, _ string) (time.Time, error) {
-	reply, err := do(ctx, s.server, redis.NewTimeCmd(ctx, "time"))
+func (s *Store) Now(ctx context.Context, _ string) (time.Time, error) { return s.server.now(ctx) }
+
+// Now returns the server's time.
+func (c *Counters) Now(ctx context.Context, _ string) (time.Time, error) { return c.server.now(ctx) }
+
+func (s *server) now(ctx context.Context) (time.Time, error) {
+	reply, err := do(ctx, s, redis.NewTimeCmd(ctx, "time"))
 	if err != nil {
 		return time.Time{}, err
 	}

@@ -128,9 +128,14 @@ func (s *Store) changeRow(ctx context.Context, mode access, statement string, ar
 }
 
 // Now returns the server's time, whatever the session's time zone.
-func (s *Store) Now(ctx context.Context, _ string) (time.Time, error) {
+func (s *Store) Now(ctx context.Context, _ string) (time.Time, error) { return s.table.now(ctx) }
+
+// Now returns the server's time.
+func (c *Counters) Now(ctx context.Context, _ string) (time.Time, error) { return c.table.now(ctx) }
+
+func (t *table) now(ctx context.Context) (time.Time, error) {
 	var micro int64
-	err := s.table.db.QueryRowContext(ctx, s.table.dialect.choose(
+	err := t.db.QueryRowContext(ctx, t.dialect.choose(
 		"SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6))",
 		"SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000 AS BIGINT)",
 	)).Scan(&micro)

@@ -11,6 +11,7 @@ import java.util.Queue;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.LongSupplier;
 import java.util.function.UnaryOperator;
 
 /**
@@ -29,6 +30,7 @@ final class Guard {
   final Poller poller = new Poller(this);
   final CounterJournal journal;
   final FirstUse firstUse;
+  final LongSupplier zookeeperClock;
 
   /** Is null if the store is ZooKeeper itself. */
   final Witness witness;
@@ -70,6 +72,8 @@ final class Guard {
     store = table == null ? zookeeper : table;
     witness = table == null ? null : ledgers;
     firstUse = new FirstUse(this, ledgers, zookeeper);
+    String members = ZooKeeperCounters.clusterPath(options) + "/members";
+    zookeeperClock = () -> link.call(zk -> zk.setData(members, null, Store.ANY_VERSION)).getMtime();
     this.log = log;
     journal = new CounterJournal(this, options.stateDir);
   }

@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
 final class Periods {
   private static final Pattern DATED = Pattern.compile("\\{n@([0-9]{8})\\}");
 
-  /** The counters of so many last days stay, so that one wrong clock removes none in use. */
+  /** The counters of so many last days stay. */
   private static final int KEPT_DAYS = 3;
 
   private static final long SWEEP_EVERY = 6 * 3_600_000;
@@ -53,8 +53,9 @@ final class Periods {
     Watch.Standing standing = guard.poller.standing();
     if (nextSweep.passed() && standing.sure && numbers.stream().anyMatch(Numbers::hasDate)) {
       nextSweep = Deadline.in(SWEEP_EVERY + ThreadLocalRandom.current().nextLong(SWEEP_EVERY));
-      // The clock of IDs has been compared with ZooKeeper's, and follows no step of the wall clock.
-      Instant now = Instant.ofEpochMilli(Math.min(clock.wall.getAsLong(), clock.now()));
+      // No bar is ever undone, so it takes two clocks.
+      long theirs = guard.zookeeperClock.getAsLong();
+      Instant now = Instant.ofEpochMilli(Math.min(clock.wall.getAsLong(), theirs));
       if (standing.record.expired < dayOf(now, KEPT_DAYS)) {
         sweep(dayOf(now, 0));
       }

@@ -15,6 +15,7 @@ import io.github.sfnode.sfnode.SfnodeException;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -60,20 +61,20 @@ class CountersTest {
   @BeforeAll
   static void joinTwo() throws Exception {
     zk = new ZooKeeper(SERVER, 60_000, event -> {});
-    one = join(CHROOT);
-    two = join(CHROOT);
+    one = join(CHROOT, Duration.ZERO);
+    two = join(CHROOT, Duration.ZERO);
     two.counter("first", CounterSettings.defaults()); // so that both listen at the same time
     one.counter("first", CounterSettings.defaults()).nextId();
   }
 
-  private static SfnodeNode join(String chroot) {
+  private static SfnodeNode join(String chroot, Duration ahead) {
     return SfnodeNode.builder(SERVER + chroot)
         .allowOverlap(true)
         .maxClockSkew(Duration.ZERO)
         .join(
             () -> {
               Instant stopped = shown;
-              return stopped == null ? System.currentTimeMillis() : stopped.toEpochMilli();
+              return (stopped == null ? Instant.now().plus(ahead) : stopped).toEpochMilli();
             });
   }
 
@@ -299,7 +300,7 @@ class CountersTest {
     String chroot = "/" + UUID.randomUUID();
     String segments = chroot + "/sfnode/default/segments";
     Counter closed;
-    try (SfnodeNode node = join(chroot)) {
+    try (SfnodeNode node = join(chroot, Duration.ofDays(100))) {
       store(segments, "");
       List<String> names =
           IntStream.rangeClosed(1, 5)
@@ -307,6 +308,11 @@ class CountersTest {
               .collect(toList());
       for (String name : names) {
         store(segments + "/" + name, "{\"next\":50}");
+      }
+      for (int days = 90; days < 95; days++) { // past only by this node's clock
+        LocalDate day = LocalDate.now(ZoneOffset.UTC).plusDays(days);
+        String name = "ahead{n@" + day.toString().replace("-", "") + "}";
+        store(segments + "/" + Cluster.escape(name), "{\"next\":50}");
       }
       // With these, the list of names is longer than ZooKeeper's client takes by default.
       String padding = Cluster.escape(String.join("", Collections.nCopies(120, "长")));
@@ -321,12 +327,12 @@ class CountersTest {
         }
         many.commit();
       }
-      shown = Instant.parse("2024-01-05T12:00:00Z");
       Numbers daily = node.numbers("D{yyyyMMdd}-{n}", ZoneOffset.UTC);
       for (String name : names.subList(0, 2)) {
         await(() -> zk.exists(segments + "/" + name, false) == null);
       }
       assertNotNull(zk.exists(segments + "/" + names.get(2), false));
+      shown = Instant.parse("2024-01-05T12:00:00Z");
       assertEquals("D20240105-50", daily.next());
       shown = Instant.parse("2024-01-02T12:00:00Z");
       assertFails("not_found", "long past", daily::next);
