@@ -75,11 +75,25 @@ func (s *Source) createOnFirstUse(ctx context.Context, name string, d declaratio
 	if !safe || standing.Owed {
 		return located(counterstore.Erased(kind), name, store)
 	}
-	if err := store.Create(ctx, name, start, d.step); err != nil || standing.LostAt == 0 {
-		return located(unless(err, ErrExists), name, store)
+	return located(unless(store.Create(ctx, name, start, d.step), ErrExists), name, store)
+}
+
+// keepMargin lifts a declared counter that was created after a raise of all, and so has no notice.
+// Every node does it before its first range, as the creator may have paused through the loss and the raise.
+func (s *Source) keepMargin(ctx context.Context, name string, d declaration) error {
+	if d.start == 0 {
+		return nil
 	}
-	return s.edit(ctx, name, func(_ int, p parsed) (counter.Notice, error) {
-		return cmp.Or(p.notice, counter.Notice{Floor: start, After: standing.LostAt}), nil
+	standing, err := s.guards[0].Refresh(ctx)
+	start, settled := standing.FirstStart(d.start, d.since, false)
+	if err != nil || !settled || start == d.start {
+		return located(err, name, s.stores[0])
+	}
+	return s.edit(ctx, name, func(_ int, p parsed) (_ counter.Notice, err error) {
+		if p.notice == (counter.Notice{}) && p.Next < start {
+			_, err = s.stores[0].Advance(ctx, name, start-p.Next)
+		}
+		return cmp.Or(p.notice, counter.Notice{Floor: start, After: standing.LostAt}), err
 	})
 }
 

@@ -114,6 +114,8 @@ func TestFirstUseCreatesNoNameThatALossMayHaveErased(t *testing.T) {
 		wantFirst("tomorrow", time.Now().UnixMilli(), 1)
 		raiseAll(t, stores, 500)
 		wantFirst("erased", 0, 501)
+		must(t, stores[0].Create(t.Context(), "made by a node that paused", 1, 10))
+		wantFirst("made by a node that paused", 0, 501)
 
 		reportLoss(t, stores[0])
 		raiseAll(t, stores, 20)

@@ -165,6 +165,10 @@ func (s *Source) open(ctx context.Context, name string, d declaration) (*Counter
 		c.close()
 		return nil, cmp.Or(firstFailure(views), disagreement)
 	}
+	if err := s.keepMargin(ctx, name, d); err != nil {
+		c.close()
+		return nil, err
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for i, v := range views {

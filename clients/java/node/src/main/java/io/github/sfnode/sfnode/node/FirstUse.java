@@ -48,13 +48,31 @@ final class FirstUse {
     } else if (!guard.store.create(name, start, settings.step)) {
       return;
     }
-    if (standing.record.lostAt > 0) { // a node that remembers the name resumes only at a floor
-      Notice notice = new Notice(start, 0, standing.record.lostAt, "", false, "");
-      guard.store.reshape(name, "", notice.toShape().toString());
-    }
     // A ledger for each key and period of a number would double the znodes.
     if (guard.witness == null && !Counters.isOfNumber(name)) {
       ledgers.enter(name, start);
+    }
+  }
+
+  /**
+   * Lifts a declared counter that was created after a raise of all, and so has no notice. Every
+   * node does it before its first range, as the creator may have paused through the loss and the
+   * raise.
+   */
+  void keepMargin(String name, CounterSettings settings, long since, Deadline deadline) {
+    if (settings.start == 0) {
+      return;
+    }
+    guard.poller.refresh(deadline);
+    StoreRecord record = guard.poller.standing().record;
+    long start = record.firstStart(settings.start, since, false);
+    CounterStore.Row row = start > settings.start ? guard.store.read(name) : null;
+    if (row != null && row.shape.isEmpty()) {
+      if (row.next < start) {
+        guard.store.advance(name, start - row.next);
+      }
+      Notice notice = new Notice(start, 0, record.lostAt, "", false, "");
+      guard.store.reshape(name, "", notice.toShape().toString());
     }
   }
 }

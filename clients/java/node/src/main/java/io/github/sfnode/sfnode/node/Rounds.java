@@ -68,6 +68,7 @@ final class Rounds {
       move = run(new Lane.Request(), false, false, deadline);
     }
     requireKnown(move);
+    guard.firstUse.keepMargin(name, settings, since(), deadline);
     found = true;
   }
 

@@ -216,6 +216,28 @@ class CountersTest {
     assertFails("rewound", "it is gone", one.counter("once", CounterSettings.defaults())::nextId);
   }
 
+  /** Stores the record of a loss that a raise by 500 has ended. */
+  private static void settleALoss(String segments) throws Exception {
+    StoreRecord record = StoreRecord.lostAt(1000);
+    record.settled = true;
+    record.by = 500;
+    String znode = segments + "/" + Cluster.escape(Reserved.RECORD);
+    store(znode, new Json().put("next", 9).put("shape", record.encode()).toString());
+  }
+
+  @Test
+  void aCreatorThatPausedThroughALossKeepsTheMargin() throws Exception {
+    String chroot = "/" + UUID.randomUUID();
+    String segments = chroot + "/sfnode/default/segments";
+    try (SfnodeNode node = join(chroot, Duration.ZERO)) {
+      store(segments, "");
+      settleALoss(segments);
+      store(segments + "/late", "{\"next\":1}");
+      assertEquals(501, node.counter("late", CounterSettings.defaults()).nextId());
+      assertEquals(501, node.counter("new", CounterSettings.defaults()).nextId());
+    }
+  }
+
   @Test
   void keysThatDifferInCaseShareACount() {
     Numbers tickets = one.numbers("T-{key}-{n}");
