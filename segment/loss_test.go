@@ -1,6 +1,7 @@
 package segment_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -184,6 +185,46 @@ func TestWitnessRepairsATableThatCannotKeepNotices(t *testing.T) {
 		restore()
 		wantUnique(t, before, draw(t, open(t, stores, w.option()), 100), draw(t, counter, 1000))
 	})
+}
+
+func TestClientThatCannotWriteTheRecordResumesAfterARaise(t *testing.T) {
+	for _, reported := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			stores := single(1, 10)
+			stores[0].put("unopened", 1, 10)
+			client, err := segment.New([]segment.Store{recordless{stores[0]}})
+			must(t, err)
+			defer client.Close()
+			counter, err := client.Counter(t.Context(), orders)
+			must(t, err)
+			draw(t, counter, 100)
+			time.Sleep(aLook)
+			stores[0].put(orders, 1, 10)
+			time.Sleep(aLook)
+			_, err = counter.Next(t.Context())
+			wantError(t, err, segment.ErrRewound)
+			if reported {
+				reportLoss(t, stores[0])
+			}
+			raiseAll(t, stores, 1000)
+			if id := draw(t, counter, 1)[0]; id < 1100 {
+				t.Fatalf("got %d", id)
+			}
+			// It has never seen this one, so only the record can tell it that the raise came after the loss.
+			_, err = client.Counter(t.Context(), "unopened")
+			equal(t, "another counter serves", err == nil, reported)
+		})
+	}
+}
+
+// recordless is a client with no right to write the store's record.
+type recordless struct{ *fake }
+
+func (r recordless) Advance(ctx context.Context, name string, amount int64) (segment.Record, error) {
+	if name == counterstore.RecordName {
+		return segment.Record{}, segment.ErrRefused
+	}
+	return r.fake.Advance(ctx, name, amount)
 }
 
 func TestMoveKeepsARaise(t *testing.T) {

@@ -55,6 +55,8 @@ type Lane struct {
 	round round
 	// floor is the highest that a notice has shown.
 	floor int64
+	// A floor as high as owedUntil ends, for this counter, a loss that the store's record refuses.
+	owedUntil int64
 	// retired and gone tell how the counter was last seen: deleted or moved, and absent.
 	retired, gone bool
 	// unclaimed is the end of the last range that the witness missed.
@@ -168,12 +170,22 @@ func (l *Lane) inspect(seen Observation) Action {
 	if l.LostAt > record.LostAt {
 		record = Record{LostAt: l.LostAt}
 	}
-	doubted := seen.Standing.Owed || record.Doubts(stored.Notice, l.Since)
+	if !seen.Standing.Owed {
+		l.owedUntil = 0
+	} else if l.owedUntil == 0 {
+		l.owedUntil = max(l.Seen, stored.Floor+1)
+	}
+	doubted := l.owes(seen) || record.Doubts(stored.Notice, l.Since)
 	if !l.round.vouched && (doubted || stored.Rewound > 0 || stored.Floor < l.Lost) {
 		return l.recover(seen, doubted)
 	}
 	l.Lost = 0
 	return l.measure(seen)
+}
+
+// owes reports whether the counter has had no raise since a loss that is not recorded.
+func (l *Lane) owes(seen Observation) bool {
+	return seen.Standing.Owed && (l.owedUntil == 0 || l.round.stored.Floor < l.owedUntil)
 }
 
 // measure compares the value of a counter that is open with all that was known before the request.
@@ -225,7 +237,7 @@ func (l *Lane) advance(seen Observation) Action {
 }
 
 func (l *Lane) stamped(seen Observation) Action {
-	if l.LostAt > l.round.lostAt || seen.Standing.Owed && !l.round.vouched {
+	if l.LostAt > l.round.lostAt || l.owes(seen) && !l.round.vouched {
 		return Action{Phase: Repeating}
 	}
 	if !l.round.unstamped {

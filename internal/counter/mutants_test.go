@@ -30,6 +30,7 @@ var mutants = []struct{ name, file, old, wrong, story, sign string }{
 	{"TrustsAWitnessThatForgot", "recover.go", "case seen.Witnessed < l.Granted:", "case false:", "WitnessLosesDataToo", "issued twice"},
 	{"ForgetsItsRangeAtARestart", "lane.go", "max(m.Granted, other.Granted)", "0", "OutageTakesBoth", "issued twice"},
 	{"MendsTheWitnessThatItAsks", "recover.go", "Testimony{Seal:", "Testimony{Granted: l.Granted, Seal:", "OutageTakesBoth", "issued twice"},
+	{"OwesForGood", "lane.go", "l.round.stored.Floor < l.owedUntil", "true", "StoreRefusesTheRecord", "does not serve"},
 	{"EveryNodeLifts", "recover.go", "case stored.Lifter == l.round.Token:", "case true:", "RepairJumpsOnce", "more than once"},
 }
 

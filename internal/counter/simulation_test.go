@@ -154,6 +154,26 @@ var stories = map[string]func(*world){
 		w.sleep(4000)
 		w.raise(name, 0)
 	},
+	"StoreRefusesTheRecord": func(w *world) {
+		w.refusesRecord = true
+		only := w.start(false, nil)
+		for range 2 {
+			backup := w.backUp()
+			w.sleep(10_000)
+			w.loseData(backup)
+			w.sleep(10_000)
+			for _, name := range names {
+				w.raise(name, margin+w.highest())
+			}
+			raised := w.now
+			w.sleep(10_000)
+			for _, name := range names {
+				if w.lastIssued[name] < raised {
+					w.fail("%s does not serve again: %+v", name, only.counters[name].Lane)
+				}
+			}
+		}
+	},
 	"WitnessRepairs": func(w *world) {
 		w.hasWitness = true
 		w.churn(4, true)

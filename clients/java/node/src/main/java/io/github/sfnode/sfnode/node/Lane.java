@@ -147,6 +147,9 @@ final class Lane {
   /** The end of the last range that the witness missed. */
   private long unclaimed;
 
+  /** A floor this high ends, for this counter, a loss that the store's record refuses. */
+  private long owedUntil;
+
   /** Until then a strict range needs no stamp. */
   private long trustedUntil;
 
@@ -236,12 +239,22 @@ final class Lane {
     if (memory.lostAt > record.lostAt) {
       record = StoreRecord.lostAt(memory.lostAt);
     }
-    boolean doubted = seen.standing.owed || record.doubts(notice, memory.since);
+    if (!seen.standing.owed) {
+      owedUntil = 0;
+    } else if (owedUntil == 0) {
+      owedUntil = max(memory.seen, notice.floor + 1);
+    }
+    boolean doubted = owes(seen) || record.doubts(notice, memory.since);
     if (!round.vouched && (doubted || notice.rewound > 0 || notice.floor < memory.lost)) {
       return recover(seen, doubted);
     }
     memory.lost = 0;
     return measure(seen);
+  }
+
+  /** Tells whether the counter has had no raise since a loss that is not recorded. */
+  private boolean owes(Seen seen) {
+    return seen.standing.owed && (owedUntil == 0 || round.notice.floor < owedUntil);
   }
 
   /** Compares the value of a counter that is open with all that was known before the request. */
@@ -293,7 +306,7 @@ final class Lane {
   }
 
   private Move stamped(Seen seen) {
-    if (memory.lostAt > round.lostAt || (seen.standing.owed && !round.vouched)) {
+    if (memory.lostAt > round.lostAt || (owes(seen) && !round.vouched)) {
       return new Move(Phase.REPEATING);
     }
     if (!round.unstamped) {
