@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/segment"
 )
 
@@ -28,6 +30,7 @@ func Run(t *testing.T, open func(t *testing.T) segment.Store) {
 		{"ReshapeIsConditional", suite.reshapeIsConditional},
 		{"SetStepChangesOnlyTheStep", suite.setStepChangesOnlyTheStep},
 		{"RemoveLeavesNoTrace", suite.removeLeavesNoTrace},
+		{"ClockTellsTheTime", suite.clockTellsTheTime},
 		{"NamesStayText", suite.namesStayText},
 		{"SpellingsAreOneCounterOrTwo", suite.spellingsAreOneCounterOrTwo},
 		{"EndedContextIsNoAnswer", suite.endedContextIsNoAnswer},
@@ -63,6 +66,16 @@ func (s suite) removeLeavesNoTrace() {
 	for _, want := range []segment.Record{kept, s.create(s.name, 1, 2)} {
 		got, err := s.store.Read(s.Context(), want.Name)
 		s.equal("Read", got, err, want)
+	}
+}
+
+func (s suite) clockTellsTheTime() {
+	if clock, offered := s.store.(lease.Clock); offered {
+		s.create(s.name, 1, 1)
+		now, err := clock.Now(s.Context(), "")
+		if s.must(err); time.Since(now).Abs() > time.Minute {
+			s.Errorf("Now = %v at %v", now, time.Now())
+		}
 	}
 }
 
