@@ -29,7 +29,8 @@ var mutants = []struct{ name, file, old, wrong, story, sign string }{
 	{"ServesWithoutTheWitness", "lane.go", "if l.round.Witness != Done {", "if true {", "WitnessAloneRemembers", "issued twice"},
 	{"TrustsAWitnessThatForgot", "recover.go", "case seen.Witnessed < l.Granted:", "case false:", "WitnessLosesDataToo", "issued twice"},
 	{"ForgetsItsRangeAtARestart", "lane.go", "max(m.Granted, other.Granted)", "0", "OutageTakesBoth", "issued twice"},
-	{"MendsTheWitnessThatItAsks", "recover.go", "Testimony{Seal:", "Testimony{Granted: l.Granted, Seal:", "OutageTakesBoth", "issued twice"},
+	{"MendsTheWitnessThatItAsks", "recover.go", "Phase: Asking", "Phase: Asking, Testimony: Testimony{Granted: l.Granted}", "OutageTakesBoth", "issued twice"},
+	{"SealsTheWitnessThatItAsks", "recover.go", "Phase: Asking", "Phase: Asking, Testimony: Testimony{Seal: l.unclaimed}", "WitnessMissed", "issued twice"},
 	{"OwesForGood", "lane.go", "l.round.stored.Floor < l.owedUntil", "true", "StoreRefusesTheRecord", "does not serve"},
 	{"EveryNodeLifts", "recover.go", "case stored.Lifter == l.round.Token:", "case true:", "RepairJumpsOnce", "more than once"},
 }

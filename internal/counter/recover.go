@@ -8,8 +8,8 @@ func (l *Lane) recover(seen Observation, doubted bool) Action {
 	if stored.Rewound == 0 && !seen.Standing.Blind {
 		switch {
 		case l.round.Witness == Done: // a write, since a read of the ledger may be stale
-			// It leaves out Granted: after a lost reply, the next answer would look complete.
-			return Action{Phase: Asking, Testimony: Testimony{Seal: l.unclaimed}}
+			// It tells nothing: after a lost reply, the next answer would look complete.
+			return Action{Phase: Asking}
 		case l.round.Witness == Down && l.unclaimed == 0:
 			return l.refuse(Rewound, false)
 		}

@@ -214,6 +214,17 @@ var stories = map[string]func(*world){
 		w.sleep(5000)
 		w.raiseAll(margin)
 	},
+	"WitnessMissedTheLastRanges": func(w *world) {
+		w.hasWitness = true
+		_, pod, backup := w.start(false, nil), w.start(false, nil), w.backUp()
+		w.witnessIsUp = false
+		w.work()
+		pod.dead = true
+		w.restore(backup)
+		w.witnessIsUp, w.unansweredUntil = true, w.now+w.between(0, 3000)
+		w.sleep(8000)
+		w.raiseAll(margin)
+	},
 	"OutageTakesBothStoresAndAllHosts": func(w *world) {
 		w.hasWitness = true
 		first, second := w.start(false, nil), w.start(false, nil)

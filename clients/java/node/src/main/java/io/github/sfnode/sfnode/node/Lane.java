@@ -372,8 +372,8 @@ final class Lane {
     memory.lost = max(max(memory.lost, memory.seen), notice.rewound);
     if (notice.rewound == 0 && !seen.standing.record.blind) {
       if (request.witness == Outcome.DONE) {
-        // It leaves out granted: after a lost reply, the next answer would look complete.
-        return new Move(Phase.ASKING, new Testimony(0, unclaimed, 0, 0));
+        // It tells nothing: after a lost reply, the next answer would look complete.
+        return new Move(Phase.ASKING, new Testimony(0, 0, 0, 0));
       } else if (request.witness == Outcome.DOWN && unclaimed == 0) {
         return refuse(Reason.REWOUND, false);
       }
