@@ -26,7 +26,10 @@ import (
 
 var shared = fixture.SharedZooKeeper{Config: testbed.ZKConfig{TLS: testbed.MutualTLS}}
 
-func TestMain(m *testing.M) { os.Exit(shared.Run(m)) }
+func TestMain(m *testing.M) {
+	fixture.SideBySide(8) // most of a test is a first node's wait
+	os.Exit(shared.Run(m))
+}
 
 func newChroot() string { return "/" + rand.Text() }
 

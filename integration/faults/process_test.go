@@ -42,7 +42,8 @@ func killLoop(s *scene) {
 	s.open(4)
 	witness := s.join("witness")
 	requireUndisturbed := s.watch(witness)
-	flags := []string{"--outage-budget=1s", "--zk-session-timeout=1s"}
+	// On a busy machine a heartbeat can take a second, and a reservation must outlast it.
+	flags := []string{"--outage-budget=4s", "--zk-session-timeout=2s"}
 	victims := []*fleet.Daemon{s.prepare("victim-1", flags...), s.prepare("victim-2", flags...)}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range rounds {

@@ -34,6 +34,7 @@ var scratch string
 var version = "0.0.0-test" + strings.ToLower(rand.Text()[:8])
 
 func TestMain(m *testing.M) {
+	fixture.SideBySide(4)
 	var err error
 	if scratch, err = os.MkdirTemp("", "sfnode-java-"); err != nil {
 		fmt.Fprintln(os.Stderr, err)

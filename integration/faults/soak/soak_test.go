@@ -128,7 +128,7 @@ func TestASeedRepeatsItsFaultsAndReachesEveryKind(t *testing.T) {
 	plan := func(seed uint64) string {
 		var rounds strings.Builder
 		planner := newPlanner(seed, time.Second)
-		for range 200 {
+		for range 1000 {
 			fmt.Fprintln(&rounds, planner.next())
 		}
 		return rounds.String()

@@ -65,11 +65,10 @@ func TestGaleraWithWritersOnTwoNodes(t *testing.T) {
 	})
 
 	t.Run("a move repeats no ID", func(t *testing.T) {
-		ctx := fixture.Context(t)
 		from, to := newSource(t, []segment.Store{one}), newSource(t, []segment.Store{redisSystem.site(t).counters(t)}, segment.WithStrict())
 		user := newSource(t, []segment.Store{other}, segment.WithStrict())
 		for round := range 20 {
-			name := fmt.Sprint("moved", round)
+			ctx, name := fixture.Context(t), fmt.Sprint("moved", round)
 			require.NoError(t, one.Create(ctx, name, 1, 10))
 			counter, err := user.Counter(ctx, name)
 			require.NoError(t, err)
