@@ -217,6 +217,41 @@ func TestClientThatCannotWriteTheRecordResumesAfterARaise(t *testing.T) {
 	}
 }
 
+func TestClientThatCannotWriteTheRecordStopsAllAtASecondLoss(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores := fakes(1)
+		client, err := segment.New([]segment.Store{recordless{stores[0]}})
+		must(t, err)
+		defer client.Close()
+		counters := openAll(t, client, stores[0], 20)
+		lose := func(restore func()) {
+			draw(t, counters[0], 100)
+			restore()
+			_, err := drain(t, counters[0])
+			wantError(t, err, segment.ErrRewound)
+			time.Sleep(aLook)
+		}
+		lose(stores[0].backup())
+		raiseAll(t, stores, 1000)
+		time.Sleep(time.Minute)
+
+		restore := stores[0].backup()
+		other, err := segment.New([]segment.Store{recordless{stores[0]}})
+		must(t, err)
+		quiet, err := other.Counter(t.Context(), "1")
+		must(t, err)
+		lost := draw(t, quiet, 10)
+		must(t, other.Close())
+		lose(restore)
+		_, err = counters[1].Next(t.Context())
+		wantError(t, err, segment.ErrRewound)
+		raiseAll(t, stores, 1000)
+		for _, counter := range counters {
+			wantUnique(t, lost, draw(t, counter, 1))
+		}
+	})
+}
+
 // recordless is a client with no right to write the store's record.
 type recordless struct{ *fake }
 

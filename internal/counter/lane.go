@@ -56,7 +56,8 @@ type Lane struct {
 	// floor is the highest that a notice has shown.
 	floor int64
 	// A floor as high as owedUntil ends, for this counter, a loss that the store's record refuses.
-	owedUntil int64
+	// It holds only while the standing has so many relapses.
+	owedUntil, relapses int64
 	// retired and gone tell how the counter was last seen: deleted or moved, and absent.
 	retired, gone bool
 	// unclaimed is the end of the last range that the witness missed.
@@ -172,8 +173,8 @@ func (l *Lane) inspect(seen Observation) Action {
 	}
 	if !seen.Standing.Owed {
 		l.owedUntil = 0
-	} else if l.owedUntil == 0 {
-		l.owedUntil = max(l.Seen, stored.Floor+1)
+	} else if l.owedUntil == 0 || l.relapses != seen.Standing.Relapses {
+		l.owedUntil, l.relapses = max(l.Seen, stored.Floor+1), seen.Standing.Relapses
 	}
 	doubted := l.owes(seen) || record.Doubts(stored.Notice, l.Since)
 	if !l.round.vouched && (doubted || stored.Rewound > 0 || stored.Floor < l.Lost) {
@@ -185,7 +186,7 @@ func (l *Lane) inspect(seen Observation) Action {
 
 // owes reports whether the counter has had no raise since a loss that is not recorded.
 func (l *Lane) owes(seen Observation) bool {
-	return seen.Standing.Owed && (l.owedUntil == 0 || l.round.stored.Floor < l.owedUntil)
+	return seen.Standing.Owed && (l.owedUntil == 0 || l.relapses != seen.Standing.Relapses || l.round.stored.Floor < l.owedUntil)
 }
 
 // measure compares the value of a counter that is open with all that was known before the request.

@@ -174,6 +174,27 @@ var stories = map[string]func(*world){
 			}
 		}
 	},
+	"UnrecordedLossComesAgain": func(w *world) {
+		w.refusesRecord = true
+		keeper, backup := w.start(false, nil), w.backUp()
+		w.sleep(10_000)
+		w.restore(backup)
+		w.sleep(10_000)
+		w.raiseAll(margin)
+		w.sleep(10_000)
+		keeper.idle, keeper.crowded = true, true
+		w.sleep(1000)
+		backup, pod := w.backUp(), w.start(false, nil)
+		w.sleep(5000)
+		pod.dead = true
+		keeper.round(keeper.counters[names[0]], 1) // only this counter can show the loss
+		w.restore(backup)
+		keeper.round(keeper.counters[names[0]], 1)
+		keeper.round(keeper.counters[names[0]], 1)
+		keeper.idle = false
+		w.sleep(5000)
+		w.raiseAll(margin)
+	},
 	"WitnessRepairs": func(w *world) {
 		w.hasWitness = true
 		w.churn(4, true)

@@ -150,6 +150,9 @@ final class Lane {
   /** A floor this high ends, for this counter, a loss that the store's record refuses. */
   private long owedUntil;
 
+  /** That floor holds only while the standing has so many relapses. */
+  private long relapses;
+
   /** Until then a strict range needs no stamp. */
   private long trustedUntil;
 
@@ -241,7 +244,8 @@ final class Lane {
     }
     if (!seen.standing.owed) {
       owedUntil = 0;
-    } else if (owedUntil == 0) {
+    } else if (owedUntil == 0 || relapses != seen.standing.relapses) {
+      relapses = seen.standing.relapses;
       owedUntil = max(memory.seen, notice.floor + 1);
     }
     boolean doubted = owes(seen) || record.doubts(notice, memory.since);
@@ -254,7 +258,8 @@ final class Lane {
 
   /** Tells whether the counter has had no raise since a loss that is not recorded. */
   private boolean owes(Seen seen) {
-    return seen.standing.owed && (owedUntil == 0 || round.notice.floor < owedUntil);
+    return seen.standing.owed
+        && (owedUntil == 0 || relapses != seen.standing.relapses || round.notice.floor < owedUntil);
   }
 
   /** Compares the value of a counter that is open with all that was known before the request. */

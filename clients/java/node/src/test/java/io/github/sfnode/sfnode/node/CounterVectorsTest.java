@@ -129,7 +129,8 @@ class CounterVectorsTest {
   }
 
   private static Watch.Standing standing(Json json) {
-    return new Watch.Standing(StoreRecord.of(json), json.flag("owed"), json.flag("sure"));
+    return new Watch.Standing(
+        StoreRecord.of(json), json.flag("owed"), json.number("relapses", 0), json.flag("sure"));
   }
 
   private static Watch.Poll poll(Json json) {
@@ -188,7 +189,7 @@ class CounterVectorsTest {
   }
 
   private static String show(Watch.Standing standing) {
-    return show(standing.record.encode(), standing.owed, standing.sure);
+    return show(standing.record.encode(), standing.owed, standing.relapses, standing.sure);
   }
 
   private static String show(Object... values) {
