@@ -16,8 +16,9 @@ const (
 	// A lane that is in use takes another batch only if it then owes no more than this much of the
 	// layout's output. The lanes share the rate, so a large batch may take twice as long as its backlog.
 	smallBacklog, largeBacklog = time.Second, maxLargeFill / 2
-	// fillersPerLane is enough to leave no tick unused, and so few that a single ID waits a few ticks.
-	fillersPerLane = 3
+	// Three small batches leave no tick unused, and a single ID waits only a few ticks for them.
+	// Large ones go one by one, or they would end together and leave the node idle while they are sent.
+	smallFillers, largeFillers = 3, 1
 )
 
 // admission lets a batch of Snowflake IDs start only if it can finish. The
@@ -37,11 +38,11 @@ type lane struct {
 
 func newAdmission(layout snowflake.Layout) *admission {
 	rate := math.Ldexp(1, layout.SequenceBits) / layout.Unit.Seconds()
-	newLane := func(backlog time.Duration) lane {
+	newLane := func(backlog time.Duration, fillers int64) lane {
 		most := int64(min(math.Ceil(rate*backlog.Seconds()), 1<<62))
-		return lane{backlog: backlog, most: most, owed: semaphore.NewWeighted(most), turns: semaphore.NewWeighted(fillersPerLane)}
+		return lane{backlog: backlog, most: most, owed: semaphore.NewWeighted(most), turns: semaphore.NewWeighted(fillers)}
 	}
-	return &admission{idsPerSecond: rate, small: newLane(smallBacklog), large: newLane(largeBacklog)}
+	return &admission{idsPerSecond: rate, small: newLane(smallBacklog, smallFillers), large: newLane(largeBacklog, largeFillers)}
 }
 
 // run calls fill in its turn, or refuses at once.

@@ -31,7 +31,7 @@ func TestBatchesAreAdmittedWholeAgainstTheLayoutsRate(t *testing.T) {
 		}
 		synctest.Wait()
 		require.EqualValues(t, 600-25+1, refused.Load())
-		require.EqualValues(t, 2*fillersPerLane, filling.Load())
+		require.EqualValues(t, smallFillers+largeFillers, filling.Load())
 		close(release)
 		synctest.Wait()
 		require.EqualValues(t, 25+4, served.Load())
