@@ -78,23 +78,34 @@ func (s *Source) createOnFirstUse(ctx context.Context, name string, d declaratio
 	return located(unless(store.Create(ctx, name, start, d.step), ErrExists), name, store)
 }
 
-// keepMargin lifts a declared counter that was created after a raise of all, and so has no notice.
+// keepMargin lifts a declared counter that was created after a raise of all, and so has no floor.
 // Every node does it before its first range, as the creator may have paused through the loss and the raise.
+// A period that began after an unsettled loss gets only After, for those who do not know when it began.
 func (s *Source) keepMargin(ctx context.Context, name string, d declaration) error {
 	if d.start == 0 {
 		return nil
 	}
 	standing, err := s.guards[0].Refresh(ctx)
-	start, settled := standing.FirstStart(d.start, d.since, false)
-	if err != nil || !settled || start == d.start {
+	start, safe := standing.FirstStart(d.start, d.since, false)
+	if err != nil || !safe || start == d.start && !standing.Doubts(counter.Notice{}, 0) {
 		return located(err, name, s.stores[0])
 	}
-	return s.edit(ctx, name, func(_ int, p parsed) (_ counter.Notice, err error) {
-		if p.notice == (counter.Notice{}) && p.Next < start {
-			_, err = s.stores[0].Advance(ctx, name, start-p.Next)
+	err = s.edit(ctx, name, func(_ int, p parsed) (_ counter.Notice, err error) {
+		if p.notice != (counter.Notice{After: p.notice.After}) {
+			return p.notice, nil
 		}
-		return cmp.Or(p.notice, counter.Notice{Floor: start, After: standing.LostAt}), err
+		notice := counter.Notice{After: max(p.notice.After, standing.LostAt)}
+		if start > d.start {
+			if notice.Floor = start; p.Next < start {
+				_, err = s.stores[0].Advance(ctx, name, start-p.Next)
+			}
+		}
+		return notice, err
 	})
+	if start == d.start { // this node can serve without the notice
+		return unless(err, ErrRefused)
+	}
+	return err
 }
 
 // unless returns err, unless it is expected.

@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sfnode/sfnode/internal/counter"
 	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/segment"
 )
@@ -123,6 +124,45 @@ func TestFirstUseCreatesNoNameThatALossMayHaveErased(t *testing.T) {
 		wantFirst("made at 501, and erased by the second loss", 0, 521)
 		raiseAll(t, stores, 0)
 		wantFirst("new, on the operator's word", 0, 1)
+	})
+}
+
+func TestPeriodThatBeginsAfterALossIsNotRewound(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores := fakes(1)
+		reportLoss(t, stores[0])
+		time.Sleep(aLook)
+		since, operator := time.Now().UnixMilli(), newSource(t, stores)
+		first := func(name string) int64 {
+			counter, err := newSource(t, stores).Declared(t.Context(), name, 1, since)
+			must(t, err)
+			return draw(t, counter, 1)[0]
+		}
+		equal(t, "the first ID", first(orders), 1)
+		infos, err := operator.List(t.Context())
+		must(t, err)
+		equal(t, "rewound", infos[0].Rewound, 0)
+		draw(t, open(t, stores), 1)
+		_, err = operator.Move(t.Context(), orders, newSource(t, fakes(1)))
+		must(t, err)
+
+		stores[0].inject(func(call string) fault {
+			if strings.HasSuffix(call, "Reshape") {
+				return fault{refusal: segment.ErrRefused}
+			}
+			return fault{}
+		})
+		equal(t, "with no right to write a notice", first("bare"), 1)
+		stores[0].inject(func(string) fault { return fault{} })
+
+		// Both the create and the notice come from nodes that paused through the next loss and its raise.
+		time.Sleep(aLook)
+		reportLoss(t, stores[0])
+		raiseAll(t, stores, 500)
+		must(t, stores[0].Create(t.Context(), "late", 1, 10))
+		_, err = stores[0].Reshape(t.Context(), "late", "", counter.Encode(counter.Whole(), counter.Notice{After: since - 1}))
+		must(t, err)
+		equal(t, "after the next loss", first("late"), 501)
 	})
 }
 

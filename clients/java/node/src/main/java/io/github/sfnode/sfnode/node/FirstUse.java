@@ -1,5 +1,7 @@
 package io.github.sfnode.sfnode.node;
 
+import io.github.sfnode.sfnode.SfnodeException;
+
 /** Creates a declared counter that its store lacks, unless its name may have been in use. */
 final class FirstUse {
   private final Guard guard;
@@ -55,9 +57,10 @@ final class FirstUse {
   }
 
   /**
-   * Lifts a declared counter that was created after a raise of all, and so has no notice. Every
-   * node does it before its first range, as the creator may have paused through the loss and the
-   * raise.
+   * Lifts a declared counter that was created after a raise of all, and so has no floor. Every node
+   * does it before its first range, as the creator may have paused through the loss and the raise.
+   * A period that began after an unsettled loss gets only {@link Notice#after}, for those who do
+   * not know when it began.
    */
   void keepMargin(String name, CounterSettings settings, long since, Deadline deadline) {
     if (settings.start == 0) {
@@ -66,13 +69,26 @@ final class FirstUse {
     guard.poller.refresh(deadline);
     StoreRecord record = guard.poller.standing().record;
     long start = record.firstStart(settings.start, since, false);
-    CounterStore.Row row = start > settings.start ? guard.store.read(name) : null;
-    if (row != null && row.shape.isEmpty()) {
-      if (row.next < start) {
-        guard.store.advance(name, start - row.next);
+    long floor = start > settings.start ? start : 0;
+    boolean due = floor > 0 || (start > 0 && record.doubts(Notice.NONE, 0));
+    CounterStore.Row row = due ? guard.store.read(name) : null;
+    if (row == null) {
+      return;
+    }
+    Notice old = row.decode(Notice::of);
+    if (old.floor > 0 || old.halted() || (floor == 0 && old.after >= record.lostAt)) {
+      return;
+    }
+    if (row.next < floor) {
+      guard.store.advance(name, floor - row.next);
+    }
+    Notice notice = new Notice(floor, 0, Math.max(old.after, record.lostAt), "", false, "");
+    try {
+      guard.store.reshape(name, row.shape, notice.toShape().toString());
+    } catch (SfnodeException e) {
+      if (floor > 0 || !Errors.REFUSED.matches(e)) { // or else this node can serve without it
+        throw e;
       }
-      Notice notice = new Notice(start, 0, record.lostAt, "", false, "");
-      guard.store.reshape(name, "", notice.toShape().toString());
     }
   }
 }

@@ -234,6 +234,27 @@ class CountersTest {
       store(segments + "/late", "{\"next\":1}");
       assertEquals(501, node.counter("late", CounterSettings.defaults()).nextId());
       assertEquals(501, node.counter("new", CounterSettings.defaults()).nextId());
+      String earlier = new Notice(0, 0, 900, "", false, "").toShape().toString();
+      store(segments + "/noted", new Json().put("next", 1).put("shape", earlier).toString());
+      assertEquals(501, node.counter("noted", CounterSettings.defaults()).nextId());
+    }
+  }
+
+  @Test
+  void aPeriodThatBeginsAfterALossSaysSo() throws Exception {
+    String chroot = "/" + UUID.randomUUID();
+    String segments = chroot + "/sfnode/default/segments";
+    try (SfnodeNode node = join(chroot, Duration.ZERO)) {
+      store(segments, "");
+      String record = segments + "/" + Cluster.escape(Reserved.RECORD);
+      String loss = StoreRecord.lostAt(1000).encode();
+      store(record, new Json().put("next", 9).put("shape", loss).toString());
+      assertTrue(node.numbers("{yyyyMMdd}-{n}", SHANGHAI).next().endsWith("-1"));
+      List<String> names = new ArrayList<>(zk.getChildren(segments, false));
+      names.remove(Cluster.escape(Reserved.RECORD));
+      Json stored = Json.parse(zk.getData(segments + "/" + names.get(0), false, null));
+      assertEquals(
+          new Notice(0, 0, 1000, "", false, "").toShape().toString(), stored.string("shape"));
     }
   }
 
