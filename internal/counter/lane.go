@@ -153,6 +153,10 @@ func (l *Lane) inspect(seen Observation) Action {
 	if !written && l.Lost == 0 && (stored.Floor < l.floor || reborn) {
 		return l.confirm()
 	}
+	if l.resumed(seen) && stored.Floor < l.floor { // the next loss has undone the raise, so measure would not see it
+		l.Lost = max(l.Seen, l.floor)
+		return Action{Phase: Proving}
+	}
 	if l.learn(stored.After); reborn {
 		l.Lost = max(l.Lost, l.Seen, 1)
 	}
@@ -187,6 +191,11 @@ func (l *Lane) inspect(seen Observation) Action {
 // owes reports whether the counter has had no raise since a loss that is not recorded.
 func (l *Lane) owes(seen Observation) bool {
 	return seen.Standing.Owed && (l.owedUntil == 0 || l.relapses != seen.Standing.Relapses || l.round.stored.Floor < l.owedUntil)
+}
+
+// resumed reports whether a raise alone, with no witness, has opened the counter after a loss that is not recorded.
+func (l *Lane) resumed(seen Observation) bool {
+	return seen.Standing.Owed && l.owedUntil > 0 && l.relapses == seen.Standing.Relapses && l.Lost == 0 && l.round.Witness == ""
 }
 
 // measure compares the value of a counter that is open with all that was known before the request.

@@ -180,11 +180,19 @@ var stories = map[string]func(*world){
 		w.sleep(10_000)
 		w.restore(backup)
 		w.sleep(10_000)
-		w.raiseAll(margin)
+		undone := w.oneIn(2) // the next loss takes the first counter's raise too
+		for _, name := range names {
+			if !undone || name != names[0] {
+				w.raise(name, margin)
+			}
+		}
 		w.sleep(10_000)
 		keeper.idle, keeper.crowded = true, true
 		w.sleep(1000)
-		backup, pod := w.backUp(), w.start(false, nil)
+		if backup = w.backUp(); undone {
+			w.raise(names[0], margin)
+		}
+		pod := w.start(false, nil)
 		w.sleep(5000)
 		pod.dead = true
 		keeper.round(keeper.counters[names[0]], 1) // only this counter can show the loss
@@ -193,7 +201,7 @@ var stories = map[string]func(*world){
 		keeper.round(keeper.counters[names[0]], 1)
 		keeper.idle = false
 		w.sleep(5000)
-		w.raiseAll(margin)
+		w.raiseAll(2 * margin)
 	},
 	"WitnessRepairs": func(w *world) {
 		w.hasWitness = true

@@ -122,7 +122,8 @@ func emitVectors() (text []byte) {
 			r := l.Want
 			kind := fmt.Sprint(before.lane.phase, r.Action.Phase, r.Action.Reason, r.Action.Announce, r.Action.Unstamped, r.Action.Notice.Lifter != "", r.Action.Seal > 0,
 				m.lane.round.vouched, m.lane.Drop > before.lane.Drop, r.Call, r.News.Loss, r.News.Back, len(r.News.Changed), r.Standing.Sure, m.watch.Blind, m.watch.Barred,
-				r.Taken, len(r.Ledger.Of(Whole()).Gaps), m.watch.Relapses > before.watch.Relapses, before.lane.owedUntil > 0 && m.lane.owedUntil > before.lane.owedUntil)
+				r.Taken, len(r.Ledger.Of(Whole()).Gaps), m.watch.Relapses > before.watch.Relapses, before.lane.owedUntil > 0 && m.lane.owedUntil > before.lane.owedUntil,
+				r.Action.Phase == Proving && l.Seen != nil && before.lane.resumed(*l.Seen) && l.Seen.Stored.Floor < before.lane.floor)
 			if !kinds[kind] {
 				kinds[kind], worthKeeping = true, len(life)
 			}

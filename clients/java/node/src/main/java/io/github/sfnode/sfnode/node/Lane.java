@@ -223,6 +223,11 @@ final class Lane {
     if (phase == Phase.READING && memory.lost == 0 && (notice.floor < floor || reborn)) {
       return confirm();
     }
+    if (resumed(seen) && notice.floor < floor) {
+      // The next loss has undone the raise, so measure would not see it.
+      memory.lost = max(memory.seen, floor);
+      return new Move(Phase.PROVING);
+    }
     memory.learn(notice.after);
     if (reborn) {
       memory.lost = max(max(memory.lost, memory.seen), 1);
@@ -260,6 +265,15 @@ final class Lane {
   private boolean owes(Seen seen) {
     return seen.standing.owed
         && (owedUntil == 0 || relapses != seen.standing.relapses || round.notice.floor < owedUntil);
+  }
+
+  /** Tells whether a raise alone has opened the counter after a loss that is not recorded. */
+  private boolean resumed(Seen seen) {
+    return seen.standing.owed
+        && owedUntil > 0
+        && relapses == seen.standing.relapses
+        && memory.lost == 0
+        && request.witness == null;
   }
 
   /** Compares the value of a counter that is open with all that was known before the request. */
