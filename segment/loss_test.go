@@ -1,7 +1,6 @@
 package segment_test
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -225,81 +224,6 @@ func TestWitnessRepairsATableThatCannotKeepNotices(t *testing.T) {
 		restore()
 		wantUnique(t, before, draw(t, open(t, stores, w.option()), 100), draw(t, counter, 1000))
 	})
-}
-
-func TestClientThatCannotWriteTheRecordResumesAfterARaise(t *testing.T) {
-	for _, reported := range []bool{false, true} {
-		synctest.Test(t, func(t *testing.T) {
-			stores := single(1, 10)
-			stores[0].put("unopened", 1, 10)
-			client, err := segment.New([]segment.Store{recordless{stores[0]}})
-			must(t, err)
-			defer client.Close()
-			counter, err := client.Counter(t.Context(), orders)
-			must(t, err)
-			draw(t, counter, 100)
-			time.Sleep(aLook)
-			stores[0].put(orders, 1, 10)
-			time.Sleep(aLook)
-			_, err = counter.Next(t.Context())
-			wantError(t, err, segment.ErrRewound)
-			if reported {
-				reportLoss(t, stores[0])
-			}
-			raiseAll(t, stores, 1000)
-			if id := draw(t, counter, 1)[0]; id < 1100 {
-				t.Fatalf("got %d", id)
-			}
-			// It has never seen this one, so only the record can tell it that the raise came after the loss.
-			_, err = client.Counter(t.Context(), "unopened")
-			equal(t, "another counter serves", err == nil, reported)
-		})
-	}
-}
-
-func TestClientThatCannotWriteTheRecordStopsAllAtASecondLoss(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		stores := fakes(1)
-		client, err := segment.New([]segment.Store{recordless{stores[0]}})
-		must(t, err)
-		defer client.Close()
-		counters := openAll(t, client, stores[0], 20)
-		lose := func(restore func()) {
-			draw(t, counters[0], 100)
-			restore()
-			_, err := drain(t, counters[0])
-			wantError(t, err, segment.ErrRewound)
-			time.Sleep(aLook)
-		}
-		lose(stores[0].backup())
-		raiseAll(t, stores, 1000)
-		time.Sleep(time.Minute)
-
-		restore := stores[0].backup()
-		other, err := segment.New([]segment.Store{recordless{stores[0]}})
-		must(t, err)
-		quiet, err := other.Counter(t.Context(), "1")
-		must(t, err)
-		lost := draw(t, quiet, 10)
-		must(t, other.Close())
-		lose(restore)
-		_, err = counters[1].Next(t.Context())
-		wantError(t, err, segment.ErrRewound)
-		raiseAll(t, stores, 1000)
-		for _, counter := range counters {
-			wantUnique(t, lost, draw(t, counter, 1))
-		}
-	})
-}
-
-// recordless is a client with no right to write the store's record.
-type recordless struct{ *fake }
-
-func (r recordless) Advance(ctx context.Context, name string, amount int64) (segment.Record, error) {
-	if name == counterstore.RecordName {
-		return segment.Record{}, segment.ErrRefused
-	}
-	return r.fake.Advance(ctx, name, amount)
 }
 
 func TestMoveKeepsARaise(t *testing.T) {

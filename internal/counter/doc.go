@@ -30,7 +30,7 @@
 //  8. A loss may erase a name that nobody remembers. So none is created until an
 //     operator has settled the loss, and one made on first use starts above the margin.
 //  9. If the store refuses the record, a node that proves a loss keeps it to itself.
-//     It then serves only what a witness vouches for, or what was raised since.
+//     It then serves only what a witness vouches for.
 //
 // [Watch] is a node's view of one store, and keeps rules 2 to 4. [Lane] is its view
 // of one counter there, and keeps the others. A [Memory] outlives the process, in the journal.

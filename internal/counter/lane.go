@@ -55,9 +55,6 @@ type Lane struct {
 	round round
 	// floor is the highest that a notice has shown.
 	floor int64
-	// A floor as high as owedUntil ends, for this counter, a loss that the store's record refuses.
-	// It holds only while the standing has so many relapses.
-	owedUntil, relapses int64
 	// retired and gone tell how the counter was last seen: deleted or moved, and absent.
 	retired, gone bool
 	// unclaimed is the end of the last range that the witness missed.
@@ -153,10 +150,6 @@ func (l *Lane) inspect(seen Observation) Action {
 	if !written && l.Lost == 0 && (stored.Floor < l.floor || reborn) {
 		return l.confirm()
 	}
-	if l.resumed(seen) && stored.Floor < l.floor { // the next loss has undone the raise, so measure would not see it
-		l.Lost = max(l.Seen, l.floor)
-		return Action{Phase: Proving}
-	}
 	if l.learn(stored.After); reborn {
 		l.Lost = max(l.Lost, l.Seen, 1)
 	}
@@ -175,27 +168,12 @@ func (l *Lane) inspect(seen Observation) Action {
 	if l.LostAt > record.LostAt {
 		record = Record{LostAt: l.LostAt}
 	}
-	if !seen.Standing.Owed {
-		l.owedUntil = 0
-	} else if l.owedUntil == 0 || l.relapses != seen.Standing.Relapses {
-		l.owedUntil, l.relapses = max(l.Seen, stored.Floor+1), seen.Standing.Relapses
-	}
-	doubted := l.owes(seen) || record.Doubts(stored.Notice, l.Since)
+	doubted := seen.Standing.Owed || record.Doubts(stored.Notice, l.Since)
 	if !l.round.vouched && (doubted || stored.Rewound > 0 || stored.Floor < l.Lost) {
 		return l.recover(seen, doubted)
 	}
 	l.Lost = 0
 	return l.measure(seen)
-}
-
-// owes reports whether the counter has had no raise since a loss that is not recorded.
-func (l *Lane) owes(seen Observation) bool {
-	return seen.Standing.Owed && (l.owedUntil == 0 || l.relapses != seen.Standing.Relapses || l.round.stored.Floor < l.owedUntil)
-}
-
-// resumed reports whether a raise alone, with no witness, has opened the counter after a loss that is not recorded.
-func (l *Lane) resumed(seen Observation) bool {
-	return seen.Standing.Owed && l.owedUntil > 0 && l.relapses == seen.Standing.Relapses && l.Lost == 0 && l.round.Witness == ""
 }
 
 // measure compares the value of a counter that is open with all that was known before the request.
@@ -247,7 +225,7 @@ func (l *Lane) advance(seen Observation) Action {
 }
 
 func (l *Lane) stamped(seen Observation) Action {
-	if l.LostAt > l.round.lostAt || l.owes(seen) && !l.round.vouched {
+	if l.LostAt > l.round.lostAt || seen.Standing.Owed && !l.round.vouched {
 		return Action{Phase: Repeating}
 	}
 	if !l.round.unstamped {

@@ -31,9 +31,6 @@ var mutants = []struct{ name, file, old, wrong, story, sign string }{
 	{"ForgetsItsRangeAtARestart", "lane.go", "max(m.Granted, other.Granted)", "0", "OutageTakesBoth", "issued twice"},
 	{"MendsTheWitnessThatItAsks", "recover.go", "Phase: Asking", "Phase: Asking, Testimony: Testimony{Granted: l.Granted}", "OutageTakesBoth", "issued twice"},
 	{"SealsTheWitnessThatItAsks", "recover.go", "Phase: Asking", "Phase: Asking, Testimony: Testimony{Seal: l.unclaimed}", "WitnessMissed", "issued twice"},
-	{"OwesForGood", "lane.go", "l.round.stored.Floor < l.owedUntil", "true", "StoreRefusesTheRecord", "does not serve"},
-	{"MissesARelapse", "watch.go", "w.Relapses+1", "0", "UnrecordedLossComesAgain", "issued twice"},
-	{"MissesAnUndoneRaise", "lane.go", "if l.resumed(seen) &&", "if false &&", "UnrecordedLossComesAgain", "issued twice"},
 	{"EveryNodeLifts", "recover.go", "case stored.Lifter == l.round.Token:", "case true:", "RepairJumpsOnce", "more than once"},
 }
 

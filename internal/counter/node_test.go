@@ -69,10 +69,6 @@ func (n *node) keepPolling() {
 				poll.Record, poll.Found, poll.Pulse = view.record, view.pulse, view.pulse
 				return
 			}
-			if n.refusesRecord {
-				poll.Outcome = Refused
-				return
-			}
 			if call == Report {
 				n.store.record = watch.Reported(n.store.record, n.now)
 			}

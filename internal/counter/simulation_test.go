@@ -154,55 +154,6 @@ var stories = map[string]func(*world){
 		w.sleep(4000)
 		w.raise(name, 0)
 	},
-	"StoreRefusesTheRecord": func(w *world) {
-		w.refusesRecord = true
-		only := w.start(false, nil)
-		for range 2 {
-			backup := w.backUp()
-			w.sleep(10_000)
-			w.loseData(backup)
-			w.sleep(10_000)
-			for _, name := range names {
-				w.raise(name, margin+w.highest())
-			}
-			raised := w.now
-			w.sleep(10_000)
-			for _, name := range names {
-				if w.lastIssued[name] < raised {
-					w.fail("%s does not serve again: %+v", name, only.counters[name].Lane)
-				}
-			}
-		}
-	},
-	"UnrecordedLossComesAgain": func(w *world) {
-		w.refusesRecord = true
-		keeper, backup := w.start(false, nil), w.backUp()
-		w.sleep(10_000)
-		w.restore(backup)
-		w.sleep(10_000)
-		undone := w.oneIn(2) // the next loss takes the first counter's raise too
-		for _, name := range names {
-			if !undone || name != names[0] {
-				w.raise(name, margin)
-			}
-		}
-		w.sleep(10_000)
-		keeper.idle, keeper.crowded = true, true
-		w.sleep(1000)
-		if backup = w.backUp(); undone {
-			w.raise(names[0], margin)
-		}
-		pod := w.start(false, nil)
-		w.sleep(5000)
-		pod.dead = true
-		keeper.round(keeper.counters[names[0]], 1) // only this counter can show the loss
-		w.restore(backup)
-		keeper.round(keeper.counters[names[0]], 1)
-		keeper.round(keeper.counters[names[0]], 1)
-		keeper.idle = false
-		w.sleep(5000)
-		w.raiseAll(2 * margin)
-	},
 	"WitnessRepairs": func(w *world) {
 		w.hasWitness = true
 		w.churn(4, true)

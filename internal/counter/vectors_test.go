@@ -122,8 +122,7 @@ func emitVectors() (text []byte) {
 			r := l.Want
 			kind := fmt.Sprint(before.lane.phase, r.Action.Phase, r.Action.Reason, r.Action.Announce, r.Action.Unstamped, r.Action.Notice.Lifter != "", r.Action.Seal > 0,
 				m.lane.round.vouched, m.lane.Drop > before.lane.Drop, r.Call, r.News.Loss, r.News.Back, len(r.News.Changed), r.Standing.Sure, m.watch.Blind, m.watch.Barred,
-				r.Taken, len(r.Ledger.Of(Whole()).Gaps), m.watch.Relapses > before.watch.Relapses, before.lane.owedUntil > 0 && m.lane.owedUntil > before.lane.owedUntil,
-				r.Action.Phase == Proving && l.Seen != nil && before.lane.resumed(*l.Seen) && l.Seen.Stored.Floor < before.lane.floor)
+				r.Taken, len(r.Ledger.Of(Whole()).Gaps))
 			if !kinds[kind] {
 				kinds[kind], worthKeeping = true, len(life)
 			}
@@ -150,9 +149,6 @@ func walkLane(d dice, apply func(line) result, m *machines) {
 		seen.Outcome, seen.Found, seen.Witnessed, seen.Uptime = Done, 0, 0, seen.Uptime+d.pick(0, 1, PollEvery-1, liftPatience)
 		if d.oneIn(8) {
 			seen.Standing = Standing{Record: Record{LostAt: seen.Standing.LostAt + d.pick(0, 100), Blind: d.oneIn(6), Settled: d.oneIn(6), Expired: d.rarely(20261229, 20261230)}, Owed: d.oneIn(3)}
-		}
-		if seen.Standing.Owed {
-			seen.Standing.Relapses += d.rarely(1)
 		}
 		if seen.Standing.Sure = !d.oneIn(8); d.oneIn(8) {
 			floor := min(stored.Next, 1000) + d.pick(-1, 0, 20)

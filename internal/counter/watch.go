@@ -47,8 +47,6 @@ type Watch struct {
 	Owed   bool `json:"owed,omitzero"`
 	Blind  bool `json:"blind,omitzero"`
 	Barred bool `json:"barred,omitzero"`
-	// Relapses counts the losses that were proved while an earlier one was barred.
-	Relapses int64 `json:"relapses,omitzero"`
 	// The store answered the last call, at HeardAt, if Heard. The node listens until SureAt.
 	Heard   bool  `json:"heard,omitzero"`
 	HeardAt int64 `json:"heardAt,omitzero"`
@@ -73,8 +71,7 @@ type News struct {
 // Standing is what a [Lane] needs to know of its store.
 type Standing struct {
 	Record
-	Owed     bool  `json:"owed,omitzero"`
-	Relapses int64 `json:"relapses,omitzero"`
+	Owed bool `json:"owed,omitzero"`
 	// Sure tells that the node has listened, and has heard from the store just now.
 	Sure bool `json:"sure,omitzero"`
 }
@@ -97,7 +94,7 @@ func (w Watch) Standing(uptime int64) Standing {
 	record := w.Record
 	record.Blind = record.Blind && !record.Settled || w.Blind
 	inTouch := w.Heard && w.SureAt <= w.HeardAt && uptime-w.HeardAt <= Lapse
-	return Standing{Record: record, Owed: w.Owed, Relapses: w.Relapses, Sure: inTouch && !w.Doubt && (!w.Owed || w.Barred)}
+	return Standing{Record: record, Owed: w.Owed, Sure: inTouch && !w.Doubt && (!w.Owed || w.Barred)}
 }
 
 // Next returns the next call, and the uptime at which it is due. A range that is
@@ -155,9 +152,6 @@ func (w Watch) Step(seen Poll) (Watch, News) {
 
 // Prove takes in the loss that a lane has proved, when it knew of none after lostAt.
 func (w Watch) Prove(lostAt int64, blind bool) Watch {
-	if w.Barred { // the next refusal is news again
-		w.Barred, w.Relapses = false, w.Relapses+1
-	}
 	w.Blind = w.Blind || blind && (!w.Record.Blind || w.Record.Settled)
 	w.Owed = w.Owed || w.Blind || lostAt >= w.Record.LostAt
 	return w

@@ -39,8 +39,6 @@ type world struct {
 	ledgers              map[string]Ledger
 	hasWitness           bool
 	storeUp, witnessIsUp bool
-	// A store that refusesRecord lets no node write that.
-	refusesRecord bool
 	// Until unansweredUntil the witness takes writes, and its replies are lost.
 	unansweredUntil int64
 

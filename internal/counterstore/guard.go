@@ -116,10 +116,6 @@ func (g *Guard) keepPolling() {
 		g.mu.Unlock()
 		if pause == 0 && !g.takeIn(g.poll(call, watch)) {
 			failure.Sleep(g.lifetime, counter.RetryEvery*time.Millisecond)
-		} else if pause == 0 && watch.Barred { // a refusal does not show whether another has reported the loss
-			if poll, err := g.poll(counter.Read, watch); poll.Record.LostAt > watch.Record.LostAt {
-				g.takeIn(poll, err)
-			}
 		} else if pause > 0 {
 			select {
 			case <-time.After(pause):

@@ -147,12 +147,6 @@ final class Lane {
   /** The end of the last range that the witness missed. */
   private long unclaimed;
 
-  /** A floor this high ends, for this counter, a loss that the store's record refuses. */
-  private long owedUntil;
-
-  /** That floor holds only while the standing has so many relapses. */
-  private long relapses;
-
   /** Until then a strict range needs no stamp. */
   private long trustedUntil;
 
@@ -223,11 +217,6 @@ final class Lane {
     if (phase == Phase.READING && memory.lost == 0 && (notice.floor < floor || reborn)) {
       return confirm();
     }
-    if (resumed(seen) && notice.floor < floor) {
-      // The next loss has undone the raise, so measure would not see it.
-      memory.lost = max(memory.seen, floor);
-      return new Move(Phase.PROVING);
-    }
     memory.learn(notice.after);
     if (reborn) {
       memory.lost = max(max(memory.lost, memory.seen), 1);
@@ -247,33 +236,12 @@ final class Lane {
     if (memory.lostAt > record.lostAt) {
       record = StoreRecord.lostAt(memory.lostAt);
     }
-    if (!seen.standing.owed) {
-      owedUntil = 0;
-    } else if (owedUntil == 0 || relapses != seen.standing.relapses) {
-      relapses = seen.standing.relapses;
-      owedUntil = max(memory.seen, notice.floor + 1);
-    }
-    boolean doubted = owes(seen) || record.doubts(notice, memory.since);
+    boolean doubted = seen.standing.owed || record.doubts(notice, memory.since);
     if (!round.vouched && (doubted || notice.rewound > 0 || notice.floor < memory.lost)) {
       return recover(seen, doubted);
     }
     memory.lost = 0;
     return measure(seen);
-  }
-
-  /** Tells whether the counter has had no raise since a loss that is not recorded. */
-  private boolean owes(Seen seen) {
-    return seen.standing.owed
-        && (owedUntil == 0 || relapses != seen.standing.relapses || round.notice.floor < owedUntil);
-  }
-
-  /** Tells whether a raise alone has opened the counter after a loss that is not recorded. */
-  private boolean resumed(Seen seen) {
-    return seen.standing.owed
-        && owedUntil > 0
-        && relapses == seen.standing.relapses
-        && memory.lost == 0
-        && request.witness == null;
   }
 
   /** Compares the value of a counter that is open with all that was known before the request. */
@@ -325,7 +293,7 @@ final class Lane {
   }
 
   private Move stamped(Seen seen) {
-    if (memory.lostAt > round.lostAt || (owes(seen) && !round.vouched)) {
+    if (memory.lostAt > round.lostAt || (seen.standing.owed && !round.vouched)) {
       return new Move(Phase.REPEATING);
     }
     if (!round.unstamped) {

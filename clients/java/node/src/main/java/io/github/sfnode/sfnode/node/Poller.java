@@ -52,22 +52,10 @@ final class Poller {
         guard.follow(takeIn(poll, error));
         if (poll.outcome == Outcome.FAILED) {
           Thread.sleep(Watch.RETRY_EVERY);
-        } else if (poll.outcome == Outcome.REFUSED && poll.call == Call.REPORT) {
-          readAnothersReport();
         }
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-    }
-  }
-
-  /** A refusal does not show whether another has reported the loss. */
-  private void readAnothersReport() {
-    Watch.Poll poll = new Watch.Poll();
-    poll.call = Call.READ;
-    if (attempt(poll) == null && poll.record.lostAt > standing().record.lostAt) {
-      poll.uptime = guard.uptime();
-      guard.follow(takeIn(poll, null));
     }
   }
 

@@ -48,15 +48,13 @@ final class Watch {
   static final class Standing {
     final StoreRecord record;
     final boolean owed;
-    final long relapses;
 
     /** The node has listened, and has heard from the store just now. */
     final boolean sure;
 
-    Standing(StoreRecord record, boolean owed, long relapses, boolean sure) {
+    Standing(StoreRecord record, boolean owed, boolean sure) {
       this.record = record;
       this.owed = owed;
-      this.relapses = relapses;
       this.sure = sure;
     }
   }
@@ -80,9 +78,6 @@ final class Watch {
   private long heardAt;
   private long sureAt;
 
-  /** Counts the losses that were proved while an earlier one was barred. */
-  private long relapses;
-
   /** Both are from the journal, or 0. */
   Watch(long lostAt, long pulse) {
     record = StoreRecord.lostAt(lostAt);
@@ -97,7 +92,7 @@ final class Watch {
     StoreRecord shown = record.copy();
     shown.blind = (record.blind && !record.settled) || blind;
     boolean inTouch = heard && sureAt <= heardAt && uptime - heardAt <= LAPSE;
-    return new Standing(shown, owed, relapses, inTouch && decided());
+    return new Standing(shown, owed, inTouch && decided());
   }
 
   Call next(long uptime, boolean wantsStamp) {
@@ -163,10 +158,6 @@ final class Watch {
 
   /** Takes in the loss that a lane has proved, when it knew of none after lostAt. */
   void prove(long lostAt, boolean blindly) {
-    if (barred) { // the next refusal is news again
-      barred = false;
-      relapses++;
-    }
     blind = blind || (blindly && (!record.blind || record.settled));
     owed = owed || blind || lostAt >= record.lostAt;
   }

@@ -129,8 +129,7 @@ class CounterVectorsTest {
   }
 
   private static Watch.Standing standing(Json json) {
-    return new Watch.Standing(
-        StoreRecord.of(json), json.flag("owed"), json.number("relapses", 0), json.flag("sure"));
+    return new Watch.Standing(StoreRecord.of(json), json.flag("owed"), json.flag("sure"));
   }
 
   private static Watch.Poll poll(Json json) {
@@ -189,7 +188,7 @@ class CounterVectorsTest {
   }
 
   private static String show(Watch.Standing standing) {
-    return show(standing.record.encode(), standing.owed, standing.relapses, standing.sure);
+    return show(standing.record.encode(), standing.owed, standing.sure);
   }
 
   private static String show(Object... values) {

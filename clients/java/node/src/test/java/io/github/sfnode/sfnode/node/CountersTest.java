@@ -216,12 +216,13 @@ class CountersTest {
     assertFails("rewound", "it is gone", one.counter("once", CounterSettings.defaults())::nextId);
   }
 
-  /** Returns the record of a loss that a raise by 500 has ended. */
-  private static String settledLoss() {
+  /** Stores the record of a loss that a raise by 500 has ended. */
+  private static void settleALoss(String segments) throws Exception {
     StoreRecord record = StoreRecord.lostAt(1000);
     record.settled = true;
     record.by = 500;
-    return new Json().put("next", 9).put("shape", record.encode()).toString();
+    String znode = segments + "/" + Cluster.escape(Reserved.RECORD);
+    store(znode, new Json().put("next", 9).put("shape", record.encode()).toString());
   }
 
   @Test
@@ -230,7 +231,7 @@ class CountersTest {
     String segments = chroot + "/sfnode/default/segments";
     try (SfnodeNode node = join(chroot, Duration.ZERO)) {
       store(segments, "");
-      store(segments + "/" + Cluster.escape(Reserved.RECORD), settledLoss());
+      settleALoss(segments);
       store(segments + "/late", "{\"next\":1}");
       assertEquals(501, node.counter("late", CounterSettings.defaults()).nextId());
       assertEquals(501, node.counter("new", CounterSettings.defaults()).nextId());
@@ -255,40 +256,6 @@ class CountersTest {
       Json stored = Json.parse(zk.getData(segments + "/" + names.get(0), false, null));
       assertEquals(
           new Notice(0, 0, 1000, "", false, "").toShape().toString(), stored.string("shape"));
-    }
-  }
-
-  @Test
-  void aNodeThatCannotWriteTheRecordResumesAfterARaise() throws Exception {
-    String chroot = "/" + UUID.randomUUID();
-    String segments = chroot + "/sfnode/default/segments";
-    String record = segments + "/" + Cluster.escape(Reserved.RECORD);
-    try (SfnodeNode node = join(chroot, Duration.ZERO)) {
-      Counter first = node.counter("first", CounterSettings.defaults().strict(true));
-      first.fill(new long[50]);
-      replace(record, "{\"next\":1}");
-      zk.setData(segments + "/first", "{\"next\":1}".getBytes(UTF_8), -1);
-      assertFails("rewound", "lost writes", first::nextId);
-      replace(record, settledLoss());
-      Counter later = node.counter("later", CounterSettings.defaults());
-      await(() -> serves(later));
-      assertTrue(later.nextId() > 500);
-    }
-  }
-
-  /** Leaves a znode that nobody may write. */
-  private static void replace(String znode, String json) throws Exception {
-    zk.transaction()
-        .delete(znode, -1)
-        .create(znode, json.getBytes(UTF_8), ZooDefs.Ids.READ_ACL_UNSAFE, CreateMode.PERSISTENT)
-        .commit();
-  }
-
-  private static boolean serves(Counter counter) {
-    try {
-      return counter.nextId() > 0;
-    } catch (SfnodeException e) {
-      return false;
     }
   }
 
