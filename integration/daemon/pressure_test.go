@@ -51,7 +51,7 @@ func zooKeeperRequests(t *testing.T, server *testbed.ZooKeeper) int {
 
 func TestUnknownNamesDoNotReachZooKeeper(t *testing.T) {
 	t.Parallel()
-	const typos = 2000
+	const typos, part = 2000, 200
 	server := fixture.ZooKeeper(t, testbed.ZKConfig{})
 	sh := newShell(t).with("SFNODE_ZK=" + server.Addr())
 	sh.ok("segment", "create", "orders")
@@ -66,16 +66,18 @@ func TestUnknownNamesDoNotReachZooKeeper(t *testing.T) {
 		}
 		perLookup := float64(zooKeeperRequests(t, server)-before) / 20
 		before, began := zooKeeperRequests(t, server), time.Now()
-		pipeline := client.Pipeline()
-		for i := range typos {
-			pipeline.Incr(t.Context(), kind+[]string{fmt.Sprint(i), "Orders"}[i%2])
+		// In parts, each with its own timeout: where a lookup takes over 10 ms, all of them are allowed.
+		for first := 0; first < typos; first += part {
+			pipeline := client.Pipeline()
+			for i := first; i < first+part; i++ {
+				pipeline.Incr(t.Context(), kind+[]string{fmt.Sprint(i), "Orders"}[i%2])
+			}
+			replies, _ := pipeline.Exec(t.Context())
+			for _, reply := range replies {
+				require.ErrorContains(t, reply.Err(), "[not_found]")
+			}
 		}
-		known := pipeline.Incr(t.Context(), kind+"orders")
-		replies, _ := pipeline.Exec(t.Context())
-		for _, reply := range replies[:typos] {
-			require.ErrorContains(t, reply.Err(), "[not_found]")
-		}
-		require.EqualValues(t, 1, known.Val())
+		require.EqualValues(t, 1, client.Incr(t.Context(), kind+"orders").Val())
 		requests := zooKeeperRequests(t, server) - before
 		t.Logf("%s %d requests to ZooKeeper in %v, and %.1f for one lookup", kind, requests, time.Since(began), perLookup)
 		require.Less(t, float64(requests), perLookup*100*(2+time.Since(began).Seconds()), "100 lookups a second are allowed, after a first 100")
