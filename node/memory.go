@@ -109,7 +109,9 @@ func awaitDisk(ctx context.Context, write func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, diskTimeout)
 	defer cancel()
 	done := make(chan error, 1)
-	go func() { done <- write() }()
+	if ctx.Err() == nil { // or else the write would race with whatever the node does next
+		go func() { done <- write() }()
+	}
 	select {
 	case err := <-done:
 		return err
