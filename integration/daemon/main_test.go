@@ -27,7 +27,7 @@ import (
 var shared = fixture.SharedZooKeeper{Config: testbed.ZKConfig{TLS: testbed.MutualTLS}}
 
 func TestMain(m *testing.M) {
-	fixture.SideBySide(8) // most of a test is a first node's wait
+	fixture.SideBySide(5) // most of a test is a first node's wait
 	os.Exit(shared.Run(m))
 }
 

@@ -3,9 +3,7 @@ package sequences
 
 import (
 	"context"
-	"flag"
 	"fmt"
-	"log"
 	"os"
 	"slices"
 	"sync/atomic"
@@ -28,10 +26,8 @@ func TestMain(m *testing.M) {
 	if addr := os.Getenv(victimAddrVariable); addr != "" {
 		drawUntilKilled(addr, os.Getenv(victimPathVariable))
 	}
-	// Most of these tests wait, so the default of one for each core is too few.
-	if err := flag.Set("test.parallel", "16"); err != nil {
-		log.Fatal(err)
-	}
+	// No more, since all clients of the shared server compete for writes to one record.
+	fixture.SideBySide(5)
 	os.Exit(sharedServer.Run(m))
 }
 
@@ -70,8 +66,8 @@ func open(t testing.TB, addr, path string, options ...sequencezk.Option) *sequen
 func wantNext(t testing.TB, sequence *sequencezk.Sequence, want int64) {
 	t.Helper()
 	id, err := sequence.Next(t.Context())
-	require.Equal(t, want, id)
 	require.NoError(t, err)
+	require.Equal(t, want, id)
 }
 
 func wantFill(t testing.TB, sequence *sequencezk.Sequence, first int64, count int) {

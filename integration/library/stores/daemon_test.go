@@ -73,8 +73,13 @@ func TestDaemon(t *testing.T) {
 		_, err := d.Get(fixture.Context(t), "/v1/segment/typo")
 		require.Error(t, err)
 		require.Regexp(t, "^404", err.Error())
+		fixture.Eventually(t, func() error { // a node may issue before it is listed
+			if live := clusterStatus(t, place).Live; live != 1 {
+				return fmt.Errorf("%d nodes are live", live)
+			}
+			return nil
+		})
 		report := clusterStatus(t, place)
-		require.EqualValues(t, 1, report.Live)
 		require.Equal(t, "api", report.Workers[0].Name)
 		proxy.DropConnections() // which drivers like to remark on
 		d.stop(t)

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
-	"flag"
 	"fmt"
 	"net/url"
 	"os"
@@ -53,8 +52,8 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	// The tests mostly wait, so the number of cores is no limit. The command line still wins.
-	err := flag.Set("test.parallel", "12")
+	fixture.SideBySide(8)
+	var err error
 	code := m.Run()
 	for _, s := range systems {
 		if s.shared != nil {
