@@ -83,20 +83,27 @@ func (b *board) print(text string) {
 }
 
 // showRates prints the rate and the state of each node, until stop is called.
-func (b *board) showRates() (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
+// It returns after the first line, so that the reader sees the cluster before any fault.
+func (b *board) showRates(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
 	var printing sync.WaitGroup
+	b.showRate(ctx)
 	printing.Go(func() {
-		before, _ := b.snapshot()
-		for since := time.Now(); sleep(ctx, rateInterval) == nil; since = time.Now() {
-			issued, nodes := b.snapshot()
-			b.print(fmt.Sprintf("| %3.0fk IDs/s |%s", float64(issued-before)/time.Since(since).Seconds()/1000, nodes))
-			before = issued
+		for ctx.Err() == nil {
+			b.showRate(ctx)
 		}
 	})
 	return func() {
 		cancel()
 		printing.Wait()
+	}
+}
+
+func (b *board) showRate(ctx context.Context) {
+	before, _ := b.snapshot()
+	if since := time.Now(); sleep(ctx, rateInterval) == nil {
+		issued, nodes := b.snapshot()
+		b.print(fmt.Sprintf("| %3.0fk IDs/s |%s", float64(issued-before)/time.Since(since).Seconds()/1000, nodes))
 	}
 }
 

@@ -20,8 +20,8 @@ func (d *demo) play(ctx context.Context, config testbed.ZKConfig) error {
 	if err := d.open(ctx, config); err != nil {
 		return err
 	}
-	defer d.board.showRates()()
-	if err := sleep(ctx, beat); err != nil {
+	defer d.board.showRates(ctx)()
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	scenes := []struct {
