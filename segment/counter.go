@@ -150,7 +150,7 @@ type Status struct {
 	Highest, Remaining int64
 	// Fetches counts the ranges received.
 	Fetches int64
-	// Repairs counts the times that this node found the store behind the witness, and raised it.
+	// Repairs counts the times that this node raised the counter after a loss of data.
 	Repairs int64
 	// Err holds the failure of each store whose last attempt failed.
 	Err error

@@ -75,37 +75,25 @@ func (s *Source) createOnFirstUse(ctx context.Context, name string, d declaratio
 	if !safe || standing.Owed {
 		return located(counterstore.Erased(kind), name, store)
 	}
-	return located(unless(store.Create(ctx, name, start, d.step), ErrExists), name, store)
+	err := unless(store.Create(ctx, name, start, d.step), ErrExists)
+	if err == nil { // a loss that came meanwhile would otherwise be news, and mark the counter
+		_, err = guard.Refresh(ctx)
+	}
+	return located(err, name, store)
 }
 
-// keepMargin lifts a declared counter that was created after a raise of all, and so has no floor.
-// Every node does it before its first range, as the creator may have paused through the loss and the raise.
-// A period that began after an unsettled loss gets only After, for those who do not know when it began.
-func (s *Source) keepMargin(ctx context.Context, name string, d declaration) error {
-	if d.start == 0 {
+// clearPeriod notes that a period began after an unsettled loss, for those who do not know when it began.
+func (s *Source) clearPeriod(ctx context.Context, name string, since int64) error {
+	standing := s.guards[0].Standing()
+	if !standing.Doubts(counter.Notice{}, 0) || standing.Doubts(counter.Notice{}, since) {
 		return nil
 	}
-	standing, err := s.guards[0].Refresh(ctx)
-	start, safe := standing.FirstStart(d.start, d.since, false)
-	if err != nil || !safe || start == d.start && !standing.Doubts(counter.Notice{}, 0) {
-		return located(err, name, s.stores[0])
-	}
-	err = s.edit(ctx, name, func(_ int, p parsed) (_ counter.Notice, err error) {
-		if p.notice != (counter.Notice{After: p.notice.After}) {
-			return p.notice, nil
+	return unless(s.edit(ctx, name, func(_ int, p parsed) (counter.Notice, error) {
+		if p.notice == (counter.Notice{After: p.notice.After}) {
+			p.notice.After = max(p.notice.After, standing.LostAt)
 		}
-		notice := counter.Notice{After: max(p.notice.After, standing.LostAt)}
-		if start > d.start {
-			if notice.Floor = start; p.Next < start {
-				_, err = s.stores[0].Advance(ctx, name, start-p.Next)
-			}
-		}
-		return notice, err
-	})
-	if start == d.start { // this node can serve without the notice
-		return unless(err, ErrRefused)
-	}
-	return err
+		return p.notice, nil
+	}), ErrRefused) // this node can serve without the notice
 }
 
 // unless returns err, unless it is expected.

@@ -3,6 +3,7 @@ package segment_test
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -123,6 +124,28 @@ func TestFirstUseCreatesNoNameThatALossMayHaveErased(t *testing.T) {
 		wantFirst("made at 501, and erased by the second loss", 0, 521)
 		raiseAll(t, stores, 0)
 		wantFirst("new, on the operator's word", 0, 1)
+	})
+}
+
+func TestNodesThatOpenTogetherAddTheMarginOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stores := fakes(1)
+		reportLoss(t, stores[0])
+		raiseAll(t, stores, 1_000_000)
+		stores[0].put(orders, 1, 10) // by a node that paused
+		stores[0].suffer(fault{before: 5 * time.Millisecond, after: 5 * time.Millisecond})
+		var nodes sync.WaitGroup
+		for range 6 {
+			source := newSource(t, stores)
+			nodes.Go(func() {
+				counter, err := source.Declared(t.Context(), orders, 1, 0)
+				must(t, err)
+				if id := draw(t, counter, 1)[0]; id <= 1_000_000 || id > 1_001_000 {
+					t.Errorf("got %d after a raise by 1000000", id)
+				}
+			})
+		}
+		nodes.Wait()
 	})
 }
 

@@ -112,28 +112,11 @@ func (s *Source) openOrCreate(name string, d declaration) (*Counter, error) {
 	ctx, cancel := context.WithTimeout(s.lifetime, counterstore.CallTimeout)
 	defer cancel()
 	c, err := s.open(ctx, name, d)
-	if unknown := errors.Is(err, ErrNotFound) && !errors.Is(err, ErrRewound) &&
-		!errors.Is(err, counterstore.ErrDeleted) && !errors.Is(err, counterstore.ErrExpired); !unknown {
+	if d.start == 0 || !counterstore.IsUnknown(err) {
 		return c, err
 	}
-	var reached int64
-	var unread error
-	if s.ledgers != s.witness {
-		reached, unread = s.ledgers.Reached(ctx, name, 1)
-	}
-	switch {
-	case reached > 0: // only a write shows that the read was not stale
-		if _, err := s.stores[0].Advance(ctx, name, 1); errors.Is(err, ErrNotFound) {
-			return nil, located(counterstore.Vanished(kind, reached), name, s.stores[0])
-		}
-	case d.start == 0:
+	if err := s.createOnFirstUse(ctx, name, d); err != nil {
 		return nil, err
-	case unread != nil: // the name may have been in use
-		return nil, located(unread, name, s.stores[0])
-	default:
-		if err := s.createOnFirstUse(ctx, name, d); err != nil {
-			return nil, err
-		}
 	}
 	return s.open(ctx, name, d)
 }
@@ -153,7 +136,7 @@ func (s *Source) open(ctx context.Context, name string, d declaration) (*Counter
 	c.buffer.reset()
 	c.mu.Lock()
 	for i := range views {
-		c.routes = append(c.routes, route{shape: shape.At(i), Lane: s.guards[i].Open(name, shape.At(i), d.since, number.LastDay(name), c.follow)})
+		c.routes = append(c.routes, route{shape: shape.At(i), Lane: s.guards[i].Open(name, shape.At(i), d.start, d.since, number.LastDay(name), c.follow)})
 	}
 	c.mu.Unlock()
 	for i := range views {
@@ -165,7 +148,7 @@ func (s *Source) open(ctx context.Context, name string, d declaration) (*Counter
 		c.close()
 		return nil, cmp.Or(firstFailure(views), disagreement)
 	}
-	if err := s.keepMargin(ctx, name, d); err != nil {
+	if err := s.clearPeriod(ctx, name, d.since); err != nil {
 		c.close()
 		return nil, err
 	}

@@ -71,15 +71,16 @@ func New(stores []Store, options ...Option) (*Source, error) {
 		s.logger = hclog.NewNullLogger()
 	}
 	s.lifetime, s.cancel = context.WithCancel(context.Background())
+	var names *counterstore.Witness
 	if s.lossesOnly {
-		s.ledgers = counterstore.NewWitness(s.witnessStore, s.cluster, hclog.NewNullLogger())
+		names = counterstore.NewWitness(s.witnessStore, s.cluster, hclog.NewNullLogger())
 	} else if s.wantsWitness {
 		s.witness = counterstore.NewWitness(s.witnessStore, s.cluster, s.logger)
-		s.ledgers = s.witness
 	}
+	s.ledgers = cmp.Or(s.witness, names)
 	for _, store := range s.stores {
 		s.guards = append(s.guards, counterstore.NewGuard(counterstore.Config{
-			Kind: kind, Store: store, Witness: s.witness, Journal: s.journal, Logger: s.logger,
+			Kind: kind, Store: store, Witness: s.witness, Names: names, Journal: s.journal, Logger: s.logger,
 			Cell: func(name string, shape counter.Shape) counterstore.Cell {
 				return &cell{name: name, store: store, shape: shape}
 			},

@@ -61,7 +61,7 @@ func (c *Client) Open(ctx context.Context, path string) (*Sequence, error) {
 	if err != nil {
 		return nil, err
 	}
-	lane := c.guardOf(path).Open(path, counter.Whole(), 0, 0, func() {})
+	lane := c.guardOf(path).Open(path, counter.Whole(), 0, 0, 0, func() {})
 	if err := c.persist(ctx, fullPath, lane.Look); err != nil {
 		lane.Close() // so that unknown names take up no memory
 		return nil, err

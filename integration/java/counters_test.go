@@ -179,7 +179,7 @@ func TestJavaCountsInLeafsTable(t *testing.T) {
 		// With Go gone, Java repairs the counter from what the witness has seen of both.
 		daemon.Kill()
 		require.NoError(t, database.Restore(fixture.Context(t), backup))
-		c.awaitOutput(node, "above what the witness saw served")
+		c.awaitOutput(node, "above all that it can have served")
 		require.NoError(t, daemon.Start(fixture.Context(t)))
 		c.awaitNumbers("", node, daemon)
 		journals, _ := filepath.Glob(filepath.Join(host, "journal", "counters-*", "1.jsonl"))

@@ -194,7 +194,9 @@ func (l *Lane) measure(seen Observation) Action {
 		return Action{Phase: Proving}
 	}
 	l.Seen = stored.Next
-	switch {
+	switch margin := seen.Standing.Margin(stored.Notice, l.round.Start, l.Since); {
+	case margin > 0: // only now, or the raise could hide a loss
+		return l.raise(margin, stored.Next < margin)
 	case l.round.Want == 0:
 		return l.rest()
 	case l.phase == Reading || l.round.to == 0:
@@ -260,7 +262,8 @@ func (l *Lane) rest() Action {
 // from it, and it would be in the way of a backup that is being loaded.
 func (l *Lane) miss() Action {
 	switch {
-	case max(l.Seen, l.Lost, l.round.Witnessed) == 0:
+	case l.reached() == 0:
+		l.gone = false // so that it takes a write again to tell
 		return l.refuse(Unknown, false)
 	case l.retired: // and then removed by hand
 		return l.refuse(Deleted, true)
@@ -279,5 +282,7 @@ func (l *Lane) refuse(reason Reason, drop bool) Action {
 	if drop {
 		l.Drop = max(l.Drop, l.Seen)
 	}
-	return Action{Phase: Refusing, Reason: reason, Amount: max(l.Seen, l.Lost, l.round.Witnessed)}
+	return Action{Phase: Refusing, Reason: reason, Amount: l.reached()}
 }
+
+func (l *Lane) reached() int64 { return max(l.Seen, l.Lost, l.round.Witnessed, l.round.Recorded) }

@@ -90,9 +90,14 @@ type Request struct {
 	Least int64 `json:"least,omitzero"`
 	// Strict tells that callers wait for each range, so that it should cost one write.
 	Strict bool `json:"strict,omitzero"`
+	// Start is the declared start of a counter that is made on its first use, and otherwise 0.
+	Start int64 `json:"start,omitzero"`
 	// Witness is how reading the ledger ended: Done, Down, or empty with no witness. Witnessed is its value.
 	Witness   Outcome `json:"witness,omitzero"`
 	Witnessed int64   `json:"witnessed,omitzero"`
+	// Recorded is the value that a record of names has. It is read after a round has ended in Unknown.
+	// It may be another store's, so it counts only for a counter that is absent.
+	Recorded int64 `json:"recorded,omitzero"`
 	// Grave is the value of the counter's grave. It is read if the lane is not Fit, or its tag was announced.
 	Grave int64 `json:"grave,omitzero"`
 	// Token is random.

@@ -31,6 +31,8 @@ var mutants = []struct{ name, file, old, wrong, story, sign string }{
 	{"ForgetsItsRangeAtARestart", "lane.go", "max(m.Granted, other.Granted)", "0", "OutageTakesBoth", "issued twice"},
 	{"MendsTheWitnessThatItAsks", "recover.go", "Phase: Asking", "Phase: Asking, Testimony: Testimony{Granted: l.Granted}", "OutageTakesBoth", "issued twice"},
 	{"SealsTheWitnessThatItAsks", "recover.go", "Phase: Asking", "Phase: Asking, Testimony: Testimony{Seal: l.unclaimed}", "WitnessMissed", "issued twice"},
+	{"ForgetsTheMargin", "lane.go", "case margin > 0:", "case false:", "CreatorPauses", "issued twice"},
+	{"TakesAnOldMargin", "record.go", "n.Floor == 0 || n.After < r.LostAt", "n.Floor == 0", "CreatorPauses", "issued twice"},
 	{"EveryNodeLifts", "recover.go", "case stored.Lifter == l.round.Token:", "case true:", "RepairJumpsOnce", "more than once"},
 }
 

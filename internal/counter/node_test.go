@@ -129,7 +129,7 @@ func (n *node) keepIssuing() {
 func (n *node) round(h *held, want int64) (action Action) {
 	h.busy = true
 	defer func() { h.busy = false }()
-	request := Request{Want: want, Least: min(want, 1), Strict: n.strict, Token: fmt.Sprint(n.random.Uint32())}
+	request := Request{Want: want, Least: min(want, 1), Strict: n.strict, Start: n.declaredStart, Token: fmt.Sprint(n.random.Uint32())}
 	if n.hasWitness {
 		request.Witness = Down
 		if n.request(false, &n.witnessIsUp, func() { request.Witnessed = n.ledgers[h.name].Next() }) {

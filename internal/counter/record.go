@@ -63,6 +63,16 @@ func (r Record) FirstStart(start, since int64, witnessed bool) (int64, bool) {
 	return start + r.By, (r.Settled || witnessed && !r.Blind) && start+r.By >= start
 }
 
+// Margin returns the floor that a counter with a declared start still lacks, or 0. The raise of all
+// that settled the loss has missed it, and its creator may have paused through both.
+func (r Record) Margin(n Notice, start, since int64) int64 {
+	first, known := r.FirstStart(start, since, false)
+	if missed := n.Floor == 0 || n.After < r.LostAt; start > 0 && known && missed && !n.Halted() && first > max(start, n.Floor) {
+		return first
+	}
+	return 0
+}
+
 // Lose returns the record of a store that lacks a write made at lostWrite. A loss
 // that is recorded already changes nothing, unless this one is the first to be blind.
 func (r Record) Lose(lostWrite, now int64, blind bool) Record {

@@ -33,14 +33,22 @@ func (l *Lane) repair(seen Observation) Action {
 	case !seen.Standing.Sure || seen.Standing.Blind:
 		return Action{Phase: Waiting}
 	case !seen.Standing.Owed:
-		notice := Notice{Floor: max(target, stored.Next, stored.Floor+1), After: l.LostAt, Lifter: l.round.Token}
-		return Action{Phase: Posting, Notice: notice}
+		return l.raise(max(target, stored.Next, stored.Floor+1), true)
 	}
 	// The store cannot keep a notice, like a table of Leaf's with no description.
 	if l.round.vouched = true; stored.Next < target {
 		return Action{Phase: Lifting, Amount: target - stored.Next}
 	}
 	return Action{Phase: Reading}
+}
+
+// raise is the one way in which a node raises a counter. The notice comes first, and chooses who moves it.
+func (l *Lane) raise(to int64, moves bool) Action {
+	notice := Notice{Floor: to, After: l.LostAt}
+	if moves {
+		notice.Lifter = l.round.Token
+	}
+	return Action{Phase: Posting, Notice: notice}
 }
 
 // lift moves the counter up to its floor if this node's notice was stored, and otherwise waits for the lifter.

@@ -154,6 +154,35 @@ var stories = map[string]func(*world){
 		w.sleep(4000)
 		w.raise(name, 0)
 	},
+	"CreatorPausesThroughALoss": func(w *world) {
+		w.declaredStart = 1
+		pod, name, backup := w.start(false, nil), names[0], w.backUp()
+		w.work()
+		pod.dead = true
+		delete(backup.counters, name)
+		w.restore(backup)
+		settle := func(by int64) {
+			w.editRecord(func(r Record) Record { return r.Lose(w.now, w.now, false) })
+			for _, other := range names[1:] {
+				w.raise(other, by)
+			}
+			w.editRecord(func(r Record) Record { return r.Settle(r.LostAt, by) })
+		}
+		late := Stored{Next: 1}
+		if w.oneIn(2) { // a node has paused with the margin of an earlier loss
+			settle(1)
+			late = Stored{Next: 2, Notice: Notice{Floor: 2, After: w.store.record.LostAt}}
+		}
+		settle(margin)
+		for range 6 {
+			w.start(false, nil)
+		}
+		w.sleep(w.between(0, 3000))
+		w.store.counters[name] = late
+		if w.sleep(4000); w.store.counters[name].Next > margin+margin/2 {
+			w.fail("the counter jumped more than once, to %d", w.store.counters[name].Next)
+		}
+	},
 	"WitnessRepairs": func(w *world) {
 		w.hasWitness = true
 		w.churn(4, true)

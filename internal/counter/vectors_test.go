@@ -111,18 +111,18 @@ func TestVectors(t *testing.T) {
 // emitVectors keeps each random life up to its last step of a kind not seen before.
 func emitVectors() (text []byte) {
 	kinds := map[string]bool{}
-	for seed := range uint64(9000) {
+	for seed := range uint64(12_000) {
 		var m machines
 		var life []byte
 		worthKeeping := 0
-		[]func(dice, func(line) result, *machines){walkLane, walkLane, walkWatch, walkLedger}[seed%4](dice{rand.New(rand.NewPCG(seed, 0))}, func(l line) result {
+		[]func(dice, func(line) result, *machines){walkLane, walkLane, walkWatch, walkLedger}[seed%4](dice{rand.New(rand.NewPCG(seed, 0)), seed >= 9000}, func(l line) result {
 			before := m
 			l.Want = m.apply(l)
 			life = append(append(life, must(json.Marshal(l))...), '\n')
 			r := l.Want
 			kind := fmt.Sprint(before.lane.phase, r.Action.Phase, r.Action.Reason, r.Action.Announce, r.Action.Unstamped, r.Action.Notice.Lifter != "", r.Action.Seal > 0,
 				m.lane.round.vouched, m.lane.Drop > before.lane.Drop, r.Call, r.News.Loss, r.News.Back, len(r.News.Changed), r.Standing.Sure, m.watch.Blind, m.watch.Barred,
-				r.Taken, len(r.Ledger.Of(Whole()).Gaps))
+				r.Taken, len(r.Ledger.Of(Whole()).Gaps), m.lane.declaredKind(r.Action))
 			if !kinds[kind] {
 				kinds[kind], worthKeeping = true, len(life)
 			}
@@ -133,7 +133,22 @@ func emitVectors() (text []byte) {
 	return text
 }
 
-type dice struct{ *rand.Rand }
+// declaredKind sets apart what a declared start, or a record of names, leads to.
+func (l Lane) declaredKind(action Action) string {
+	switch {
+	case l.round.Recorded > l.Seen && l.round.Witness == "" && (action.Phase == Refusing || action.Phase == Advancing):
+		return "recorded"
+	case l.round.Start > 0 && action.Phase == Posting:
+		return fmt.Sprint(l.round.stored.Floor > 0, l.Since > 0)
+	}
+	return ""
+}
+
+type dice struct {
+	*rand.Rand
+	// declared leads to lanes with a declared start, in stores with a margin.
+	declared bool
+}
 
 func (d dice) pick(choices ...int64) int64   { return choices[d.IntN(len(choices))] }
 func (d dice) oneIn(n int) bool              { return d.IntN(n) == 0 }
@@ -149,6 +164,9 @@ func walkLane(d dice, apply func(line) result, m *machines) {
 		seen.Outcome, seen.Found, seen.Witnessed, seen.Uptime = Done, 0, 0, seen.Uptime+d.pick(0, 1, PollEvery-1, liftPatience)
 		if d.oneIn(8) {
 			seen.Standing = Standing{Record: Record{LostAt: seen.Standing.LostAt + d.pick(0, 100), Blind: d.oneIn(6), Settled: d.oneIn(6), Expired: d.rarely(20261229, 20261230)}, Owed: d.oneIn(3)}
+		}
+		if d.declared && d.oneIn(3) {
+			seen.Standing.Record = Record{LostAt: max(seen.Standing.LostAt, 100), Settled: true, By: d.pick(0, 20, 500, math.MaxInt64)}
 		}
 		if seen.Standing.Sure = !d.oneIn(8); d.oneIn(8) {
 			floor := min(stored.Next, 1000) + d.pick(-1, 0, 20)
@@ -170,6 +188,9 @@ func walkLane(d dice, apply func(line) result, m *machines) {
 			request = &Request{Want: d.pick(0, 10, 10), Least: 1, Strict: d.oneIn(2), Grave: d.rarely(0, 0, 55), Token: fmt.Sprint("T", d.IntN(100))}
 			if witnessed {
 				request.Witness, request.Witnessed = []Outcome{Done, Down}[d.rarely(1)], d.pick(0, m.lane.Granted)
+			}
+			if d.declared {
+				request.Start, request.Recorded = d.pick(0, 1, 1, 30), d.rarely(1, 900)
 			}
 		}
 		action = apply(line{Request: request, Seen: &seen}).Action

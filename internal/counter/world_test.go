@@ -44,7 +44,9 @@ type world struct {
 
 	nodes  []*node
 	strict bool
-	issued map[string]map[int64]bool
+	// declaredStart is 1 if the nodes declare their counters, and otherwise 0.
+	declaredStart int64
+	issued        map[string]map[int64]bool
 	// lastIssued is when each counter last gave an ID, and barred holds the raises and deletions that were finished.
 	lastIssued map[string]int64
 	barred     map[string][]bar
@@ -70,7 +72,7 @@ func newWorld(seed uint64) *world {
 		store:  data{counters: map[string]Stored{}, graves: map[string]int64{}},
 		issued: map[string]map[int64]bool{}, lastIssued: map[string]int64{}, barred: map[string][]bar{},
 	}
-	w.strict = w.oneIn(3)
+	w.strict, w.declaredStart = w.oneIn(3), int64(seed%2)
 	for _, name := range names {
 		w.store.counters[name], w.issued[name] = Stored{Next: 1}, map[int64]bool{}
 	}

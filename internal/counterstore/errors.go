@@ -14,6 +14,11 @@ var (
 	ErrExpired = fmt.Errorf("%w: its period is long past", ErrNotFound)
 )
 
+// IsUnknown reports whether err tells of a counter that is absent, and that nobody remembers.
+func IsUnknown(err error) bool {
+	return errors.Is(err, ErrNotFound) && !errors.Is(err, ErrRewound) && !errors.Is(err, ErrDeleted) && !errors.Is(err, ErrExpired)
+}
+
 // ErrOvertaken is a [Cell]'s answer if it cannot tell whether an advance came before a change of the notice.
 var ErrOvertaken = errors.New("the notice changed during the write")
 

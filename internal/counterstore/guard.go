@@ -25,8 +25,8 @@ type Config struct {
 	Store Store
 	// Cell returns a counter.
 	Cell func(name string, shape counter.Shape) Cell
-	// Witness may be nil.
-	Witness *Witness
+	// Witness may be nil. So may Names, which has ledgers only of the names that were created.
+	Witness, Names *Witness
 	// Unsettled tells that the record is shared with counters which no raise of all can reach.
 	Unsettled bool
 	Journal   JournalConfig

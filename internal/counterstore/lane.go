@@ -55,6 +55,8 @@ type Lane struct {
 // State is a lane as its last round left it.
 type State struct {
 	counter.Memory
+	// Start is the declared one, or 0.
+	Start int64
 	// Drop is the value below which the node must not serve what it holds.
 	Drop int64
 	// Step is the stored step, or 0 before the store has answered.
@@ -75,10 +77,10 @@ func (g *Guard) newLane(name string, shape counter.Shape) *Lane {
 	return l
 }
 
-// Open returns the lane of a counter, with all that the node remembers of it. The
-// counter of a period has since and day as in counter.Memory. Until the lane is
-// closed, notify is called whenever its Drop may have risen.
-func (g *Guard) Open(name string, shape counter.Shape, since, day int64, notify func()) *Lane {
+// Open returns the lane of a counter, with all that the node remembers of it. A declared
+// counter has start as in counter.Request, and that of a period has since and day as in
+// counter.Memory. Until the lane is closed, notify is called whenever its Drop may have risen.
+func (g *Guard) Open(name string, shape counter.Shape, start, since, day int64, notify func()) *Lane {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	l := g.lanes[name]
@@ -87,6 +89,7 @@ func (g *Guard) Open(name string, shape counter.Shape, since, day int64, notify 
 	}
 	g.uses++
 	l.openings++
+	l.state.Start = max(l.state.Start, start)
 	l.notify, l.used, l.state.Since, l.state.Day = notify, g.uses, max(l.state.Since, since), max(l.state.Day, day)
 	return l
 }
@@ -128,6 +131,15 @@ func (l *Lane) Look(ctx context.Context) error {
 		return fmt.Errorf("%s: %w", l.cell, err)
 	}
 	_, err := l.run(ctx, counter.Request{}, true, false)
+	if !IsUnknown(err) {
+		return err
+	}
+	switch reached, unread := l.guard.Names.Reached(ctx, l.name, 1); {
+	case reached > 0:
+		_, err = l.run(ctx, counter.Request{Recorded: reached}, true, false)
+	case unread != nil && l.State().Start > 0: // or else a name that was in use could be made anew
+		err = fmt.Errorf("%s: %w", l.cell, unread)
+	}
 	return err
 }
 
@@ -181,7 +193,7 @@ func (l *Lane) observe() counter.Observation {
 func (l *Lane) round(ctx context.Context, request counter.Request, withGrave bool) (action counter.Action, err error) {
 	g, state := l.guard, l.State()
 	l.machine.Since, l.machine.Day = state.Since, state.Day
-	request.Token = rand.Text()[:6]
+	request.Start, request.Token = state.Start, rand.Text()[:6]
 	var ledger Page
 	if g.Witness != nil {
 		ledger, err = g.Witness.consult(ctx, l.name)
@@ -246,7 +258,7 @@ func outcomeOf(err error) counter.Outcome {
 }
 
 func (l *Lane) noteRepair(found, raisedTo int64) {
-	l.guard.Logger.Error("a counter's store has lost writes; raising the counter above what the witness saw served",
+	l.guard.Logger.Error("a counter's store has lost writes; raising the counter above all that it can have served",
 		"counter", l.name, "store", l.guard.Store.String(), "found", found, "raised_to", raisedTo)
 	l.guard.mu.Lock()
 	defer l.guard.mu.Unlock()

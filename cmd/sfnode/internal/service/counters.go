@@ -65,7 +65,7 @@ type Counter struct {
 	Buffered int64
 	// Step is how many IDs are fetched at a time.
 	Step int64
-	// Repairs counts the times that this daemon raised the counter to where the witness saw it.
+	// Repairs counts the times that this daemon raised the counter after a loss of data.
 	Repairs int64
 }
 

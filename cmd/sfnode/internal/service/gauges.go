@@ -57,7 +57,7 @@ func collectSegments(out Scrape, c *catalog) {
 		out.Set("segment_store_up", upHelp, oneIf(counter.Err == nil && allAnswer), "name", counter.Name)
 		out.Set("segment_buffered_ids", "IDs of a segment counter that are ready in memory.", float64(counter.Buffered), "name", counter.Name)
 		out.Set("segment_remaining_ids", "IDs left before a segment counter overflows.", float64(counter.Remaining), "name", counter.Name)
-		out.Set("segment_repairs_total", "Times that this node found a counter behind its witness, and raised it.", float64(counter.Repairs), "name", counter.Name)
+		out.Set("segment_repairs_total", "Times that this node raised a counter after a loss of data.", float64(counter.Repairs), "name", counter.Name)
 	}
 	witnessed, has := c.Counters.(interface{ WitnessErr() error })
 	out.Set("segment_witness_down", "1 while ranges are served without the witness, because it does not answer.", oneIf(has && witnessed.WitnessErr() != nil))

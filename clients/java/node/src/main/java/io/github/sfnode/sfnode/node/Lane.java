@@ -90,10 +90,17 @@ final class Lane {
     long least;
     boolean strict;
 
+    /** The declared start of a counter that is made on its first use, or 0. */
+    long start;
+
     /** How reading the ledger ended, or null with no witness. */
     Outcome witness;
 
     long witnessed;
+
+    /** The value in a record of names. It counts only for a counter that is absent. */
+    long recorded;
+
     long grave;
     String token = "";
   }
@@ -262,7 +269,10 @@ final class Lane {
       return new Move(Phase.PROVING);
     }
     memory.seen = seen.next;
-    if (request.want == 0) {
+    long margin = seen.standing.record.margin(seen.notice, request.start, memory.since);
+    if (margin > 0) { // only now, or the raise could hide a loss
+      return raise(margin, seen.next < margin);
+    } else if (request.want == 0) {
       return rest();
     } else if (phase == Phase.READING || round.to == 0) {
       return advance(seen);
@@ -325,6 +335,7 @@ final class Lane {
   /** No node puts back a counter that is absent: it would be in the way of a backup. */
   private Move miss() {
     if (reached() == 0) {
+      gone = false; // so that it takes a write again to tell
       return refuse(Reason.UNKNOWN, false);
     } else if (retired) {
       return refuse(Reason.DELETED, true);
@@ -343,7 +354,7 @@ final class Lane {
   }
 
   private long reached() {
-    return max(max(memory.seen, memory.lost), request.witnessed);
+    return max(max(memory.seen, memory.lost), max(request.witnessed, request.recorded));
   }
 
   private Move refuse(Reason reason, boolean drops) {
@@ -387,14 +398,18 @@ final class Lane {
     } else if (!seen.standing.sure || seen.standing.record.blind) {
       return new Move(Phase.WAITING);
     } else if (!seen.standing.owed) {
-      long raised = max(max(target, round.next), round.notice.floor + 1);
-      return new Move(new Notice(raised, 0, memory.lostAt, request.token, false, ""));
+      return raise(max(max(target, round.next), round.notice.floor + 1), true);
     }
     // The store cannot keep a notice, like a table of Leaf's with no description.
     round.vouched = true;
     return round.next < target
         ? new Move(Phase.LIFTING, target - round.next)
         : new Move(Phase.READING);
+  }
+
+  /** The one way in which a node raises a counter. The notice chooses who moves it. */
+  private Move raise(long to, boolean moves) {
+    return new Move(new Notice(to, 0, memory.lostAt, moves ? request.token : "", false, ""));
   }
 
   /** Moves the counter up to its floor if this node's notice was stored, and otherwise waits. */

@@ -49,6 +49,7 @@ final class Rounds {
   final List<Runnable> owners = new CopyOnWriteArrayList<>();
 
   private volatile boolean found;
+  private volatile long start;
 
   Rounds(String name, Guard guard) {
     this.name = name;
@@ -61,14 +62,18 @@ final class Rounds {
     if (found) {
       return;
     }
+    start = settings.start;
     guard.poller.awaitFirst(deadline);
-    Move move = run(new Lane.Request(), true, false, deadline);
-    if (move.reason == Lane.Reason.UNKNOWN
-        && guard.firstUse.provide(name, settings, since(), deadline)) {
-      move = run(new Lane.Request(), false, false, deadline);
+    Lane.Request request = new Lane.Request();
+    Move move = run(request, true, false, deadline);
+    if (move.reason == Lane.Reason.UNKNOWN) {
+      request.recorded = guard.firstUse.recorded(name);
+      if (request.recorded > 0 || guard.firstUse.create(name, settings, since(), deadline)) {
+        move = run(request, false, false, deadline);
+      }
     }
     requireKnown(move);
-    guard.firstUse.keepMargin(name, settings, since(), deadline);
+    guard.firstUse.clearPeriod(name, since());
     found = true;
   }
 
@@ -162,6 +167,7 @@ final class Rounds {
       lane.memory.since = memory.since;
       lane.memory.day = memory.day;
     }
+    request.start = start;
     request.token = UUID.randomUUID().toString().substring(0, 8);
     if (guard.witness != null) {
       page = guard.witness.consult(name);
@@ -223,7 +229,7 @@ final class Rounds {
                   + result.found
                   + " to "
                   + result.next
-                  + ", above what the witness saw served");
+                  + ", above all that it can have served");
         }
         break;
       case POSTING:
@@ -270,7 +276,7 @@ final class Rounds {
       case EXHAUSTED:
         return Errors.EXHAUSTED.of("it has reached " + move.amount);
       case VANISHED:
-        return Errors.REWOUND.of("it has vanished" + lost);
+        return Errors.REWOUND.of("it is gone, or in another counter store," + lost);
       default:
         boolean repairs = guard.witness != null && guard.witness.isDown() && notice.rewound == 0;
         return Errors.REWOUND.of(

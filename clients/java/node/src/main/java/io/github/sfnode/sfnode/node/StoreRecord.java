@@ -98,6 +98,15 @@ final class StoreRecord {
     return (settled || (witnessed && !blind)) && start + by >= start ? start + by : 0;
   }
 
+  /** Returns the floor that a declared counter lacks because the raise of all missed it, or 0. */
+  long margin(Notice notice, long start, long since) {
+    long first = firstStart(start, since, false);
+    boolean missed = notice.floor == 0 || notice.after < lostAt;
+    return start > 0 && missed && !notice.halted() && first > Math.max(start, notice.floor)
+        ? first
+        : 0;
+  }
+
   /** A loss that is recorded already changes nothing, unless this one is the first to be blind. */
   StoreRecord lose(long lostWrite, long now, boolean blindly) {
     if (lostAt >= lostWrite && (blind || settled || !blindly)) {

@@ -148,8 +148,10 @@ class CounterVectorsTest {
     request.want = json.number("want", 0);
     request.least = json.number("least", 0);
     request.strict = json.flag("strict");
+    request.start = json.number("start", 0);
     request.witness = named(Lane.Outcome.class, json, "witness");
     request.witnessed = json.number("witnessed", 0);
+    request.recorded = json.number("recorded", 0);
     request.grave = json.number("grave", 0);
     request.token = json.string("token");
     return request;
