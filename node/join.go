@@ -19,8 +19,6 @@ import (
 const (
 	joinTimeout  = 10 * time.Second
 	closeTimeout = 5 * time.Second
-	// inheritTimeout is how long an heir waits for its store before it issues without it.
-	inheritTimeout = 2 * time.Second
 	// tidyTimeout bounds giving back a seat or a claim after a failed join.
 	tidyTimeout = 200 * time.Millisecond
 	tokenLength = 16 // 80 random bits
@@ -85,7 +83,7 @@ func start(ctx context.Context, store lease.Store, config config) (*Node, error)
 		d.closeJournal(ctx)
 		return nil, err
 	}
-	d.maxInherit = cluster.WithinDeadline(ctx, inheritTimeout)
+	d.maxInherit = cluster.WithinDeadline(ctx, cluster.HeirWait)
 	d.maxListen = cluster.WithinDeadline(ctx, millis(d.state.Patience()))
 	if config.maxClockSkew != 0 && d.cluster.IsBare() {
 		d.log.Warn("the store tells no time, so this node's clock is not checked; a store that wraps another needs the method Unwrap")

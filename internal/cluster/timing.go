@@ -15,6 +15,9 @@ const (
 	DefaultMaxClockSkew   = protocol.DefaultMaxSkew * time.Millisecond
 )
 
+// HeirWait is how long an heir waits for its store before it issues without it.
+const HeirWait = 2 * time.Second
+
 // CheckTiming refuses an outage budget or a clock skew outside its limits.
 func CheckTiming(outageBudget, maxClockSkew time.Duration) error {
 	if outageBudget < time.Second || outageBudget > 24*time.Hour {

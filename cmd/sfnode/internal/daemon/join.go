@@ -20,8 +20,7 @@ const (
 	// The first wait for the store is short, so that its failure soon shows in the log and on /readyz.
 	firstReachTimeout = 2 * time.Second
 	lastReachTimeout  = 16 * time.Second
-	// inheritTimeout outlasts the 2 s for which an heir waits for a silent store.
-	inheritTimeout = 3 * time.Second
+	inheritTimeout    = cluster.HeirWait + time.Second
 	// joinTimeout is over twice as long as a node listens, which a near deadline would shorten.
 	joinTimeout = 30 * time.Second
 	rejoinPause = time.Second
