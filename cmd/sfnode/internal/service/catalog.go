@@ -31,8 +31,6 @@ type catalog struct {
 	mu sync.Mutex
 	// paidUntil moves on with each miss. Names are looked up while it is less than a second ahead.
 	paidUntil time.Time
-	// caseMatters is set once the store has refused another spelling of a name that it holds.
-	caseMatters bool
 }
 
 // newCatalog returns nil for a mode that is turned off.
@@ -63,15 +61,15 @@ func (c *catalog) issuer(ctx context.Context, name string) (Issuer, error) {
 // mayLookUp answers from the last listing during a flood of unknown names.
 func (c *catalog) mayLookUp(name string) error {
 	c.mu.Lock()
-	flooded, caseMatters := time.Until(c.paidUntil) >= time.Second, c.caseMatters
+	flooded := time.Until(c.paidUntil) >= time.Second
 	c.mu.Unlock()
 	if !flooded {
 		return nil
 	}
-	switch listed := c.listed.latest().Value; {
-	case listed.folded == nil:
+	switch listed := c.listed.latest(); {
+	case listed.At.IsZero():
 		return fmt.Errorf("%w: too many requests name a counter that does not exist", cause.ErrOverloaded)
-	case !listed.has(name) && (caseMatters || !listed.hasOtherSpelling(name)):
+	case !listed.Value.has(name):
 		return fmt.Errorf("%v %q: %w in the last listing of the store; if it was just created, try again soon", c.mode, name, failure.NotFound)
 	}
 	return nil
@@ -81,10 +79,8 @@ func (c *catalog) mayLookUp(name string) error {
 func (c *catalog) noteMiss(name string, err error) error {
 	if err != nil && c != nil && errors.Is(err, failure.NotFound) && !errors.Is(err, failure.Rewound) {
 		c.open.Delete(name)
-		misspelt := c.listed.current().Value.hasOtherSpelling(name)
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.caseMatters = c.caseMatters || misspelt
 		// The cap lets new counters be found soon after a flood has ended.
 		c.paidUntil = time.Now().Add(min(max(time.Until(c.paidUntil), 0)+time.Second/missesPerSecond, 2*time.Second))
 		return fmt.Errorf("%w; check the name with `sfnode %v list`", err, c.mode)

@@ -149,7 +149,7 @@ func TestUnknownNamesAreRationedAndHurtNoOtherName(t *testing.T) {
 		for ask("typo") != nil && s.catalogs[ModeSegment].mayLookUp("new") == nil {
 			continue
 		}
-		require.NoError(t, ask("listed"))
+		require.NoError(t, ask("Listed"))
 		require.Error(t, ask("new"))
 		time.Sleep(time.Second / missesPerSecond)
 		require.NoError(t, ask("new"))

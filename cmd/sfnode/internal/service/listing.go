@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -16,18 +15,12 @@ type listing struct {
 	// all is sorted by name.
 	all    []Counter
 	urgent []Counter
-	// folded has the names in lower case, as a database may take any spelling.
-	folded map[string]bool
 }
 
 func (c *catalog) list(ctx context.Context) (listing, error) {
 	all, err := c.List(ctx)
 	slices.SortFunc(all, byName)
-	folded := make(map[string]bool, len(all))
-	for _, counter := range all {
-		folded[strings.ToLower(counter.Name)] = true
-	}
-	return listing{all: all, urgent: mostUrgent(slices.Clone(all)), folded: folded}, err
+	return listing{all: all, urgent: mostUrgent(slices.Clone(all))}, err
 }
 
 // forScrape asks for a listing only after a second for each counter, so that an idle daemon costs its store little.
@@ -41,10 +34,6 @@ func (c *catalog) forScrape() listing {
 func (l listing) has(name string) bool {
 	_, found := slices.BinarySearchFunc(l.all, Counter{Name: name}, byName)
 	return found
-}
-
-func (l listing) hasOtherSpelling(name string) bool {
-	return l.folded[strings.ToLower(name)] && !l.has(name)
 }
 
 func byName(a, b Counter) int { return cmp.Compare(a.Name, b.Name) }
