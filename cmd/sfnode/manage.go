@@ -19,7 +19,7 @@ func createCommand(config *backend.Config, parts backend.Parts, short string, cr
 	command := &cobra.Command{
 		Use: "create NAME", Short: short, Args: oneName,
 		RunE: func(command *cobra.Command, args []string) error {
-			return administer(command, config, config.PartsToCreate(parts), func(ctx context.Context, stores *backend.Backend) error {
+			return administer(command, config, parts, func(ctx context.Context, stores *backend.Backend) error {
 				if err := announcer(command)(stores.CreateClusterFor(ctx, args[0], settings)); err != nil {
 					return err
 				}

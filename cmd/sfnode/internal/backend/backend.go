@@ -2,6 +2,7 @@
 package backend
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -17,17 +18,16 @@ import (
 	"github.com/sfnode/sfnode/coordinator"
 	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/lease"
-	"github.com/sfnode/sfnode/segment"
 	"github.com/sfnode/sfnode/store/file"
 )
 
-// Parts says what a command needs. Nothing else is opened.
+// Parts says what a command needs.
 type Parts struct {
 	Leases, Segments, Sequences, Leaf bool
 	// LeafTrees is Leaf for a command that only reports.
 	LeafTrees bool
-	// Inspect is for a command that must change nothing. It gets Counters in place of Segments,
-	// and is shown the settings of each kind of TLS connection before their first use.
+	// Inspect is for a command that must change nothing. Its Segments cannot write,
+	// and it is shown the settings of each kind of TLS connection before their first use.
 	Inspect func(location string, settings *tls.Config)
 }
 
@@ -37,16 +37,14 @@ type Server struct {
 	HasCluster, HasCounters bool
 }
 
-// Backend holds one client for each store. ZooKeeper has two sessions: one for
-// Leases, so that no caller can delay a heartbeat, and one for all the rest.
+// Backend holds one client for each store. Each connects at its first use.
 type Backend struct {
+	// Leases is the cluster's store. It is nil for a state directory that no part needs.
 	Leases lease.Store
-	// SharedLeases is the same store, on the session that the heartbeat does not use.
-	SharedLeases lease.Store
-	Segments     *service.Segments
-	Sequences    *service.Sequences
-	// Counters are the stores of the segment counters, for [Parts.Inspect].
-	Counters []segment.Store
+	// Heartbeat is the same store for a node. In ZooKeeper it has a session of its own, which no caller can delay.
+	Heartbeat lease.Store
+	Segments  *service.Segments
+	Sequences *service.Sequences
 	// Servers has each open URL once.
 	Servers []Server
 	// Session is the one that the heartbeat does not use, and nil without ZooKeeper. Closing it does nothing.
@@ -57,6 +55,8 @@ type Backend struct {
 	LeafTrees *leaf.Ensemble
 	// Directory is empty unless some part is kept on this host.
 	Directory string
+	// Absent marks a Directory that does not exist, which [Parts.Inspect] must not create.
+	Absent bool
 
 	config  Config
 	parts   Parts
@@ -75,16 +75,11 @@ func Open(config Config, parts Parts, log hclog.Logger) (*Backend, error) {
 			err = open()
 		}
 	}
-	openIf(config.UsesDirectory(parts), func() (err error) { b.Directory, err = config.directory(); return err })
+	openIf(config.UsesDirectory(parts), b.openDirectory)
 	openIf(config.ZooKeeper.Given(), b.openZooKeeper)
-	openIf(true, func() error { return b.openLeaf(parts) })
-	inspects, hasStore := parts.Inspect != nil, !config.IsLocal() || exists(b.Directory) // opening a directory would create it
-	openIf(parts.Leases && !inspects || inspects && hasStore, b.openLeases)
-	openIf(parts.Segments && inspects && (hasStore || len(config.SegmentURLs) > 0), func() (err error) {
-		b.Counters, err = b.openSegmentStores(config.SegmentURLs)
-		return err
-	})
-	openIf(parts.Segments && !inspects, func() (err error) {
+	openIf(config.StoreURL != "", b.openStore)
+	openIf(true, b.openLeaf)
+	openIf(parts.Segments, func() (err error) {
 		b.Segments, err = b.openSegments(config.SegmentURLs, config.countersAreOutside())
 		return err
 	})
@@ -92,12 +87,8 @@ func Open(config Config, parts Parts, log hclog.Logger) (*Backend, error) {
 	if err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
+	b.Heartbeat = cmp.Or(b.Heartbeat, b.Leases)
 	return b, nil
-}
-
-func exists(directory string) bool {
-	_, err := os.Stat(directory)
-	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // Close closes what was opened, in reverse order.
@@ -105,6 +96,24 @@ func (b *Backend) Close() (err error) {
 	for _, closeOne := range slices.Backward(b.closers) {
 		err = errors.Join(err, closeOne())
 	}
+	return err
+}
+
+func (b *Backend) openDirectory() (err error) {
+	if b.Directory, err = b.config.directory(); err != nil {
+		return err
+	}
+	if _, err := os.Stat(b.Directory); b.parts.Inspect != nil && errors.Is(err, fs.ErrNotExist) {
+		b.Leases, b.Absent = absent{b.Directory}, true
+		return nil
+	}
+	b.Leases, err = file.Open(b.Directory)
+	return err
+}
+
+func (b *Backend) openStore() error {
+	stores, err := b.openURL("--store", b.config.StoreURL)
+	b.Leases = stores.Leases
 	return err
 }
 
@@ -120,7 +129,9 @@ func (b *Backend) openZooKeeper() (err error) {
 	if b.Session, err = b.openSession(shared); err != nil {
 		return fmt.Errorf("--zk: %w", err)
 	}
-	return nil
+	heartbeat, err := b.openSession(b.access)
+	b.Leases, b.Heartbeat = coordinator.On(b.Session), coordinator.On(heartbeat)
+	return err
 }
 
 // openSession returns a session that ends with the Backend.
@@ -148,19 +159,4 @@ func (b *Backend) openURL(flag, url string) (storeurl.Stores, error) {
 	hasCounters := b.parts.Segments && (len(b.config.SegmentURLs) == 0 || slices.Contains(b.config.SegmentURLs, url))
 	b.Servers = append(b.Servers, Server{Server: stores.Server, HasCluster: url == b.config.StoreURL, HasCounters: hasCounters})
 	return stores, nil
-}
-
-func (b *Backend) openLeases() (err error) {
-	switch {
-	case b.config.ZooKeeper.Given():
-		heartbeat, err := b.openSession(b.access)
-		b.Leases, b.SharedLeases = coordinator.On(heartbeat), coordinator.On(b.Session)
-		return err
-	case b.config.IsLocal():
-		b.Leases, err = file.Open(b.Directory)
-	default:
-		b.Leases, err = b.openWitness()
-	}
-	b.SharedLeases = b.Leases
-	return err
 }

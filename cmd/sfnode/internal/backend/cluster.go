@@ -104,18 +104,12 @@ func (b *Backend) Fence(ctx context.Context, settings ClusterSettings, budget, s
 	return opened, notBefore, err
 }
 
-// PartsToCreate returns parts, and what [Backend.CreateClusterFor] needs for a counter among them.
-func (c Config) PartsToCreate(parts Parts) Parts {
-	withCluster := parts.Sequences || len(c.SegmentURLs) == 0
-	parts.Leases = withCluster && (c.NoCreate || c.ZooKeeper.Given())
-	return parts
-}
-
 // CreateClusterFor comes before the counter called name is created. In ZooKeeper
 // that lies below the cluster, so an absent cluster is created, and returned. With
 // NoCreate it is an error in every store, which may have been wiped or mistyped.
 func (b *Backend) CreateClusterFor(ctx context.Context, name string, settings ClusterSettings) (*cluster.Cluster, error) {
-	if b.Leases == nil {
+	withCluster := b.parts.Sequences || len(b.config.SegmentURLs) == 0
+	if !withCluster || !b.config.NoCreate && !b.config.ZooKeeper.Given() {
 		return nil, nil
 	}
 	expected, err := settings.Parse()

@@ -15,9 +15,9 @@ import (
 // leafReportTimeout is how long Leaf's ensemble may hold up a report on the cluster.
 const leafReportTimeout = 5 * time.Second
 
-func (b *Backend) openLeaf(parts Parts) (err error) {
+func (b *Backend) openLeaf() (err error) {
 	var ofLeaf leaf.Config
-	told, wanted := b.config.LeafConfig != "", parts.Leaf || parts.LeafTrees
+	told, wanted := b.config.LeafConfig != "", b.parts.Leaf || b.parts.LeafTrees
 	if told {
 		if ofLeaf, err = leaf.Read(b.config.LeafConfig); err != nil {
 			return fmt.Errorf("--leaf-config: %w", err)
@@ -25,7 +25,7 @@ func (b *Backend) openLeaf(parts Parts) (err error) {
 		ofLeaf.Warn(b.log)
 	}
 	switch reachable := ofLeaf.ZooKeeper != "" || b.config.ZooKeeper.Given(); {
-	case told && parts.Leaf && !reachable:
+	case told && b.parts.Leaf && !reachable:
 		return errors.New("--leaf-config: leaf.snowflake.zk.address is missing, as is leaf.snowflake.address, so Leaf's worker IDs cannot be read; " +
 			"add one, or turn Snowflake IDs off with leaf.snowflake.enable=false")
 	case !wanted || !reachable:

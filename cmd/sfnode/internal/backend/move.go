@@ -49,11 +49,7 @@ func (b *Backend) openTarget(ctx context.Context, targets []string) (*service.Se
 func (b *Backend) openOwnSegments(ctx context.Context) (*service.Segments, error) {
 	if b.config.ZooKeeper.Given() {
 		// The counter will lie below the cluster. To find that missing later would leave it stopped.
-		store, err := b.openWitness()
-		if err == nil {
-			_, err = cluster.Open(ctx, store, b.config.Cluster, cluster.Expectation{NoCreate: true})
-		}
-		if err != nil {
+		if _, err := b.Cluster(ctx, cluster.Expectation{NoCreate: true}); err != nil {
 			return nil, err
 		}
 	}

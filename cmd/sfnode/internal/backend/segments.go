@@ -6,9 +6,7 @@ import (
 	"slices"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
-	"github.com/sfnode/sfnode/coordinator"
 	"github.com/sfnode/sfnode/internal/failure"
-	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/segment"
 	"github.com/sfnode/sfnode/sequencezk"
 	"github.com/sfnode/sfnode/store/file"
@@ -23,8 +21,7 @@ func (c Config) countersAreOutside() bool {
 // HasWitness reports whether the cluster's store records the ranges of the counters.
 func (c Config) HasWitness() bool { return c.countersAreOutside() && !c.NoWitness && !c.IsLocal() }
 
-// SegmentOptions says how counters fetch their ranges.
-func (c Config) SegmentOptions() (options []segment.Option) {
+func (c Config) segmentOptions() (options []segment.Option) {
 	if c.SegmentStrict {
 		options = append(options, segment.WithStrict())
 	}
@@ -43,13 +40,15 @@ func (b *Backend) openSegments(urls []string, witnessed bool) (*service.Segments
 	if err != nil {
 		return nil, err
 	}
-	options := append(b.config.SegmentOptions(), segment.WithLogger(b.log))
+	options, witness := append(b.config.segmentOptions(), segment.WithLogger(b.log)), b.Leases
+	if b.parts.Inspect != nil {
+		witness = readOnlyLeases{witness}
+		for i, store := range stores {
+			stores[i] = readOnlyCounters{store}
+		}
+	}
 	// A state directory is no witness: it knows nothing of other hosts' ranges.
 	if !b.config.NoWitness && !b.config.IsLocal() {
-		witness, err := b.openWitness()
-		if err != nil {
-			return nil, err
-		}
 		with := segment.WithLossRecord
 		if witnessed {
 			with = segment.WithWitness
@@ -64,15 +63,6 @@ func (b *Backend) openSegments(urls []string, witnessed bool) (*service.Segments
 	return &service.Segments{Source: source, Stores: stores}, nil
 }
 
-// openWitness opens the cluster's store, away from the heartbeat's session.
-func (b *Backend) openWitness() (lease.Store, error) {
-	if b.config.ZooKeeper.Given() {
-		return coordinator.On(b.Session), nil
-	}
-	stores, err := b.openURL("--store", b.config.StoreURL)
-	return stores.Leases, err
-}
-
 func (b *Backend) openSegmentStores(urls []string) (stores []segment.Store, err error) {
 	switch {
 	case len(urls) > 0:
@@ -85,8 +75,9 @@ func (b *Backend) openSegmentStores(urls []string) (stores []segment.Store, err 
 		}
 		return stores, nil
 	case b.config.StoreURL != "":
-		opened, err := b.openURL("--store", b.config.StoreURL)
-		return []segment.Store{opened.Counters}, err
+		return []segment.Store{b.byURL[b.config.StoreURL].Counters}, nil
+	case b.Absent:
+		return []segment.Store{absentCounters{}}, nil
 	case b.config.IsLocal():
 		directory, err := b.config.directory()
 		if err != nil {

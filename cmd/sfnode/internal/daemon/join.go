@@ -79,7 +79,7 @@ func (m *membership) reach(ctx context.Context, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return failure.Retry(ctx, node.ErrUnavailable, func(ctx context.Context) error {
-		if _, _, err := cluster.Preview(ctx, m.stores.Leases, m.source.Cluster, cluster.Expectation{}); failure.IsOutage(err) {
+		if _, _, err := cluster.Preview(ctx, m.stores.Heartbeat, m.source.Cluster, cluster.Expectation{}); failure.IsOutage(err) {
 			return err
 		}
 		return nil
@@ -121,7 +121,7 @@ func (m *membership) start(ctx context.Context, settings *cluster.Settings) (err
 	if expected.Workers != nil {
 		options = append(options, node.WithWorkers(expected.Workers.First, expected.Workers.Last))
 	}
-	m.node, err = node.New(ctx, m.stores.Leases, options...)
+	m.node, err = node.New(ctx, m.stores.Heartbeat, options...)
 	return err
 }
 

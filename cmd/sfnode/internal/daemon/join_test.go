@@ -72,7 +72,7 @@ func TestTheDaemonNeverShortensTheWaitForSurvivors(t *testing.T) {
 	for away := time.Duration(0); away < 40*time.Second; away += 300 * time.Millisecond {
 		require.GreaterOrEqual(t, quietFor(away, func(ctx context.Context, store lease.Store) io.Closer {
 			m := &membership{
-				stores: &backend.Backend{Leases: store}, source: service.Snowflake{Cluster: "default"}, name: "late", log: hclog.NewNullLogger(),
+				stores: &backend.Backend{Leases: store, Heartbeat: store}, source: service.Snowflake{Cluster: "default"}, name: "late", log: hclog.NewNullLogger(),
 				fixed: []node.Option{node.WithoutJournal()},
 			}
 			require.NoError(t, m.join(ctx, startChecks{}))

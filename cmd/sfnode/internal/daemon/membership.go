@@ -36,7 +36,7 @@ type membership struct {
 func newMembership(config Config, stores *backend.Backend, address string, log hclog.Logger) (m *membership, err error) {
 	n := config.Node
 	m = &membership{
-		source: service.Snowflake{Store: stores.SharedLeases, Cluster: config.Backend.Cluster},
+		source: service.Snowflake{Store: stores.Leases, Cluster: config.Backend.Cluster},
 		stores: stores, name: n.Name, log: log,
 		fixed: []node.Option{
 			node.WithAddress(address), node.WithMaxClockSkew(n.MaxClockSkew),

@@ -14,9 +14,6 @@ func (e *exam) checkCluster(ctx context.Context) findings {
 	name, store := e.config.Backend.Cluster, e.stores.Leases
 	expected, _ := e.config.Node.Settings.Parse() // checked with the settings
 	expected.NoCreate = e.config.Backend.NoCreate
-	if store == nil {
-		store = absent{e.stores.Directory}
-	}
 	settings, stored, err := cluster.Preview(ctx, store, name, expected)
 	if err == nil {
 		_, err = settings.Layout.MinID(time.Now())
@@ -29,7 +26,7 @@ func (e *exam) checkCluster(ctx context.Context) findings {
 		return found(Failure, err.Error(), "correct --layout or --workers")
 	case err != nil:
 		return unanswered(err, "see docs/how-to/operations.md before you start a node")
-	case !stored && e.stores.Leases != nil && e.stores.LastMemory(expected) != nil:
+	case !stored && e.stores.LastMemory(expected) != nil:
 		return found(Failure, fmt.Sprintf("nothing is stored at %s, but this host's journal remembers the cluster: the store has lost data", cluster.Locate(store, name)),
 			`see "A wiped or restored store" in docs/how-to/operations.md`)
 	}

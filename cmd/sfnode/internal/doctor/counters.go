@@ -10,34 +10,11 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
 	"github.com/sfnode/sfnode/internal/counter"
 	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/segment"
 )
-
-// openSource writes nothing, and keeps no journal.
-func openSource(stores []segment.Store, options ...segment.Option) (*segment.Source, error) {
-	guarded := make([]segment.Store, len(stores))
-	for i, store := range stores {
-		guarded[i] = readOnlyCounters{store}
-	}
-	return segment.New(guarded, options...)
-}
-
-func (e *exam) checkCounterOptions() error {
-	stores := e.stores.Counters
-	if e.config.NoSegments {
-		return nil
-	}
-	if len(stores) == 0 {
-		stores = []segment.Store{absentCounters{}}
-	}
-	source, err := openSource(stores, e.config.Backend.SegmentOptions()...)
-	if err != nil {
-		return err
-	}
-	return source.Close()
-}
 
 // census is the counters and their witness.
 type census struct {
@@ -54,14 +31,14 @@ func (e *exam) takeCensus(ctx context.Context, c *census) (err error) {
 	if c.ledgers, err = c.witness.List(ctx); err != nil {
 		return err
 	}
-	for i, store := range e.stores.Counters {
+	for i, store := range e.stores.Segments.Stores {
 		records, err := store.List(ctx)
 		if err != nil {
 			return err
 		}
 		for _, record := range records {
 			if c.next[record.Name] == nil {
-				c.next[record.Name] = make([]int64, len(e.stores.Counters))
+				c.next[record.Name] = make([]int64, len(e.stores.Segments.Stores))
 			}
 			shape, _, _ := counter.Decode(record.Shape) // opening the counter shows the damage
 			c.next[record.Name][i] = max(record.Next, shape.Start)
@@ -72,23 +49,11 @@ func (e *exam) takeCensus(ctx context.Context, c *census) (err error) {
 }
 
 func (e *exam) checkCounters(ctx context.Context) (result findings) {
-	if len(e.stores.Counters) == 0 {
-		return passed("there are no counters")
-	}
-	c, config := census{next: map[string][]int64{}}, e.config.Backend
-	var witness segment.Option
-	if config.HasWitness() {
-		witness = segment.WithWitness(readOnlyLeases{e.stores.Leases}, config.Cluster)
-	}
+	c, config := census{source: e.stores.Segments.Source, next: map[string][]int64{}}, e.config.Backend
 	if !config.NoWitness && !config.IsLocal() {
 		c.witness = counterstore.NewWitness(e.stores.Leases, config.Cluster, hclog.NewNullLogger())
 	}
-	var err error
-	if c.source, err = openSource(e.stores.Counters, witness); err == nil {
-		defer c.source.Close()
-		err = e.takeCensus(ctx, &c)
-	}
-	if err != nil {
+	if err := e.takeCensus(ctx, &c); err != nil {
 		return unanswered(err, "check the counters' table or keys, and the user's rights")
 	}
 	witnessed := 0
@@ -149,7 +114,7 @@ func (c census) judge(ctx context.Context, info segment.Info) findings {
 		return rewound("segment", info.Rewound)
 	}
 	// Opening needs a write to interleave a counter, or to confirm a loss.
-	if _, err := c.source.Counter(ctx, info.Name); err != nil && !errors.Is(err, errWouldWrite) && !errors.Is(err, segment.ErrRewound) {
+	if _, err := c.source.Counter(ctx, info.Name); err != nil && !errors.Is(err, backend.ErrWouldWrite) && !errors.Is(err, segment.ErrRewound) {
 		return unanswered(err, `see "Repairs" in docs/how-to/counters.md`)
 	}
 	for i, next := range c.next[info.Name] {

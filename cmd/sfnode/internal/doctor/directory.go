@@ -15,7 +15,7 @@ import (
 func (e *exam) startDirectoryChecks() (reached *check) {
 	directory := e.stores.Directory
 	reached = e.start("store", directory, func(ctx context.Context) findings {
-		if e.stores.Leases == nil {
+		if e.stores.Absent {
 			return found(Warning, "the state directory does not exist, so serve would start with no record of earlier IDs",
 				"if this host has issued IDs before, check --data-dir")
 		}

@@ -2,7 +2,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -99,7 +98,7 @@ func (e *exam) checkSettings(remarks []string) (result findings) {
 		remarks = append(remarks, ofLeaf.Warnings...)
 	}
 	result = passed("the flags, the variables and the files that they name are valid")
-	if err := cmp.Or(e.checkCounterOptions(), checkAuditLog(config.AuditLog)); err != nil {
+	if err := checkAuditLog(config.AuditLog); err != nil {
 		e.close()
 		return refusedSettings(err)
 	}

@@ -11,9 +11,6 @@ import (
 )
 
 func (e *exam) checkOverlap(ctx context.Context) findings {
-	if e.stores.Leases == nil {
-		return passed("there is no other cluster")
-	}
 	workers := e.settings.Workers
 	if e.cluster == nil && e.stores.Leaf != nil {
 		if vetted, _, err := e.vetAgainstLeaf(ctx); err == nil { // or else the check of Leaf says why
