@@ -16,7 +16,6 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/sfnode/sfnode/internal/failure"
-	"github.com/sfnode/sfnode/internal/leaftree"
 	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/internal/zkpath"
 )
@@ -30,7 +29,7 @@ const (
 const cosIDRoot = "/cosid"
 
 // crowded are the znodes that have many children, and no chroot among them.
-var crowded = []string{zkpath.Members, zkpath.Workers, zkpath.Nodes, zkpath.Segments, zkpath.Sequences, "forever", "__itc_idx", "__revert"}
+var crowded = []string{zkpath.Members, zkpath.Workers, zkpath.Nodes, zkpath.Segments, zkpath.Sequences, registry, "__itc_idx", "__revert"}
 
 // Visit is told of each range of worker IDs that is in use at location.
 type Visit = func(location string, firstWorker, lastWorker int)
@@ -48,8 +47,8 @@ func All(ctx context.Context, client *zkclient.Client, visit Visit) error {
 				s.clusters(child, visit)
 			case cosIDRoot:
 				s.cosIDNamespaces(child, visit)
-			case leaftree.Root:
-				for _, tree := range leaftree.Find(s.list, child) {
+			case LeafRoot:
+				for _, tree := range findLeaf(s.list, child) {
 					visit(tree.Path, 0, tree.Last())
 				}
 			}
@@ -64,14 +63,14 @@ func All(ctx context.Context, client *zkclient.Client, visit Visit) error {
 
 // Leaf returns the trees of Leaf in the client's chroot and, unless a leaf.name is known, those
 // outside any chroot. Of the trees that it may not read, only the named one is an error.
-func Leaf(ctx context.Context, client *zkclient.Client, leafName string) ([]leaftree.Tree, error) {
-	s, root := search{ctx: ctx, client: client, limit: math.MaxInt}, client.Path(leaftree.Root)
-	var trees []leaftree.Tree
+func Leaf(ctx context.Context, client *zkclient.Client, leafName string) ([]LeafTree, error) {
+	s, root := search{ctx: ctx, client: client, limit: math.MaxInt}, client.Path(LeafRoot)
+	var trees []LeafTree
 	if leafName != "" {
-		s.needed = leaftree.Path(root, leafName)
-		trees = leaftree.Find(s.list, root, leafName)
-	} else if trees = leaftree.Find(s.list, root); root != leaftree.Root {
-		trees = append(trees, leaftree.Find(s.list, leaftree.Root)...)
+		s.needed = LeafPath(client, leafName)
+		trees = findLeaf(s.list, root, leafName)
+	} else if trees = findLeaf(s.list, root); root != LeafRoot {
+		trees = append(trees, findLeaf(s.list, LeafRoot)...)
 	}
 	return trees, s.err
 }

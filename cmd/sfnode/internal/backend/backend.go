@@ -49,10 +49,9 @@ type Backend struct {
 	Servers []Server
 	// Session is the one that the heartbeat does not use, and nil without ZooKeeper. Closing it does nothing.
 	Session *zkclient.Client
-	// Leaf is nil without a leaf.properties.
-	Leaf *leaf.Guard
-	// LeafTrees is Leaf's ensemble or else the cluster's, and nil with neither.
-	LeafTrees *leaf.Ensemble
+	// Leaf is the ensemble of a leaf.properties, with BesideLeaf, or else the cluster's. It is nil with neither.
+	Leaf       *leaf.Ensemble
+	BesideLeaf bool
 	// Directory is empty unless some part is kept on this host.
 	Directory string
 	// Absent marks a Directory that does not exist, which [Parts.Inspect] must not create.

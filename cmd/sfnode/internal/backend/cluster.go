@@ -56,11 +56,11 @@ func (b *Backend) recollect(expected cluster.Expectation) cluster.Expectation {
 func (b *Backend) Preview(ctx context.Context, expected cluster.Expectation) (cluster.Settings, error) {
 	expected = b.recollect(expected)
 	settings, stored, err := cluster.Preview(ctx, b.Leases, b.config.Cluster, expected)
-	if err != nil || b.Leaf == nil {
+	if err != nil || !b.BesideLeaf {
 		return settings, err
 	}
 	var warning string
-	if settings.Workers, warning, err = b.Leaf.Vet(ctx, settings, stored, stored || expected.Workers != nil || expected.Remembered != nil); warning != "" {
+	if settings.Workers, warning, err = b.Leaf.Vet(ctx, settings, stored, expected); warning != "" {
 		b.log.Warn(warning, "workers", settings.Workers.String())
 	}
 	return settings, err
@@ -72,7 +72,7 @@ func (b *Backend) Init(ctx context.Context, settings ClusterSettings) (*cluster.
 	if expected.Exact, expected.AllowOverlap = true, true; err == nil && expected.Layout != nil {
 		_, err = expected.Layout.MinID(time.Now())
 	}
-	if err == nil && b.Leaf != nil {
+	if err == nil && b.BesideLeaf {
 		var vetted cluster.Settings
 		vetted, err = b.Preview(ctx, expected)
 		expected.Workers = &vetted.Workers

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
 	"github.com/sfnode/sfnode/internal/cluster"
+	"github.com/sfnode/sfnode/internal/neighbours"
 	"github.com/sfnode/sfnode/internal/zkclient"
 )
 
@@ -30,18 +31,15 @@ func (b *Backend) openLeaf() (err error) {
 			"add one, or turn Snowflake IDs off with leaf.snowflake.enable=false")
 	case !wanted || !reachable:
 		return nil
-	case told:
-		session, err := b.leafSession(ofLeaf.ZooKeeper)
-		if err == nil {
-			b.LeafTrees, err = leaf.NamedEnsemble(session, ofLeaf.Name)
-		}
-		if err != nil {
-			return fmt.Errorf("--leaf-config: %w", err)
-		}
-		b.Leaf = &leaf.Guard{Ensemble: b.LeafTrees, Log: b.log}
-	default:
-		b.LeafTrees = leaf.OwnEnsemble(b.Session)
 	}
+	session, err := b.leafSession(ofLeaf.ZooKeeper)
+	if err != nil {
+		return fmt.Errorf("--leaf-config: %w", err)
+	}
+	if err := zkclient.CheckPath(neighbours.LeafRoot + "/" + ofLeaf.Name + "/forever"); told && err != nil {
+		return fmt.Errorf("--leaf-config: leaf.name: %w", err)
+	}
+	b.Leaf, b.BesideLeaf = &leaf.Ensemble{Client: session, Name: ofLeaf.Name}, told
 	return nil
 }
 
@@ -55,12 +53,12 @@ func (b *Backend) leafSession(address string) (*zkclient.Client, error) {
 
 // LeafStanding returns nil if Leaf has no tree, or after warning that its trees cannot be read.
 func (b *Backend) LeafStanding(ctx context.Context, workers cluster.Range) *leaf.Standing {
-	if b.LeafTrees == nil {
+	if b.Leaf == nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, leafReportTimeout)
 	defer cancel()
-	trees, err := b.LeafTrees.Trees(ctx)
+	trees, err := b.Leaf.Trees(ctx)
 	if err != nil {
 		b.log.Warn("Leaf's headroom is unknown", "error", err)
 	}

@@ -46,9 +46,9 @@ func (b *Backend) Resize(ctx context.Context, opened *cluster.Cluster, workers c
 
 func (b *Backend) refuseOverlap(ctx context.Context, opened *cluster.Cluster, added []cluster.Range) error {
 	others, err := opened.Overlaps(ctx, added...)
-	if b.Leaf != nil && err == nil && len(others) == 0 {
+	if b.BesideLeaf && err == nil && len(others) == 0 {
 		var trees leaf.Trees
-		trees, err = b.LeafTrees.Trees(ctx)
+		trees, err = b.Leaf.Trees(ctx)
 		if standing := trees.Standing(added[0]); standing.Headroom == 0 {
 			others = append(others, "Leaf at "+standing.Tree)
 		}

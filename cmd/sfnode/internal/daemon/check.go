@@ -16,7 +16,8 @@ import (
 type Member struct {
 	Name string
 	// Pin is nil unless the worker ID is pinned.
-	Pin workerid.Choice
+	Pin      workerid.Choice
+	Expected cluster.Expectation
 }
 
 // Check refuses what [Run] would refuse before it asks a store. It shows onTLS the listeners' settings.
@@ -40,7 +41,7 @@ func (c Config) Check(onTLS func(owner string, settings *tls.Config)) (Member, e
 		onTLS(c.Network.TLS.Cert, listeners.tls)
 	}
 	if c.NoSnowflake {
-		return Member{}, nil
+		return Member{Expected: cluster.Expectation{NoCreate: c.Backend.NoCreate}}, nil
 	}
 	m, err := newMembership(c, new(backend.Backend), listeners.advertised(), log)
 	if err != nil {
@@ -49,5 +50,5 @@ func (c Config) Check(onTLS func(owner string, settings *tls.Config)) (Member, e
 	if err := node.Check(append(m.fixed, node.WithName(m.name))...); err != nil {
 		return Member{}, err
 	}
-	return Member{Name: m.name, Pin: m.pin}, nil
+	return Member{Name: m.name, Pin: m.pin, Expected: m.expected}, nil
 }

@@ -55,7 +55,7 @@ func Run(ctx context.Context, config Config, output Output, hangups <-chan os.Si
 	}
 	defer func() { err = errors.Join(err, stores.Close()) }()
 
-	sources := service.Config{Version: config.Version, Log: log, Leaf: stores.LeafTrees, BesideLeaf: config.Backend.LeafConfig != "", LeafKeys: config.Network.LeafKeys}
+	sources := service.Config{Version: config.Version, Log: log, Leaf: stores.Leaf, BesideLeaf: config.Backend.LeafConfig != "", LeafKeys: config.Network.LeafKeys}
 	var member *membership
 	if !config.NoSnowflake {
 		if member, err = newMembership(config, stores, listeners.advertised(), log); err != nil {

@@ -64,7 +64,7 @@ func (m *membership) try(ctx context.Context, reachTimeout time.Duration) error 
 	}
 	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
-	if m.pin == nil && m.stores.Leaf == nil {
+	if m.pin == nil && !m.stores.BesideLeaf {
 		return m.start(ctx, nil)
 	}
 	settings, err := m.stores.Preview(ctx, m.expected)

@@ -77,10 +77,10 @@ func (m *membership) run(ctx context.Context, start startChecks) error {
 	if err := m.join(ctx, start); m.node == nil {
 		return err
 	}
-	if start.issuer.Joined(m.node); m.stores.Leaf == nil || ctx.Err() != nil {
+	if start.issuer.Joined(m.node); !m.stores.BesideLeaf || ctx.Err() != nil {
 		return nil
 	}
-	if err := m.stores.Leaf.Watch(ctx, func() cluster.Range { return m.currentRange(ctx) }, m.node.WorkerID); err != nil {
+	if err := m.stores.Leaf.Watch(ctx, m.log, func() cluster.Range { return m.currentRange(ctx) }, m.node.WorkerID); err != nil {
 		return errors.Join(err, m.node.Close()) // before the drain, which would go on issuing
 	}
 	return nil

@@ -11,9 +11,7 @@ import (
 )
 
 func (e *exam) checkCluster(ctx context.Context) findings {
-	name, store := e.config.Backend.Cluster, e.stores.Leases
-	expected, _ := e.config.Node.Settings.Parse() // checked with the settings
-	expected.NoCreate = e.config.Backend.NoCreate
+	name, store, expected := e.config.Backend.Cluster, e.stores.Leases, e.node.Expected
 	settings, stored, err := cluster.Preview(ctx, store, name, expected)
 	if err == nil {
 		_, err = settings.Layout.MinID(time.Now())

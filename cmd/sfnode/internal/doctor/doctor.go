@@ -77,7 +77,7 @@ func (e *exam) startWorkerChecks(exists *check) {
 	if !e.config.Backend.IsLocal() {
 		e.start("journal", name, e.checkJournal)
 	}
-	if e.stores.LeafTrees != nil {
+	if e.stores.Leaf != nil {
 		e.start("leaf", name, e.checkLeaf, exists)
 	}
 }

@@ -3,7 +3,6 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/sfnode/sfnode/internal/abridge"
 	"github.com/sfnode/sfnode/internal/cluster"
@@ -12,8 +11,8 @@ import (
 
 func (e *exam) checkOverlap(ctx context.Context) findings {
 	workers := e.settings.Workers
-	if e.cluster == nil && e.stores.Leaf != nil {
-		if vetted, _, err := e.vetAgainstLeaf(ctx); err == nil { // or else the check of Leaf says why
+	if e.cluster == nil && e.stores.BesideLeaf {
+		if vetted, _, err := e.stores.Leaf.Vet(ctx, e.settings, false, e.node.Expected); err == nil { // or else the check of Leaf says why
 			workers = vetted
 		}
 	}
@@ -35,13 +34,13 @@ func (e *exam) checkLeaf(ctx context.Context) findings {
 	ctx, cancel := context.WithTimeout(ctx, reachTime)
 	defer cancel()
 	workers, remark := e.settings.Workers, ""
-	trees, err := e.stores.LeafTrees.Trees(ctx)
-	if err == nil && e.stores.Leaf != nil {
-		workers, remark, err = e.vetAgainstLeaf(ctx)
+	trees, err := e.stores.Leaf.Trees(ctx)
+	if err == nil && e.stores.BesideLeaf {
+		workers, remark, err = e.stores.Leaf.Vet(ctx, e.settings, e.cluster != nil, e.node.Expected)
 	}
 	const advice = `see "Leaf's worker IDs" in docs/how-to/migrating-from-leaf.md`
 	switch standing := trees.Standing(workers); {
-	case failure.IsOutage(err) && e.stores.Leaf != nil: // a daemon would wait for it
+	case failure.IsOutage(err) && e.stores.BesideLeaf: // a daemon would wait for it
 		return found(Failure, err.Error(), "check Leaf's ZooKeeper address, and that it runs")
 	case err != nil:
 		return unanswered(err, advice)
@@ -55,10 +54,4 @@ func (e *exam) checkLeaf(ctx context.Context) findings {
 	default:
 		return passed("Leaf has a %v", standing)
 	}
-}
-
-// vetAgainstLeaf returns the range that a daemon would join with, and what it would warn of.
-func (e *exam) vetAgainstLeaf(ctx context.Context) (workers cluster.Range, remark string, err error) {
-	stored := e.cluster != nil
-	return e.stores.Leaf.Vet(ctx, e.settings, stored, stored || strings.TrimSpace(e.config.Node.Settings.Workers) != "")
 }

@@ -8,41 +8,26 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/sfnode/sfnode/internal/failure"
-	"github.com/sfnode/sfnode/internal/leaftree"
 	"github.com/sfnode/sfnode/internal/neighbours"
 	"github.com/sfnode/sfnode/internal/zkclient"
 )
 
 // Ensemble is a ZooKeeper in which Leaf's nodes may register.
 type Ensemble struct {
-	client *zkclient.Client
-	// name is leaf.name, if that is known.
-	name string
+	Client *zkclient.Client
+	// Name is leaf.name, if that is known. Vet and Watch need it.
+	Name string
 }
-
-// NamedEnsemble is for the ensemble that a leaf.properties names.
-func NamedEnsemble(session *zkclient.Client, leafName string) (*Ensemble, error) {
-	if err := zkclient.CheckPath(leaftree.Root + "/" + leafName + "/forever"); err != nil {
-		return nil, fmt.Errorf("leaf.name: %w", err)
-	}
-	return &Ensemble{client: session, name: leafName}, nil
-}
-
-// OwnEnsemble is for a cluster that was not told about Leaf.
-func OwnEnsemble(session *zkclient.Client) *Ensemble { return &Ensemble{client: session} }
-
-// namedTree is the znode of leaf.name.
-func (e *Ensemble) namedTree() string { return leaftree.Path(e.client.Path(leaftree.Root), e.name) }
 
 // Trees reads the tree of every leaf.name.
 func (e *Ensemble) Trees(ctx context.Context) (trees Trees, err error) {
-	root := e.client.Path(leaftree.Root)
-	err = e.client.Do(ctx, func(conn *zk.Conn) error {
+	root := e.Client.Path(neighbours.LeafRoot)
+	err = e.Client.Do(ctx, func(conn *zk.Conn) error {
 		_, err := conn.Sync(root) // a follower may lag
 		return err
 	})
 	if err == nil {
-		trees, err = neighbours.Leaf(ctx, e.client, e.name)
+		trees, err = neighbours.Leaf(ctx, e.Client, e.Name)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read Leaf's worker IDs below %s: %w", root, err)
@@ -72,7 +57,7 @@ func (e *Ensemble) follow(ctx context.Context, znode string, changed chan<- stru
 
 // nextChange returns a channel that gets one event when znode changes or the session ends.
 func (e *Ensemble) nextChange(ctx context.Context, znode string) (<-chan zk.Event, error) {
-	return zkclient.Call(ctx, e.client, func(conn *zk.Conn) (<-chan zk.Event, error) {
+	return zkclient.Call(ctx, e.Client, func(conn *zk.Conn) (<-chan zk.Event, error) {
 		for {
 			_, _, changed, err := conn.ChildrenW(znode)
 			if !errors.Is(err, zk.ErrNoNode) {

@@ -10,35 +10,28 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/sfnode/sfnode/internal/cluster"
-	"github.com/sfnode/sfnode/internal/leaftree"
+	"github.com/sfnode/sfnode/internal/neighbours"
 	"github.com/sfnode/sfnode/lease"
 )
 
 const watchInterval = time.Second
 
-// Guard keeps a daemon's worker IDs apart from those of live Leaf nodes.
-type Guard struct {
-	// Ensemble is from [NamedEnsemble].
-	Ensemble *Ensemble
-	Log      hclog.Logger
-}
-
 // Vet returns the worker range to join with, or refuses the settings. They are
-// stored if the cluster exists, and rangeChosen if stored or given by the user.
+// stored if the cluster exists, and otherwise follow from expected.
 // The warning is empty unless Leaf seems to be elsewhere.
-func (g *Guard) Vet(ctx context.Context, settings cluster.Settings, stored, rangeChosen bool) (workers cluster.Range, warning string, err error) {
+func (e *Ensemble) Vet(ctx context.Context, settings cluster.Settings, stored bool, expected cluster.Expectation) (workers cluster.Range, warning string, err error) {
 	if err := CheckLayout(settings.Layout); err != nil {
 		return cluster.Range{}, "", fmt.Errorf("%w: %w", lease.ErrRefused, err)
 	}
-	trees, err := g.Ensemble.Trees(ctx)
+	trees, err := e.Trees(ctx)
 	if err != nil {
 		return cluster.Range{}, "", err
 	}
 	suggested, found := trees.Suggest()
-	if len(trees) == 0 && !rangeChosen { // the first Leaf node to start would be worker 0
+	if chosen := stored || expected.Workers != nil || expected.Remembered != nil; len(trees) == 0 && !chosen { // the first Leaf node to start would be worker 0
 		settings.Workers = suggested
 	}
-	if named := g.Ensemble.namedTree(); !slices.ContainsFunc(trees, func(tree leaftree.Tree) bool { return tree.Path == named }) {
+	if named := neighbours.LeafPath(e.Client, e.Name); !slices.ContainsFunc(trees, func(tree neighbours.LeafTree) bool { return tree.Path == named }) {
 		warning = fmt.Sprintf("no Leaf node has registered at %q; if Leaf is running, check leaf.name and its ZooKeeper address", named)
 	}
 	var clash string
@@ -63,7 +56,7 @@ func (g *Guard) Vet(ctx context.Context, settings cluster.Settings, stored, rang
 
 // Watch reads the trees when they change, and every second, until ctx ends. It
 // returns an error once Leaf has this node's worker ID, since Leaf will not give way.
-func (g *Guard) Watch(ctx context.Context, ownRange func() cluster.Range, ownWorker func() int) error {
+func (e *Ensemble) Watch(ctx context.Context, log hclog.Logger, ownRange func() cluster.Range, ownWorker func() int) error {
 	var followers sync.WaitGroup
 	defer followers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -72,13 +65,13 @@ func (g *Guard) Watch(ctx context.Context, ownRange func() cluster.Range, ownWor
 	follow := func(znode string) {
 		if !followed[znode] {
 			followed[znode] = true
-			followers.Go(func() { g.Ensemble.follow(ctx, znode, changed) })
+			followers.Go(func() { e.follow(ctx, znode, changed) })
 		}
 	}
-	follow(g.Ensemble.namedTree())
+	follow(neighbours.LeafPath(e.Client, e.Name))
 	for reported := (Standing{Headroom: outOfReach}); ; {
 		// An outage stops no issuing: no new Leaf node can register during one.
-		if trees, err := g.Ensemble.Trees(ctx); err == nil {
+		if trees, err := e.Trees(ctx); err == nil {
 			worker := ownWorker()
 			if holder := trees.holderOf(worker); holder != "" {
 				return fmt.Errorf("a Leaf node has registered at %s with this node's worker ID, %d; stopping, as both would issue the same IDs", holder, worker)
@@ -88,7 +81,7 @@ func (g *Guard) Watch(ctx context.Context, ownRange func() cluster.Range, ownWor
 			}
 			workers := ownRange()
 			if standing := trees.Standing(workers); standing != reported {
-				g.report(standing, workers)
+				report(log, standing, workers)
 				reported = standing
 			}
 		}
@@ -101,15 +94,15 @@ func (g *Guard) Watch(ctx context.Context, ownRange func() cluster.Range, ownWor
 	}
 }
 
-func (g *Guard) report(standing Standing, workers cluster.Range) {
+func report(log hclog.Logger, standing Standing, workers cluster.Range) {
 	if standing.Shared != "" {
-		g.Log.Error("Leaf has grown into this cluster's worker range; no new node can join, and one that shares a worker ID with Leaf stops",
+		log.Error("Leaf has grown into this cluster's worker range; no new node can join, and one that shares a worker ID with Leaf stops",
 			"range", workers.String(), "leaf", hclog.Quote(standing.Shared))
 	} else if standing.Headroom == 0 && workers.Contains(standing.Next) {
-		g.Log.Error("the next new Leaf node will get a worker ID of this cluster; start no Leaf node at a new address",
+		log.Error("the next new Leaf node will get a worker ID of this cluster; start no Leaf node at a new address",
 			"range", workers.String(), "next", standing.Next, "path", hclog.Quote(standing.Tree))
 	} else if standing.Headroom == 0 {
-		g.Log.Error("Leaf has passed this cluster's worker IDs; a Leaf node whose znode was deleted may still use one of them",
+		log.Error("Leaf has passed this cluster's worker IDs; a Leaf node whose znode was deleted may still use one of them",
 			"range", workers.String(), "next", standing.Next, "path", hclog.Quote(standing.Tree))
 	}
 }

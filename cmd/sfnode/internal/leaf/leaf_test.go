@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/internal/cluster"
-	"github.com/sfnode/sfnode/internal/leaftree"
+	"github.com/sfnode/sfnode/internal/neighbours"
 	"github.com/sfnode/sfnode/snowflake"
 )
 
@@ -37,8 +37,8 @@ func TestJDBC(t *testing.T) {
 	}
 }
 
-func tree(next int, registered ...int) leaftree.Tree {
-	return leaftree.Tree{Path: fmt.Sprint("/", next), Next: next, Registered: append([]int{0}, registered...)}
+func tree(next int, registered ...int) neighbours.LeafTree {
+	return neighbours.LeafTree{Path: fmt.Sprint("/", next), Next: next, Registered: append([]int{0}, registered...)}
 }
 
 func TestASuggestionIsAboveAllThatLeafHasHandedOut(t *testing.T) {
@@ -54,7 +54,7 @@ func TestASuggestionIsAboveAllThatLeafHasHandedOut(t *testing.T) {
 	for next := 1; next < 1100; next++ {
 		trees := Trees{tree(next)}
 		suggested, found := trees.Suggest()
-		require.Equal(t, next < leaftree.LastWorker, found, next)
+		require.Equal(t, next < neighbours.LastLeafWorker, found, next)
 		if found {
 			require.Greater(t, suggested.First, next)
 			require.Equal(t, suggested.First-next, trees.Standing(suggested).Headroom)

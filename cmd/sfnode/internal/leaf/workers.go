@@ -7,15 +7,15 @@ import (
 
 	"github.com/sfnode/sfnode/internal/abridge"
 	"github.com/sfnode/sfnode/internal/cluster"
-	"github.com/sfnode/sfnode/internal/leaftree"
+	"github.com/sfnode/sfnode/internal/neighbours"
 	"github.com/sfnode/sfnode/snowflake"
 )
 
 // outOfReach is the headroom where there is no Leaf.
-const outOfReach = leaftree.LastWorker + 1
+const outOfReach = neighbours.LastLeafWorker + 1
 
 // Trees has one tree for each leaf.name. Each counts its worker IDs from 0.
-type Trees []leaftree.Tree
+type Trees []neighbours.LeafTree
 
 // Standing says how near Leaf is to a cluster's worker IDs.
 type Standing struct {
@@ -73,7 +73,7 @@ func (t Trees) Suggest() (suggested cluster.Range, found bool) {
 	for _, tree := range t {
 		above = max(above, tree.Last()+1)
 	}
-	suggested = cluster.Range{First: 512, Last: leaftree.LastWorker}
+	suggested = cluster.Range{First: 512, Last: neighbours.LastLeafWorker}
 	if above > 256 {
 		suggested.First = max((above+outOfReach)/2, above+1)
 	}

@@ -1,5 +1,4 @@
-// Package leaftree reads the znodes in which Meituan Leaf hands out worker IDs.
-package leaftree
+package neighbours
 
 import (
 	"path"
@@ -8,23 +7,25 @@ import (
 	"strings"
 
 	"github.com/go-zookeeper/zk"
+
+	"github.com/sfnode/sfnode/internal/zkclient"
 )
 
 const (
-	// Root holds one tree for each leaf.name.
-	Root = "/snowflake"
-	// LastWorker is the highest worker ID with which Leaf starts.
-	LastWorker = 1023
+	// LeafRoot holds one tree for each leaf.name.
+	LeafRoot = "/snowflake"
+	// LastLeafWorker is the highest worker ID with which Leaf starts.
+	LastLeafWorker = 1023
 
 	registry = "forever"
-	// maxDepth is the most parts of a leaf.name such as team/orders that are searched.
-	maxDepth = 4
+	// maxNameDepth is the most parts of a leaf.name such as team/orders that are searched.
+	maxNameDepth = 4
 	// maxNested bounds the search below the first level, where another program may keep many znodes.
 	maxNested = 256
 )
 
-// Tree is the worker IDs of one leaf.name.
-type Tree struct {
+// LeafTree is the worker IDs of one leaf.name.
+type LeafTree struct {
 	Path string
 	// Next is the worker ID of the next new address. It is ZooKeeper's counter,
 	// which does not go back when dead addresses are deleted.
@@ -35,30 +36,34 @@ type Tree struct {
 }
 
 // Last is the highest worker ID that Leaf has handed out.
-func (t Tree) Last() int { return min(max(t.Next-1, slices.Max(t.Registered)), LastWorker) }
+func (t LeafTree) Last() int { return min(max(t.Next-1, slices.Max(t.Registered)), LastLeafWorker) }
 
-// Path returns the znode in which the nodes of a leaf.name register.
-func Path(root, leafName string) string { return path.Join(root, leafName, registry) }
+func treePath(root, leafName string) string { return path.Join(root, leafName, registry) }
 
-// Lister returns a znode's children. The stat is nil if the znode cannot be read.
-type Lister func(znode string) ([]string, *zk.Stat)
+// LeafPath returns the znode in which the nodes of a leaf.name register.
+func LeafPath(client *zkclient.Client, leafName string) string {
+	return treePath(client.Path(LeafRoot), leafName)
+}
 
-// Find returns the trees below root in which a node has ever registered, by name.
+// lister returns a znode's children. The stat is nil if the znode cannot be read.
+type lister func(znode string) ([]string, *zk.Stat)
+
+// findLeaf returns the trees below root in which a node has ever registered, by name.
 // It also looks for the names in extra, which may lie beyond the search's limits.
-func Find(list Lister, root string, extra ...string) (trees []Tree) {
+func findLeaf(list lister, root string, extra ...string) (trees []LeafTree) {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(namesBelow(list, root), extra)))) {
-		znode := Path(root, name)
+		znode := treePath(root, name)
 		if children, stat := list(znode); stat != nil && stat.Cversion != 0 {
 			// A stat counts each creation and each deletion, and the counter only the former.
 			next := (int64(uint32(stat.Cversion)) + int64(stat.NumChildren)) / 2
-			trees = append(trees, Tree{Path: znode, Next: int(next), Registered: workersOf(children)})
+			trees = append(trees, LeafTree{Path: znode, Next: int(next), Registered: workersOf(children)})
 		}
 	}
 	return trees
 }
 
 // namesBelow searches level by level for the names that may have a tree.
-func namesBelow(list Lister, root string) (names []string) {
+func namesBelow(list lister, root string) (names []string) {
 	queue, _ := list(root)
 	queue = slices.Sorted(slices.Values(queue))
 	limit := len(queue) + maxNested
@@ -69,7 +74,7 @@ func namesBelow(list Lister, root string) (names []string) {
 			names = append(names, name)
 		}
 		for _, child := range slices.Sorted(slices.Values(children)) {
-			if child != registry && strings.Count(name, "/")+1 < maxDepth && len(queue) < limit {
+			if child != registry && strings.Count(name, "/")+1 < maxNameDepth && len(queue) < limit {
 				queue = append(queue, path.Join(name, child))
 			}
 		}
@@ -80,7 +85,7 @@ func namesBelow(list Lister, root string) (names []string) {
 func workersOf(children []string) []int {
 	workers := []int{0}
 	for _, child := range children {
-		if worker, err := strconv.Atoi(child[strings.LastIndex(child, "-")+1:]); err == nil && worker <= LastWorker {
+		if worker, err := strconv.Atoi(child[strings.LastIndex(child, "-")+1:]); err == nil && worker <= LastLeafWorker {
 			workers = append(workers, worker)
 		}
 	}

@@ -1,4 +1,4 @@
-package leaftree
+package neighbours
 
 import (
 	"fmt"
@@ -10,10 +10,10 @@ import (
 )
 
 // registered lists an ensemble with one Leaf node for each name.
-func registered(names ...string) Lister {
+func registered(names ...string) lister {
 	children := map[string][]string{}
 	for _, name := range names {
-		for znode := Path(Root, name) + "/host:8080-0000000000"; znode != "/"; znode = path.Dir(znode) {
+		for znode := treePath(LeafRoot, name) + "/host:8080-0000000000"; znode != "/"; znode = path.Dir(znode) {
 			if parent := path.Dir(znode); !slices.Contains(children[parent], path.Base(znode)) {
 				children[parent] = append(children[parent], path.Base(znode))
 			}
@@ -27,13 +27,13 @@ func registered(names ...string) Lister {
 
 func TestNestedNamesAreFound(t *testing.T) {
 	var found []string
-	for _, tree := range Find(registered("team", "team/orders", "a/b/c/d", "a/b/c/d/e", "v/w/x/y/z"), Root, "team/orders", "v/w/x/y/z") {
+	for _, tree := range findLeaf(registered("team", "team/orders", "a/b/c/d", "a/b/c/d/e", "v/w/x/y/z"), LeafRoot, "team/orders", "v/w/x/y/z") {
 		found = append(found, tree.Path)
 	}
-	if want := []string{Path(Root, "a/b/c/d"), Path(Root, "team"), Path(Root, "team/orders"), Path(Root, "v/w/x/y/z")}; !slices.Equal(found, want) {
+	if want := []string{treePath(LeafRoot, "a/b/c/d"), treePath(LeafRoot, "team"), treePath(LeafRoot, "team/orders"), treePath(LeafRoot, "v/w/x/y/z")}; !slices.Equal(found, want) {
 		t.Errorf("got %q, want %q", found, want)
 	}
-	if trees := Find(registered("team/orders"), Root); len(trees) != 1 {
+	if trees := findLeaf(registered("team/orders"), LeafRoot); len(trees) != 1 {
 		t.Errorf("with no name given: got %v, want one tree", trees)
 	}
 }
@@ -43,8 +43,8 @@ func TestTheSearchBelowTheFirstLevelIsBounded(t *testing.T) {
 	for i := range 2 * maxNested {
 		names = append(names, fmt.Sprint("crowd/", i))
 	}
-	trees := Find(registered(names...), Root)
-	if len(trees) != maxNested+1 || trees[maxNested].Path != Path(Root, "orders") {
+	trees := findLeaf(registered(names...), LeafRoot)
+	if len(trees) != maxNested+1 || trees[maxNested].Path != treePath(LeafRoot, "orders") {
 		t.Errorf("got %d trees, want %d that end with orders", len(trees), maxNested+1)
 	}
 }
