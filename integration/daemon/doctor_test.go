@@ -145,6 +145,8 @@ func TestDoctorReadsSettingsAsServeDoes(t *testing.T) {
 		"--audit-log":                     {"--audit-log", filepath.Join(sh.home, "absent", "log")},
 		"the minimum reservation":         {"--min-reservation", "1s"},
 		"the largest step":                {"--segment-max-step", "-1"},
+		"--number-zone is":                {"--number", "order=ORD{yyyy}-{n}", "--number-zone", "Mars/Base"},
+		"--number ticket":                 {"--number", "ticket={key}{n}"},
 		"--log-level":                     {"--log-level", "loud"},
 		"give credentials separately":     {"--zk", "digest:user:" + doctorSecret + "@127.0.0.1"},
 		"--segment-store: refusing to co": {"--segment-store", "mysql://user:" + doctorSecret + "@127.0.0.1"},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/credentials"
+	"github.com/sfnode/sfnode/internal/cluster"
 )
 
 // Config is all that a daemon is told by its flags, variables and files.
@@ -42,7 +43,9 @@ type Network struct {
 }
 
 func (c Config) validate() error {
-	switch {
+	switch nameErr := cluster.CheckName("cluster name", c.Backend.Cluster); {
+	case nameErr != nil:
+		return nameErr
 	case c.Standalone && !c.Backend.IsLocal():
 		return errors.New("--standalone means no shared store, but one is given; drop one of the two")
 	case c.NoSnowflake && c.NoSegments:

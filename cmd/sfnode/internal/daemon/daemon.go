@@ -11,7 +11,6 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
@@ -31,46 +30,19 @@ type Output struct {
 // A signal on hangups makes it read its secrets and reopen its audit log.
 func Run(ctx context.Context, config Config, output Output, hangups <-chan os.Signal) (err error) {
 	log := output.Log
-	if err := config.validate(); err != nil {
-		return err
-	}
 	watcher := credentials.NewWatcher(log)
-	listeners, err := config.prepare(watcher, log)
-	if err == nil {
-		err = listeners.bind()
-	}
+	config.Backend.Watcher = watcher
+	plan, err := config.plan(config.Parts(), log)
 	if err != nil {
 		return err
 	}
+	listeners, stores, member, sources := plan.listeners, plan.Stores, plan.Member, plan.sources
 	defer listeners.close()
+	defer func() { err = errors.Join(err, stores.Close()) }()
 	if config.InImage {
 		if err := listeners.announce(); err != nil {
 			log.Warn("cannot note the address for the health check, which then goes by SFNODE_LISTEN and SFNODE_CONFIG", "error", err)
 		}
-	}
-	config.Backend.Watcher = watcher
-	stores, err := backend.Open(config.Backend, config.Parts(), log)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, stores.Close()) }()
-
-	sources := service.Config{Version: config.Version, Log: log, Leaf: stores.Leaf, BesideLeaf: config.Backend.LeafConfig != "", LeafKeys: config.Network.LeafKeys}
-	var member *membership
-	if !config.NoSnowflake {
-		if member, err = newMembership(config, stores, listeners.advertised(), log); err != nil {
-			return err
-		}
-		sources.Snowflake = &member.source
-	}
-	if stores.Segments != nil {
-		sources.Segments = stores.Segments
-	}
-	if sources.Numbers, err = config.Numbers.declare(stores.Segments); err != nil {
-		return err
-	}
-	if stores.Sequences != nil {
-		sources.Sequences = stores.Sequences
 	}
 	var auditFile *logwriter.File
 	if config.AuditLog != "" {

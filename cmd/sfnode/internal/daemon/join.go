@@ -30,7 +30,7 @@ const (
 
 // join waits out an unreachable store, a full cluster and a fence. It returns nil once
 // it has set m.node or ctx has ended, and otherwise a refusal that ends the daemon.
-func (m *membership) join(ctx context.Context, start startChecks) error {
+func (m *Membership) join(ctx context.Context, start startChecks) error {
 	var logged string
 	for timeout := firstReachTimeout; ; timeout = min(2*timeout, lastReachTimeout) {
 		err, pause := m.try(ctx, timeout), rejoinPause
@@ -55,7 +55,7 @@ func (m *membership) join(ctx context.Context, start startChecks) error {
 
 // try reads the cluster's settings first where a pin or Leaf depends on
 // them, so that a refusal leaves no cluster behind with the wrong ones.
-func (m *membership) try(ctx context.Context, reachTimeout time.Duration) error {
+func (m *Membership) try(ctx context.Context, reachTimeout time.Duration) error {
 	if err := m.reach(ctx, reachTimeout); err != nil {
 		if reachTimeout == firstReachTimeout && m.inherit(ctx) {
 			return nil
@@ -64,10 +64,10 @@ func (m *membership) try(ctx context.Context, reachTimeout time.Duration) error 
 	}
 	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
-	if m.pin == nil && !m.stores.BesideLeaf {
+	if m.Pin == nil && !m.stores.BesideLeaf {
 		return m.start(ctx, nil)
 	}
-	settings, err := m.stores.Preview(ctx, m.expected)
+	settings, err := m.stores.Preview(ctx, m.Expected)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (m *membership) try(ctx context.Context, reachTimeout time.Duration) error 
 }
 
 // reach returns nil once the store gives any answer. What that means is for the node to say.
-func (m *membership) reach(ctx context.Context, timeout time.Duration) error {
+func (m *Membership) reach(ctx context.Context, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return failure.Retry(ctx, node.ErrUnavailable, func(ctx context.Context) error {
@@ -87,11 +87,11 @@ func (m *membership) reach(ctx context.Context, timeout time.Duration) error {
 }
 
 // inherit starts without the store, on the journal's reservation and settings, which the last daemon has vetted.
-func (m *membership) inherit(ctx context.Context) bool {
+func (m *Membership) inherit(ctx context.Context) bool {
 	ctx, cancel := context.WithCancel(ctx) // a deadline would shorten the listening of a node that is no heir
 	defer cancel()
 	defer time.AfterFunc(inheritTimeout, cancel).Stop()
-	memory := m.stores.LastMemory(m.expected)
+	memory := m.stores.LastMemory(m.Expected)
 	if memory == nil || memory.Record.FreeAt(time.Now().UnixMilli()) || m.start(ctx, &memory.Settings) != nil {
 		return false // an ordinary join reports what is wrong
 	}
@@ -103,13 +103,13 @@ func (m *membership) inherit(ctx context.Context) bool {
 }
 
 // start sets m.node. With settings, it holds the cluster to them.
-func (m *membership) start(ctx context.Context, settings *cluster.Settings) (err error) {
-	options, expected := append(slices.Clone(m.fixed), node.WithCluster(m.source.Cluster), node.WithName(m.name), node.WithLogger(m.log)), m.expected
+func (m *Membership) start(ctx context.Context, settings *cluster.Settings) (err error) {
+	options, expected := append(slices.Clone(m.fixed), node.WithCluster(m.source.Cluster), node.WithName(m.Name), node.WithLogger(m.log)), m.Expected
 	if settings != nil {
 		expected.Layout, expected.Workers, m.workers = &settings.Layout, &settings.Workers, settings.Workers
 	}
-	if m.pin != nil {
-		worker, err := m.pin(*settings)
+	if m.Pin != nil {
+		worker, err := m.Pin(*settings)
 		if err != nil {
 			return fmt.Errorf("%w: --worker-id: %w", node.ErrRefused, err)
 		}
@@ -127,9 +127,9 @@ func (m *membership) start(ctx context.Context, settings *cluster.Settings) (err
 
 // heldByDeadSelf tells a restart after a kill, which is worth waiting for, from
 // a clash: the holder has this node's name, and is not renewing its reservation.
-func (m *membership) heldByDeadSelf(err error) bool {
+func (m *Membership) heldByDeadSelf(err error) bool {
 	taken, _ := errors.AsType[*lease.TakenError](err)
-	if taken == nil || taken.Record.Name != m.name {
+	if taken == nil || taken.Record.Name != m.Name {
 		return false
 	}
 	m.predecessor = cmp.Or(m.predecessor, &taken.Record)

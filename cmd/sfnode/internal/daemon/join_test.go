@@ -71,8 +71,8 @@ func TestTheDaemonNeverShortensTheWaitForSurvivors(t *testing.T) {
 	require.Positive(t, whole)
 	for away := time.Duration(0); away < 40*time.Second; away += 300 * time.Millisecond {
 		require.GreaterOrEqual(t, quietFor(away, func(ctx context.Context, store lease.Store) io.Closer {
-			m := &membership{
-				stores: &backend.Backend{Leases: store, Heartbeat: store}, source: service.Snowflake{Cluster: "default"}, name: "late", log: hclog.NewNullLogger(),
+			m := &Membership{
+				stores: &backend.Backend{Leases: store, Heartbeat: store}, source: service.Snowflake{Cluster: "default"}, Name: "late", log: hclog.NewNullLogger(),
 				fixed: []node.Option{node.WithoutJournal()},
 			}
 			require.NoError(t, m.join(ctx, startChecks{}))

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/credentials"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/httpapi"
@@ -30,19 +31,18 @@ var listenFlags = [...]string{"--listen", "--redis-listen"}
 // listeners are the ports, in the order of listenFlags, with what guards them.
 type listeners struct {
 	config Network
-	wanted []*net.TCPAddr
 	open   []*net.TCPListener
 	tls    *tls.Config
 	token  gate.Token
 }
 
-// prepare reads the secrets and the addresses. It keeps a daemon whose --zk was forgotten from serving other hosts.
-func (c Config) prepare(watcher *credentials.Watcher, log hclog.Logger) (*listeners, error) {
-	token, tokenErr := watchToken(c.Network.Token, watcher, log)
+// listen reads the secrets, and opens the ports.
+func (c Config) listen(parts backend.Parts, log hclog.Logger) (*listeners, error) {
+	token, tokenErr := watchToken(c.Network.Token, c.Backend.Watcher, log)
 	l := &listeners{config: c.Network, token: token}
 	var tlsErr error
 	if c.Network.TLS != (credentials.TLS{}) {
-		l.tls, tlsErr = watcher.TLS(c.Network.TLS, "--tls")
+		l.tls, tlsErr = c.Backend.Watcher.TLS(c.Network.TLS, "--tls")
 	}
 	if err := errors.Join(tokenErr, tlsErr); err != nil {
 		return nil, err
@@ -51,29 +51,33 @@ func (c Config) prepare(watcher *credentials.Watcher, log hclog.Logger) (*listen
 		return nil, errors.New("--listen is empty; want host:port or :port")
 	}
 	for i, address := range slices.DeleteFunc([]string{c.Network.HTTP, c.Network.Redis}, func(address string) bool { return address == "" }) {
-		resolved, err := net.ResolveTCPAddr("tcp", address)
+		listener, err := c.bind(listenFlags[i], address, parts)
 		if err != nil {
-			return nil, fmt.Errorf("%s is %q; want host:port or :port (%w)", listenFlags[i], address, err)
+			l.close()
+			return nil, err
 		}
-		if c.Backend.UsesDirectory(c.Parts()) && !c.Standalone && !resolved.IP.IsLoopback() {
-			return nil, fmt.Errorf("%s %s reaches beyond loopback, but with no --zk or --store IDs are unique on this host only; "+
-				"add one of them, or --standalone if no other host or container issues these IDs", listenFlags[i], address)
-		}
-		l.wanted = append(l.wanted, resolved)
+		l.open = append(l.open, listener)
 	}
 	return l, nil
 }
 
-func (l *listeners) bind() error {
-	for i, address := range l.wanted {
-		listener, err := net.ListenTCP("tcp", address)
-		if err != nil {
-			l.close()
-			return fmt.Errorf("%s: %w", listenFlags[i], err)
-		}
-		l.open = append(l.open, listener)
+// bind keeps a daemon whose --zk was forgotten from serving other hosts.
+func (c Config) bind(flag, address string, parts backend.Parts) (*net.TCPListener, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s is %q; want host:port or :port (%w)", flag, address, err)
+	case c.Backend.UsesDirectory(parts) && !c.Standalone && !resolved.IP.IsLoopback():
+		return nil, fmt.Errorf("%s %s reaches beyond loopback, but with no --zk or --store IDs are unique on this host only; "+
+			"add one of them, or --standalone if no other host or container issues these IDs", flag, address)
+	case parts.Inspect != nil: // a running daemon may have the real port, and one that is starting must find it free
+		resolved.Port = 0
 	}
-	return nil
+	listener, err := net.ListenTCP("tcp", resolved)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	return listener, nil
 }
 
 // close is for a daemon that never got to serve: each server closes its own listener.
@@ -105,7 +109,7 @@ func (l *listeners) serve(ctx context.Context, tasks *errgroup.Group, issuer *se
 	httpListener := open(l.open[0], "http")
 	httpServer := &httpapi.Server{
 		Service: issuer, Token: l.token, IdleTimeout: l.config.IdleTimeout, Log: log,
-		PlainLoopback: l.tls == nil && l.wanted[0].IP.IsLoopback(),
+		PlainLoopback: l.tls == nil && l.open[0].Addr().(*net.TCPAddr).IP.IsLoopback(),
 	}
 	tasks.Go(func() error { return httpServer.Serve(ctx, httpListener) })
 	if len(l.open) > 1 {

@@ -18,26 +18,27 @@ import (
 	"github.com/sfnode/sfnode/node"
 )
 
-// membership is the daemon's place in its cluster.
-type membership struct {
-	source   service.Snowflake
-	stores   *backend.Backend
-	name     string
-	log      hclog.Logger
-	expected cluster.Expectation
-	fixed    []node.Option
-	pin      workerid.Choice // nil unless pinned
-	workers  cluster.Range   // as vetted against Leaf
+// Membership is the daemon's place in its cluster.
+type Membership struct {
+	Name     string
+	Expected cluster.Expectation
+	Pin      workerid.Choice // nil unless pinned
+
+	source  service.Snowflake
+	stores  *backend.Backend
+	log     hclog.Logger
+	fixed   []node.Option
+	workers cluster.Range // as vetted against Leaf
 	// node is nil until it has joined. predecessor is the first record seen to hold the pinned worker ID.
 	node        *node.Node
 	predecessor *lease.Record
 }
 
-func newMembership(config Config, stores *backend.Backend, address string, log hclog.Logger) (m *membership, err error) {
+func newMembership(config Config, stores *backend.Backend, address string, log hclog.Logger) (m *Membership, err error) {
 	n := config.Node
-	m = &membership{
+	m = &Membership{
 		source: service.Snowflake{Store: stores.Leases, Cluster: config.Backend.Cluster},
-		stores: stores, name: n.Name, log: log,
+		stores: stores, Name: n.Name, log: log,
 		fixed: []node.Option{
 			node.WithAddress(address), node.WithMaxClockSkew(n.MaxClockSkew),
 			node.WithOutageBudget(n.OutageBudget), node.WithMinReservation(n.MinReservation),
@@ -47,10 +48,10 @@ func newMembership(config Config, stores *backend.Backend, address string, log h
 	if config.Backend.NoJournal {
 		m.fixed = append(m.fixed, node.WithoutJournal())
 	}
-	if m.expected, err = n.Settings.Parse(); err != nil {
+	if m.Expected, err = n.Settings.Parse(); err != nil {
 		return nil, err
 	}
-	if m.expected.NoCreate = config.Backend.NoCreate; m.expected.NoCreate {
+	if m.Expected.NoCreate = config.Backend.NoCreate; m.Expected.NoCreate {
 		m.fixed = append(m.fixed, node.WithNoCreate())
 	}
 	if config.Backend.AllowOverlap {
@@ -60,20 +61,20 @@ func newMembership(config Config, stores *backend.Backend, address string, log h
 		m.fixed = append(m.fixed, node.WithRefuseRollback())
 	}
 	if n.Name == "" {
-		if m.name, err = os.Hostname(); err != nil {
+		if m.Name, err = os.Hostname(); err != nil {
 			return nil, fmt.Errorf("the host name is unknown (%w); give --name", err)
 		}
 	}
 	if n.WorkerID != "" {
-		if m.pin, err = workerid.Parse(n.WorkerID, workerid.Host{Name: m.name, Interfaces: workerid.SystemInterfaces}); err != nil {
+		if m.Pin, err = workerid.Parse(n.WorkerID, workerid.Host{Name: m.Name, Interfaces: workerid.SystemInterfaces}); err != nil {
 			return nil, fmt.Errorf("--worker-id %q: %w", n.WorkerID, err)
 		}
 	}
-	return m, nil
+	return m, node.Check(append(m.fixed, node.WithName(m.Name))...)
 }
 
 // run joins, and then watches Leaf until ctx ends. An error ends the daemon.
-func (m *membership) run(ctx context.Context, start startChecks) error {
+func (m *Membership) run(ctx context.Context, start startChecks) error {
 	if err := m.join(ctx, start); m.node == nil {
 		return err
 	}
@@ -87,7 +88,7 @@ func (m *membership) run(ctx context.Context, start startChecks) error {
 }
 
 // currentRange follows a resize. While the store is away it is the last range seen.
-func (m *membership) currentRange(ctx context.Context) cluster.Range {
+func (m *Membership) currentRange(ctx context.Context) cluster.Range {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	if opened, err := cluster.Open(ctx, m.source.Store, m.source.Cluster, cluster.Expectation{NoCreate: true}); err == nil {
@@ -97,7 +98,7 @@ func (m *membership) currentRange(ctx context.Context) cluster.Range {
 }
 
 // leave only warns of a failed release: the reservation runs out by itself.
-func (m *membership) leave() {
+func (m *Membership) leave() {
 	if m.node == nil {
 		return
 	}

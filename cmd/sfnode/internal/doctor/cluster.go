@@ -11,7 +11,10 @@ import (
 )
 
 func (e *exam) checkCluster(ctx context.Context) findings {
-	name, store, expected := e.config.Backend.Cluster, e.stores.Leases, e.node.Expected
+	name, store, expected := e.config.Backend.Cluster, e.stores.Leases, cluster.Expectation{NoCreate: e.config.Backend.NoCreate}
+	if e.node != nil {
+		expected = e.node.Expected
+	}
 	settings, stored, err := cluster.Preview(ctx, store, name, expected)
 	if err == nil {
 		_, err = settings.Layout.MinID(time.Now())

@@ -5,8 +5,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
-
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/daemon"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/leaf"
@@ -31,7 +29,7 @@ type exam struct {
 
 	// From the check of the settings.
 	stores *backend.Backend
-	node   daemon.Member
+	node   *daemon.Membership // nil without Snowflake IDs
 
 	// From the check of the cluster. Cluster is nil if it does not exist yet.
 	settings cluster.Settings
@@ -84,24 +82,19 @@ func (e *exam) startWorkerChecks(exists *check) {
 
 func (e *exam) checkSettings(remarks []string) (result findings) {
 	config := e.config
-	var err error
-	if e.node, err = config.Check(e.certificates.noteOwn); err != nil {
+	if err := checkAuditLog(config.AuditLog); err != nil {
 		return refusedSettings(err)
 	}
-	parts := config.Parts()
-	parts.Inspect = e.certificates.follow
-	if e.stores, err = backend.Open(config.Backend, parts, hclog.NewNullLogger()); err != nil {
+	plan, err := config.Check(e.certificates.noteOwn, e.certificates.follow)
+	if err != nil {
 		return refusedSettings(err)
 	}
+	e.stores, e.node = plan.Stores, plan.Member
 	if path := config.Backend.LeafConfig; path != "" {
 		ofLeaf, _ := leaf.Read(path) // Open has just read it
 		remarks = append(remarks, ofLeaf.Warnings...)
 	}
 	result = passed("the flags, the variables and the files that they name are valid")
-	if err := checkAuditLog(config.AuditLog); err != nil {
-		e.close()
-		return refusedSettings(err)
-	}
 	for _, remark := range remarks {
 		result = append(result, found(Warning, remark, "check that you meant this")...)
 	}
