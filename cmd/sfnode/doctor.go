@@ -12,7 +12,6 @@ import (
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/daemon"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/doctor"
-	"github.com/sfnode/sfnode/snowflake"
 )
 
 func doctorCommand() *cobra.Command {
@@ -35,14 +34,7 @@ func doctorCommand() *cobra.Command {
 			if err != nil {
 				return printReport(command, doctor.BadSettings(err))
 			}
-			var remarks []string
-			for _, name := range unknownVariables(command.Root()) {
-				remarks = append(remarks, fmt.Sprintf("the variable %s matches no flag", name))
-			}
-			if warning := snowflake.OrderWarning(config.Node.Settings.Layout); warning != "" {
-				remarks = append(remarks, warning)
-			}
-			return printReport(command, doctor.Examine(command.Context(), config, remarks))
+			return printReport(command, doctor.Examine(command.Context(), config, remarksOnSettings(command)))
 		},
 	}
 	addServeFlags(command.Flags(), &config)

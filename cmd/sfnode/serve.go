@@ -16,7 +16,6 @@ import (
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/daemon"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/logwriter"
 	"github.com/sfnode/sfnode/internal/asynclog"
-	"github.com/sfnode/sfnode/snowflake"
 )
 
 func serveCommand() *cobra.Command {
@@ -40,11 +39,8 @@ func serveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for _, name := range unknownVariables(command.Root()) {
-				log.Warn("ignoring a variable that matches no flag", "variable", hclog.Quote(name))
-			}
-			if warning := snowflake.OrderWarning(valueOf(command.Flags(), "layout")); warning != "" {
-				log.Warn(warning)
+			for _, remark := range remarksOnSettings(command) {
+				log.Warn(remark)
 			}
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()

@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/sfnode/sfnode/snowflake"
 )
 
 // emptyIsAnError annotates a flag whose empty value must not pass for an absent one.
@@ -31,6 +33,17 @@ func applySettings(command *cobra.Command) error {
 		}
 	}
 	return errors.Join(applyImageDefaults(flags), checkNotEmpty(flags), checkNoStoreIsMistyped(command))
+}
+
+// remarksOnSettings returns what looks wrong in a daemon's settings, and does not stop it.
+func remarksOnSettings(command *cobra.Command) (remarks []string) {
+	for _, name := range unknownVariables(command.Root()) {
+		remarks = append(remarks, fmt.Sprintf("ignoring a variable that matches no flag: %q", name))
+	}
+	if warning := snowflake.OrderWarning(valueOf(command.Flags(), "layout")); warning != "" {
+		remarks = append(remarks, warning)
+	}
+	return remarks
 }
 
 // refuseEmpty is for flags where a template's unfilled value would quietly drop a safeguard.

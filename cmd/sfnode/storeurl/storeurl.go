@@ -6,6 +6,7 @@
 package storeurl
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -62,14 +63,12 @@ func systemOf(scheme string) (system, bool) {
 
 // Open opens the store at url. Its errors wrap [lease.ErrRefused].
 func Open(url string, options Options) (Stores, error) {
-	if options.Logger == nil {
-		options.Logger = hclog.NewNullLogger()
-	}
+	options.Logger = cmp.Or(options.Logger, hclog.NewNullLogger())
+	var opened Stores
 	target, err := parse(url)
-	if err != nil {
-		return Stores{}, fmt.Errorf("%w: bad store URL: %w", lease.ErrRefused, err)
+	if err == nil {
+		opened, err = target.system.open(target, options)
 	}
-	opened, err := target.system.open(target, options)
 	if err != nil {
 		if opened.Close != nil {
 			err = errors.Join(err, opened.Close())

@@ -36,7 +36,7 @@ func (b *Backend) openLeaf() (err error) {
 	if err != nil {
 		return fmt.Errorf("--leaf-config: %w", err)
 	}
-	if err := zkclient.CheckPath(neighbours.LeafRoot + "/" + ofLeaf.Name + "/forever"); told && err != nil {
+	if err := zkclient.CheckPath(neighbours.LeafRoot + "/" + ofLeaf.Name); told && err != nil {
 		return fmt.Errorf("--leaf-config: leaf.name: %w", err)
 	}
 	b.Leaf, b.BesideLeaf = &leaf.Ensemble{Client: session, Name: ofLeaf.Name}, told

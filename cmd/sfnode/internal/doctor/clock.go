@@ -12,6 +12,7 @@ import (
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/internal/protocol"
 	"github.com/sfnode/sfnode/internal/zkclient"
+	"github.com/sfnode/sfnode/internal/zkpath"
 )
 
 const (
@@ -126,7 +127,7 @@ func (e *exam) liveWorkerZnodes(ctx context.Context) (znodes []string, err error
 	report, err := e.cluster.Report(ctx, time.Now().UnixMilli())
 	for _, worker := range report.Workers {
 		if worker.State == cluster.Live && len(znodes) < watchedWorkers {
-			znodes = append(znodes, fmt.Sprintf("%s/workers/%d", e.cluster.Location(), worker.ID))
+			znodes = append(znodes, fmt.Sprintf("%s/%s/%d", e.cluster.Location(), zkpath.Workers, worker.ID))
 		}
 	}
 	return znodes, err

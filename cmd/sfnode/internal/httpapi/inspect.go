@@ -66,17 +66,3 @@ func (s *Server) decode(c *call) {
 	}
 	sendJSON(c, decodedText{Decoded: all[0], Others: all[1:], Warnings: warnings})
 }
-
-// decodeID takes one bare ID, as Leaf does. It believes an ID that ends in zeros, since programs send real ones that do.
-func (s *Server) decodeID(text, layoutText string) (pasted.Decoded, error) {
-	id, err := pasted.Parse(text)
-	if err != nil {
-		return pasted.Decoded{}, service.BadRequest(err)
-	}
-	layout, err := s.Service.Layout(layoutText)
-	if err != nil {
-		return pasted.Decoded{}, err
-	}
-	decoded, err := pasted.Decode(layout, id)
-	return decoded, service.BadRequest(err)
-}

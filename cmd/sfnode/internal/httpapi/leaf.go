@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"mime"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/pasted"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
 )
 
@@ -95,10 +97,16 @@ type leafDecoded struct {
 	Error      string `json:"errorMsg,omitempty"`
 }
 
-// leafDecode keeps Leaf's habits: local time, and a 200 for bad input.
+// leafDecode keeps Leaf's habits: local time, and a 200 for bad input. It takes one bare ID,
+// and believes one that ends in zeros, since programs send real ones that do.
 func (s *Server) leafDecode(c *call) {
-	decoded, err := s.decodeID(string(c.http.FormValue("snowflakeId")), "")
-	if err != nil {
+	id, idErr := pasted.Parse(string(c.http.FormValue("snowflakeId")))
+	layout, layoutErr := s.Service.Layout("")
+	var decoded pasted.Decoded
+	if idErr == nil && layoutErr == nil {
+		decoded, idErr = pasted.Decode(layout, id)
+	}
+	if err := cmp.Or(service.BadRequest(idErr), layoutErr); err != nil {
 		sendJSON(c, leafDecoded{Error: err.Error()})
 		return
 	}

@@ -59,8 +59,8 @@ func collectSegments(out Scrape, c *catalog) {
 		out.Set("segment_remaining_ids", "IDs left before a segment counter overflows.", float64(counter.Remaining), "name", counter.Name)
 		out.Set("segment_repairs_total", "Times that this node raised a counter after a loss of data.", float64(counter.Repairs), "name", counter.Name)
 	}
-	witnessed, has := c.Counters.(interface{ WitnessErr() error })
-	out.Set("segment_witness_down", "1 while ranges are served without the witness, because it does not answer.", oneIf(has && witnessed.WitnessErr() != nil))
+	witnessed, has := c.Counters.(*Segments)
+	out.Set("segment_witness_down", "1 while ranges are served without the witness, because it does not answer.", oneIf(has && witnessed.Source.WitnessErr() != nil))
 	collectRewound(out, c, inUse)
 }
 

@@ -89,16 +89,12 @@ func (s *Service) choose(ctx context.Context, counters *catalog, key LeafKey) (s
 
 // firstOf returns the first name that is a counter's. It passes over no name that is known to have been one.
 func (c *catalog) firstOf(ctx context.Context, names []string) (string, error) {
-	past, hasPast := c.Counters.(history)
-	if !hasPast {
-		return names[0], nil
-	}
 	var firstErr error
 	for i, name := range names {
 		_, err := c.issuer(ctx, name)
 		if err == nil {
 			for _, passed := range names[:i] {
-				if err := past.checkNeverUsed(ctx, passed); err != nil {
+				if err := c.Counters.(*Segments).checkNeverUsed(ctx, passed); err != nil {
 					return "", err
 				}
 			}
@@ -112,20 +108,15 @@ func (c *catalog) firstOf(ctx context.Context, names []string) (string, error) {
 	return "", firstErr
 }
 
-// history is Counters that can tell whether a name was once a counter's.
-type history interface {
-	checkNeverUsed(ctx context.Context, name string) error
-}
-
 // checkNeverUsed asks the stores themselves, since a listing has neither deleted nor vanished counters.
-func (s Segments) checkNeverUsed(ctx context.Context, name string) error {
+func (s *Segments) checkNeverUsed(ctx context.Context, name string) error {
 	if isName := segment.CheckName(name) == nil; !isName {
 		return nil
 	}
 	if _, err := s.Open(ctx, name); err != nil && !isNoCounter(err) {
 		return err
 	}
-	if err := s.WitnessErr(); err != nil {
+	if err := s.Source.WitnessErr(); err != nil {
 		return fmt.Errorf("%w: only the witness can tell whether %q was ever a counter: %s", failure.Unavailable, name, err.Error())
 	}
 	for _, store := range s.Stores {

@@ -16,7 +16,7 @@ type Segments struct {
 }
 
 // Polls does no I/O.
-func (s Segments) Polls() (polls []Poll) {
+func (s *Segments) Polls() (polls []Poll) {
 	for i, store := range s.Stores {
 		polls = append(polls, pollOf(store.String(), s.Source.StoreErr(i)))
 	}
@@ -24,12 +24,12 @@ func (s Segments) Polls() (polls []Poll) {
 }
 
 // Open returns the counter called name.
-func (s Segments) Open(ctx context.Context, name string) (Issuer, error) {
+func (s *Segments) Open(ctx context.Context, name string) (Issuer, error) {
 	return s.Source.Counter(ctx, name)
 }
 
 // List reads the stores.
-func (s Segments) List(ctx context.Context) ([]Counter, error) {
+func (s *Segments) List(ctx context.Context) ([]Counter, error) {
 	stored, err := s.Source.List(ctx)
 	counters := make([]Counter, len(stored))
 	for i, info := range stored {
@@ -41,11 +41,8 @@ func (s Segments) List(ctx context.Context) ([]Counter, error) {
 	return withoutNumbers(counters), err
 }
 
-// WitnessErr returns why the witness does not answer, or nil.
-func (s Segments) WitnessErr() error { return s.Source.WitnessErr() }
-
 // InUse returns the counters that have been asked for.
-func (s Segments) InUse() []Counter {
+func (s *Segments) InUse() []Counter {
 	var counters []Counter
 	for _, status := range s.Source.Status() {
 		counters = append(counters, Counter{

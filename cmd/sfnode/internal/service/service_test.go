@@ -123,7 +123,7 @@ func TestADamagedCounterIsShownWhileItsBufferLasts(t *testing.T) {
 	require.NoError(t, err)
 	defer source.Close()
 	require.NoError(t, source.Create(t.Context(), "orders", 1, segment.DefaultStep))
-	issuer := servicetest.Watched(t, service.Config{Segments: service.Segments{Source: source}})
+	issuer := servicetest.Watched(t, service.Config{Segments: &service.Segments{Source: source}})
 	_, err = issuer.One(t.Context(), service.Request{Mode: service.ModeSegment, Name: "orders", Client: issuer.Client("")})
 	require.NoError(t, err)
 	require.Eventually(t, func() bool {

@@ -38,7 +38,7 @@ func New(t testing.TB, audit io.Writer, options ...node.Option) Rig {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, segments.Close()) })
 	require.NoError(t, segments.Create(t.Context(), "orders", 1, segment.DefaultStep))
-	config := service.Config{Snowflake: source, Segments: service.Segments{Source: segments, Stores: []segment.Store{counters}}, Version: "v0-test"}
+	config := service.Config{Snowflake: source, Segments: &service.Segments{Source: segments, Stores: []segment.Store{counters}}, Version: "v0-test"}
 	config.Numbers = map[string]*segment.Numbers{}
 	for name, format := range map[string]string{"orders": "ORD-{n:3}", "ticket": "T-{key}-{n}"} {
 		config.Numbers[name], err = segments.Numbers(format, nil)
