@@ -13,6 +13,8 @@ import (
 	"github.com/sfnode/sfnode/internal/cluster"
 )
 
+const defaultListen = "127.0.0.1:8080"
+
 func addBackendFlags(flags *pflag.FlagSet, c *backend.Config) {
 	z := &c.ZooKeeper
 	flags.StringArrayVar(&z.Addresses, "zk", nil, "ZooKeeper ensemble, as `host:port,host:port[/chroot]`")
@@ -78,7 +80,7 @@ func addNodeFlags(flags *pflag.FlagSet, n *daemon.Node) {
 }
 
 func addNetworkFlags(flags *pflag.FlagSet, n *daemon.Network) {
-	flags.StringVar(&n.HTTP, "listen", "127.0.0.1:8080", "HTTP `address`")
+	flags.StringVar(&n.HTTP, "listen", defaultListen, "HTTP `address`")
 	flags.StringVar(&n.Redis, "redis-listen", "", "also speak the Redis protocol on this `address`")
 	flags.StringVar(&n.TLS.Cert, "tls-cert", "", "PEM `file` of the certificate; turns TLS on for HTTP and the Redis protocol")
 	flags.StringVar(&n.TLS.Key, "tls-key", "", "PEM `file` of the certificate's key")

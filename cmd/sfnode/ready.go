@@ -58,7 +58,7 @@ func readyCommand() *cobra.Command {
 	}
 	// Named as in serve, so that the daemon's own variables and file set them.
 	flags := command.Flags()
-	flags.StringVar(&listen, "listen", "127.0.0.1:8080", "the daemon's HTTP `address`, when no URL is given")
+	flags.StringVar(&listen, "listen", defaultListen, "the daemon's HTTP `address`, when no URL is given")
 	flags.StringVar(&cert, "tls-cert", "", "the daemon's certificate `file`; if it has one, it is asked over TLS")
 	flags.String("config", "", "the daemon's YAML `file` of settings")
 	return command

@@ -18,8 +18,11 @@ func (c Config) countersAreOutside() bool {
 	return slices.ContainsFunc(c.SegmentURLs, func(url string) bool { return url != c.StoreURL })
 }
 
+// HasLedgers reports whether the cluster's store remembers counters. A state directory knows nothing of other hosts' ranges.
+func (c Config) HasLedgers() bool { return !c.NoWitness && !c.IsLocal() }
+
 // HasWitness reports whether the cluster's store records the ranges of the counters.
-func (c Config) HasWitness() bool { return c.countersAreOutside() && !c.NoWitness && !c.IsLocal() }
+func (c Config) HasWitness() bool { return c.countersAreOutside() && c.HasLedgers() }
 
 func (c Config) segmentOptions() (options []segment.Option) {
 	if c.SegmentStrict {
@@ -47,8 +50,7 @@ func (b *Backend) openSegments(urls []string, witnessed bool) (*service.Segments
 			stores[i] = readOnlyCounters{store}
 		}
 	}
-	// A state directory is no witness: it knows nothing of other hosts' ranges.
-	if !b.config.NoWitness && !b.config.IsLocal() {
+	if b.config.HasLedgers() {
 		with := segment.WithLossRecord
 		if witnessed {
 			with = segment.WithWitness

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/hashicorp/go-hclog"
@@ -14,6 +13,7 @@ import (
 	"github.com/sfnode/sfnode/internal/counter"
 	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/segment"
+	"github.com/sfnode/sfnode/sequencezk"
 )
 
 // census is the counters and their witness.
@@ -50,7 +50,7 @@ func (e *exam) takeCensus(ctx context.Context, c *census) (err error) {
 
 func (e *exam) checkCounters(ctx context.Context) (result findings) {
 	c, config := census{source: e.stores.Segments.Source, next: map[string][]int64{}}, e.config.Backend
-	if !config.NoWitness && !config.IsLocal() {
+	if config.HasLedgers() {
 		c.witness = counterstore.NewWitness(e.stores.Leases, config.Cluster, hclog.NewNullLogger())
 	}
 	if err := e.takeCensus(ctx, &c); err != nil {
@@ -85,7 +85,7 @@ func firstFindings(result findings) findings {
 
 func (e *exam) summarize(counters, witnessed int, clean bool) findings {
 	switch config := e.config.Backend; {
-	case !config.HasWitness() && len(config.SegmentURLs) > 0 && (config.NoWitness || config.IsLocal()):
+	case len(config.SegmentURLs) > 0 && !config.HasLedgers():
 		return found(Warning, "the counters have no witness, so a restore of their store can repeat IDs", "give --zk or --store, and leave out --no-witness")
 	case !clean:
 		return nil
@@ -146,7 +146,7 @@ func (e *exam) checkSequences(ctx context.Context) (result findings) {
 			result = append(result, rewound("sequence", sequence.Rewound).about(sequence.Name)...)
 		case sequence.Remaining == 0:
 			result = append(result, found(Failure, "it has no ID left", moveOn).about(sequence.Name)...)
-		case sequence.Remaining < math.MaxInt32/10:
+		case sequence.Remaining < sequencezk.MaxID/10:
 			result = append(result, found(Warning, fmt.Sprintf("it has %d IDs left", sequence.Remaining), moveOn).about(sequence.Name)...)
 		}
 	}

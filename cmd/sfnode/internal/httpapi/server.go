@@ -17,6 +17,7 @@ import (
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/gate"
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/service"
+	"github.com/sfnode/sfnode/cmd/sfnode/internal/statuspage"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 	// maxBodyBytes is for Leaf's callers, who may post what they like.
 	maxBodyBytes = 16 << 10
 	// maxPageBodyBytes is one more than the status page takes, so that the page can say so.
-	maxPageBodyBytes = 1<<20 + 1
+	maxPageBodyBytes = statuspage.MaxFormBytes + 1
 )
 
 // Server answers HTTP requests from a service.

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// maxFormBytes bounds a posted form, in which a character takes up to 9 bytes.
-	maxFormBytes = 1 << 20
+	// MaxFormBytes bounds a posted form, in which a character takes up to 9 bytes.
+	MaxFormBytes = 1 << 20
 	// maxSplit is the most IDs that are drawn bit by bit. More are a table.
 	maxSplit = 3
 )
@@ -47,7 +47,7 @@ type bitField struct{ Name, Bits, Value, Detail string }
 // decode reads the posted form, or the query of a link. stored is the cluster's layout as last read, if at all.
 func decode(issuer *service.Service, r *http.Request, stored string) decoder {
 	d := decoder{Presets: append(snowflake.Presets(), snowflake.DecodeOnlyPresets()...)}
-	r.Body = http.MaxBytesReader(nil, r.Body, maxFormBytes)
+	r.Body = http.MaxBytesReader(nil, r.Body, MaxFormBytes)
 	if _, tooLong := errors.AsType[*http.MaxBytesError](r.ParseForm()); tooLong {
 		d.Err = errTooLong
 	}
