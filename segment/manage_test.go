@@ -81,6 +81,7 @@ func TestDeletedNameStartsAgainOnlyAboveItsIDs(t *testing.T) {
 			infos, err := source.List(t.Context())
 			must(t, err)
 			equal(t, "counters listed or in use", len(infos)+len(source.Status()), 0)
+			equal(t, "what the list read, with the record", source.Glance(0).Listed, 2)
 
 			wantError(t, source.Create(t.Context(), orders, 100, 100), segment.ErrInvalid)
 			if count > 1 {

@@ -118,8 +118,8 @@ func (s *Source) tellWitness() error {
 	return err
 }
 
-// StoreErr returns how the last poll of the store at index ended. It does no I/O.
-func (s *Source) StoreErr(index int) error { return s.guards[index].Err() }
+// Glance is for the sfnode command. It does no I/O.
+func (s *Source) Glance(store int) counterstore.Glance { return s.guards[store].Glance() }
 
 // Status describes the counters opened so far, by name, but for those that were
 // deleted since. It does no I/O.

@@ -72,8 +72,8 @@ func (c *Client) Open(ctx context.Context, path string) (*Sequence, error) {
 	return s, nil
 }
 
-// StoreErr returns how the last poll of the record of the sequences under parent ended. It waits for none.
-func (c *Client) StoreErr(parent string) error { return c.guardOf(parent + "/").Err() }
+// Glance is for the sfnode command. It tells of the sequences under parent, and waits for no poll.
+func (c *Client) Glance(parent string) counterstore.Glance { return c.guardOf(parent + "/").Glance() }
 
 // Close closes the Client's sequences and its connection, and leaves no goroutine.
 func (c *Client) Close() error {

@@ -49,14 +49,37 @@ func zooKeeperRequests(t *testing.T, server *testbed.ZooKeeper) int {
 	return count
 }
 
-func TestUnknownNamesDoNotReachZooKeeper(t *testing.T) {
+func TestRequestsToZooKeeper(t *testing.T) {
 	t.Parallel()
-	const typos, part = 2000, 200
 	server := fixture.ZooKeeper(t, testbed.ZKConfig{})
 	sh := newShell(t).with("SFNODE_ZK=" + server.Addr())
 	sh.ok("segment", "create", "orders")
 	sh.ok("sequence", "create", "orders")
-	d := sh.serve(withRedis)
+	d := sh.serve(withRedis, "--number", "ticket=T-{key}-{n}")
+	unknownNamesAreRationed(t, d, server)
+	anIdleDaemonSendsAtMostTenASecond(t, d, server)
+}
+
+func anIdleDaemonSendsAtMostTenASecond(t *testing.T, d daemon, server *testbed.ZooKeeper) {
+	for key := range 50 {
+		d.body(fmt.Sprint("/v1/number/ticket?key=", key))
+	}
+	// Requests come in bursts, and the last ranges may still be on their way. So the average has to settle.
+	counted, began, rate := zooKeeperRequests(t, server), time.Now(), 0.0
+	fixture.Eventually(t, func() error {
+		d.body("/metrics")
+		time.Sleep(time.Second) // the interval of the scrapes
+		counted++               // asking for the count is a request too
+		if rate = float64(zooKeeperRequests(t, server)-counted) / time.Since(began).Seconds(); rate > 10 || time.Since(began) < 15*time.Second {
+			return fmt.Errorf("%.1f requests a second", rate)
+		}
+		return nil
+	})
+	t.Logf("%.1f requests a second in %v", rate, time.Since(began))
+}
+
+func unknownNamesAreRationed(t *testing.T, d daemon, server *testbed.ZooKeeper) {
+	const typos, part = 2000, 200
 	d.await("/metrics", http.StatusOK, "sfnode_sequence_remaining_ids")
 	d.await("/", http.StatusOK, "not used here yet")
 	for _, kind := range []string{"segment:", "sequence:"} {

@@ -42,6 +42,8 @@ type Report struct {
 	Free        int    `json:"free"`
 	// Workers is in order of ID. It includes those outside Range that still have an owner, which the counts leave out.
 	Workers []Worker `json:"workers"`
+	// Records counts the worker records that were read, of free worker IDs too.
+	Records int `json:"-"`
 }
 
 // Report reads every worker record and seat.
@@ -55,7 +57,7 @@ func (c *Cluster) Report(ctx context.Context, nowMilli int64) (Report, error) {
 		return Report{}, err
 	}
 	seated := c.seatedAt(seats, records)
-	report := Report{Cluster: c.Name, Layout: c.Settings.Layout.String(), Range: c.Settings.Workers, Workers: []Worker{}}
+	report := Report{Cluster: c.Name, Layout: c.Settings.Layout.String(), Range: c.Settings.Workers, Workers: []Worker{}, Records: len(records)}
 	if c.Settings.NotBefore > nowMilli {
 		report.FencedUntil = FormatMilli(c.Settings.NotBefore)
 	}

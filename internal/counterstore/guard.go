@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -43,6 +44,7 @@ type Guard struct {
 	// Each of these wakes one goroutine.
 	toPoll, toLook, toWrite chan struct{}
 	looking                 sync.Mutex
+	listed                  atomic.Int64
 
 	mu    sync.Mutex
 	watch counter.Watch
@@ -64,7 +66,8 @@ type Guard struct {
 // NewGuard reads the journal, and starts to listen.
 func NewGuard(config Config) *Guard {
 	g := &Guard{
-		Config: config, began: time.Now(), polled: make(chan struct{}), lanes: map[string]*Lane{}, due: map[*Lane]bool{},
+		Config: config, began: time.Now(), err: failure.NoAnswerYet,
+		polled: make(chan struct{}), lanes: map[string]*Lane{}, due: map[*Lane]bool{},
 		toPoll: make(chan struct{}, 1), toLook: make(chan struct{}, 1), toWrite: make(chan struct{}, 1),
 	}
 	g.lifetime, g.end = context.WithCancel(context.Background())
@@ -243,14 +246,21 @@ func (g *Guard) Heard(ctx context.Context) (err error) {
 	return cmp.Or(waited, err)
 }
 
-// Err returns how the last poll ended, and does not wait for the first.
-func (g *Guard) Err() error {
+// Glance is what a guard knows of its store without asking.
+type Glance struct {
+	// Err is how the last poll ended.
+	Err error
+	// Record changes with each loss, and with each notice that is announced.
+	Record counter.Record
+	// Listed counts all that the last listing read, also what is deleted or reserved.
+	Listed int
+}
+
+// Glance does not wait for the first poll.
+func (g *Guard) Glance() Glance {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.ended == 0 {
-		return failure.NoAnswerYet
-	}
-	return g.err
+	return Glance{Err: g.err, Record: g.watch.Record, Listed: int(g.listed.Load())}
 }
 
 // Refresh polls now, and returns the store's standing.

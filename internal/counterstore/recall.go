@@ -46,6 +46,9 @@ func (g *Guard) RecallAll(ctx context.Context) (Census, error) {
 	}
 	g.lookAtDue(ctx)
 	records, err := g.Store.List(ctx)
+	if err == nil {
+		g.listed.Store(int64(len(records)))
+	}
 	census := Census{Standing: g.ForCounters(standing), Graves: map[string]int64{}}
 	for _, record := range records {
 		if name, isGrave := strings.CutPrefix(record.Name, gravePrefix); isGrave && !strings.HasPrefix(record.Name, digestMark) {

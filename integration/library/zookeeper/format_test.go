@@ -51,7 +51,7 @@ func checkFormat1(t *testing.T, z tree) {
 	fixture.Must(t, err)
 	report, err := opened.Report(t.Context(), format1Milli)
 	want := cluster.Report{
-		Cluster: format1Cluster, Layout: format1Layout, Range: cluster.Range{First: 6, Last: 8}, Live: 2, Free: 1,
+		Cluster: format1Cluster, Layout: format1Layout, Range: cluster.Range{First: 6, Last: 8}, Live: 2, Free: 1, Records: 3,
 		Workers: []cluster.Worker{
 			{ID: 7, State: cluster.Live, Name: "api 1", Address: "api-1:8080", ReservedUntil: "2026-01-01T00:02:00.000Z", LeftMilli: 60_000},
 			{ID: 8, State: cluster.Live, Name: "api 2", ReservedUntil: "2026-01-01T00:02:10.000Z", LeftMilli: 70_000},

@@ -58,6 +58,14 @@ func (b *background[T]) latest() Reading[T] {
 	return b.current()
 }
 
+// renewAfter returns the current reading, and asks for another if that has failed or is older than life.
+func (b *background[T]) renewAfter(life time.Duration) Reading[T] {
+	if last := b.current(); last.Err == nil && time.Since(last.At) < life {
+		return last
+	}
+	return b.latest()
+}
+
 // await waits for a fresh reading until ctx ends, and then makes do with the current one.
 func (b *background[T]) await(ctx context.Context) Reading[T] {
 	if last := b.last.Load(); time.Now().After(last.freshUntil) {

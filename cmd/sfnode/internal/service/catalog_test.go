@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/internal/cause"
+	"github.com/sfnode/sfnode/internal/counter"
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/segment"
 )
@@ -25,6 +27,9 @@ type fakeCounters struct {
 	stored, inUse []Counter
 	lookups       atomic.Int64
 	lists, walks  atomic.Int64
+	// hidden counters are stored, and left out of a list. changes is that of the record.
+	hidden  int
+	changes atomic.Int64
 }
 
 func (f *fakeCounters) wait(ctx context.Context, counters int) error {
@@ -54,10 +59,11 @@ func (f *fakeCounters) InUse() []Counter {
 }
 
 func (f *fakeCounters) Polls() []Poll {
+	glance := counterstore.Glance{Record: counter.Record{Changes: f.changes.Load()}, Listed: f.hidden}
 	if f.silent {
-		return []Poll{pollOf("fake", failure.NoAnswerYet)}
+		glance.Err = failure.NoAnswerYet
 	}
-	return []Poll{pollOf("fake", nil)}
+	return []Poll{pollOf("fake", glance)}
 }
 
 func (*fakeCounters) Next(context.Context) (int64, error) { return 1, nil }
@@ -113,6 +119,28 @@ func TestProbesAndScrapesCostTheSameAtAnyNumberOfCounters(t *testing.T) {
 			time.Sleep(5 * time.Second)
 		}
 		require.EqualValues(t, 4, many.lists.Load(), "a long listing earns the store a long rest")
+	})
+}
+
+func TestScrapesListRarelyUnlessTheRecordChanges(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		few, numbers := &fakeCounters{stored: []Counter{{Name: "orders"}}}, &fakeCounters{hidden: 10_000}
+		s := watched(t, Config{Segments: numbers, Sequences: few})
+		scrapeFor := func(seconds int) {
+			for range seconds {
+				time.Sleep(time.Second)
+				series(t, s, "")
+			}
+			synctest.Wait()
+		}
+		scrapeFor(100)
+		require.EqualValues(t, 2, few.lists.Load())
+		require.EqualValues(t, 1, numbers.lists.Load())
+		few.changes.Add(1)
+		scrapeFor(1)
+		require.EqualValues(t, 3, few.lists.Load())
+		scrapeFor(30)
+		require.EqualValues(t, 3, few.lists.Load())
 	})
 }
 

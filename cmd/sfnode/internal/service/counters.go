@@ -21,18 +21,17 @@ type Counters interface {
 	Polls() []Poll
 }
 
-// Poll is how a store last answered.
+// Poll is how a store last answered. Its Err names the store, once.
 type Poll struct {
 	Address string
-	// Err names the store, once.
-	Err error
+	counterstore.Glance
 }
 
-func pollOf(address string, err error) Poll {
-	if err != nil && !strings.Contains(err.Error(), address) {
-		err = fmt.Errorf("%s: %w", address, err)
+func pollOf(address string, glance counterstore.Glance) Poll {
+	if glance.Err != nil && !strings.Contains(glance.Err.Error(), address) {
+		glance.Err = fmt.Errorf("%s: %w", address, glance.Err)
 	}
-	return Poll{Address: address, Err: err}
+	return Poll{Address: address, Glance: glance}
 }
 
 // firstFailure returns nil if every store answers.

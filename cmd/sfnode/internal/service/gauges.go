@@ -4,10 +4,18 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/sfnode/sfnode/internal/cluster"
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/node/nodeprom"
+)
+
+// Scrapes renew a reading only after its life, which grows with its cost. An idle daemon's polls and
+// heartbeats send ZooKeeper 8.1 requests a second. With these lives, no rate of scrapes takes that past 10.
+const (
+	reportLife, lifePerRecord   = 10 * time.Second, time.Second
+	listingLife, lifePerCounter = time.Minute, 10 * time.Second
 )
 
 func (s *Service) collect(out Scrape) {
@@ -20,8 +28,8 @@ func (s *Service) collect(out Scrape) {
 	}
 	if s.isOn(ModeSnowflake) {
 		nodeprom.NewCollector(s.config.Snowflake).Collect(out)
-		collectCluster(out, s.report.latest())
-		if standing := s.leaf.latest(); standing.Err == nil {
+		collectCluster(out, s.report.renewAfter(reportLife+time.Duration(s.report.current().Value.Records)*lifePerRecord))
+		if standing := s.leaf.renewAfter(reportLife); standing.Err == nil {
 			out.Set("leaf_headroom_worker_ids", "New addresses that Leaf can register before one gets a worker ID of this cluster; 1024 if there is no Leaf.",
 				float64(standing.Value.Headroom))
 		}

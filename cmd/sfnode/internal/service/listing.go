@@ -15,20 +15,28 @@ type listing struct {
 	// all is sorted by name.
 	all    []Counter
 	urgent []Counter
+	// polls are from before the listing began.
+	polls []Poll
 }
 
 func (c *catalog) list(ctx context.Context) (listing, error) {
+	polls := c.Polls()
 	all, err := c.List(ctx)
 	slices.SortFunc(all, byName)
-	return listing{all: all, urgent: mostUrgent(slices.Clone(all))}, err
+	return listing{all: all, polls: polls, urgent: mostUrgent(slices.Clone(all))}, err
 }
 
-// forScrape asks for a listing only after a second for each counter, so that an idle daemon costs its store little.
+// forScrape asks for a listing only rarely, unless a store's record tells of a change.
 func (c *catalog) forScrape() listing {
-	if last := c.listed.current(); time.Since(last.At) < time.Duration(len(last.Value.all))*time.Second {
-		return last.Value
+	last, polls := c.listed.current().Value, c.Polls()
+	size := len(last.all)
+	for _, poll := range polls {
+		size = max(size, poll.Listed)
 	}
-	return c.listed.latest().Value
+	if slices.EqualFunc(polls, last.polls, func(a, b Poll) bool { return a.Record == b.Record }) {
+		return c.listed.renewAfter(listingLife + time.Duration(size)*lifePerCounter).Value
+	}
+	return c.listed.renewAfter(time.Duration(size) * time.Second).Value
 }
 
 func (l listing) has(name string) bool {

@@ -18,7 +18,7 @@ type Segments struct {
 // Polls does no I/O.
 func (s *Segments) Polls() (polls []Poll) {
 	for i, store := range s.Stores {
-		polls = append(polls, pollOf(store.String(), s.Source.StoreErr(i)))
+		polls = append(polls, pollOf(store.String(), s.Source.Glance(i)))
 	}
 	return polls
 }

@@ -68,7 +68,7 @@ func (s *Sequences) Open(ctx context.Context, name string) (Issuer, error) {
 
 // Polls does no I/O.
 func (s *Sequences) Polls() []Poll {
-	return []Poll{pollOf(s.directory, s.client.StoreErr(s.directory))}
+	return []Poll{pollOf(s.directory, s.client.Glance(s.directory))}
 }
 
 // List reads ZooKeeper.
