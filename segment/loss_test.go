@@ -249,20 +249,6 @@ func TestWitnessRepairsATableThatCannotKeepNotices(t *testing.T) {
 	})
 }
 
-func TestMoveKeepsARaise(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		stores := single(1, 1000)
-		counter, operator := open(t, stores), newSource(t, stores)
-		draw(t, counter, 1)
-		must(t, operator.Raise(t.Context(), orders, 1_000_000))
-		_, err := operator.Move(t.Context(), orders, newSource(t, fakes(1)))
-		must(t, err)
-		time.Sleep(aLook)
-		_, err = counter.Next(t.Context())
-		wantError(t, err, segment.ErrMismatch)
-	})
-}
-
 func TestRaiseAllCreatesOnlyCountersOfThisStore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		stores, w := fakes(1), newWitness()

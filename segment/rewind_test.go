@@ -36,29 +36,6 @@ func TestRepairIsLoggedAndCounted(t *testing.T) {
 	})
 }
 
-func TestSixNodesThatRepairTogetherJumpOnce(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		stores, w := single(1, 10), newWitness()
-		restore := stores[0].backup()
-		stores[0].put(orders, 300_000_000, 10)
-		var nodes []*segment.Counter
-		for range 6 {
-			nodes = append(nodes, open(t, stores, segment.WithStrict(), w.option()))
-		}
-		stores[0].suffer(fault{before: 5 * time.Millisecond, after: 5 * time.Millisecond})
-		restore()
-		done := make(chan int64)
-		for _, node := range nodes {
-			go func() { done <- draw(t, node, 1)[0] }()
-		}
-		for range nodes {
-			if id := <-done; id < 300_000_000 || id > 300_000_020 {
-				t.Errorf("got %d after a repair to 300000000", id)
-			}
-		}
-	})
-}
-
 func TestWitnessCostsNoGapWhenNodesRace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		stores, w, random := single(1, 10), newWitness(), rand.New(rand.NewPCG(1, 2))

@@ -1,10 +1,12 @@
 package stores_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -74,6 +76,92 @@ func TestRestoreCostsNoDuplicateWithAWitness(t *testing.T) {
 				return nil
 			})
 		}
+	})
+}
+
+// slowLifts holds each jump back, so that the other nodes find the counter below its floor.
+type slowLifts struct {
+	segment.Store
+	// posted is when the first notice was sent, and early counts the jumps before any node may take over.
+	posted *atomic.Pointer[time.Time]
+	early  *atomic.Int64
+}
+
+func (s slowLifts) Reshape(ctx context.Context, name, old, shape string) (segment.Record, error) {
+	if name == "orders" {
+		s.posted.CompareAndSwap(nil, new(time.Now()))
+	}
+	return s.Store.Reshape(ctx, name, old, shape)
+}
+
+func (s slowLifts) Advance(ctx context.Context, name string, amount int64) (segment.Record, error) {
+	if amount > 1_000_000 {
+		if posted := s.posted.Load(); posted == nil || time.Since(*posted) < 2*time.Second {
+			s.early.Add(1)
+		}
+		time.Sleep(300 * time.Millisecond)
+	}
+	return s.Store.Advance(ctx, name, amount)
+}
+
+func TestSixNodesThatRepairTogetherJumpOnce(t *testing.T) {
+	each(t, databases, func(t *testing.T, s *system) {
+		const start = 300_000_000
+		place, witness := s.site(t), segment.WithWitness(redisSystem.site(t).leases(t), "default")
+		store := slowLifts{Store: place.counters(t), posted: new(atomic.Pointer[time.Time]), early: new(atomic.Int64)}
+		require.NoError(t, newSource(t, []segment.Store{store}, witness).Create(fixture.Context(t), "orders", start, 10))
+		nodes := make([]*segment.Counter, 6)
+		for i := range nodes {
+			nodes[i] = openCounter(t, []segment.Store{store}, segment.WithStrict(), witness)
+		}
+		execute(t, place.db(t), "UPDATE leaf_alloc SET max_id = 1 WHERE biz_tag = 'orders'")
+
+		var seen denseIDs
+		var running sync.WaitGroup
+		for _, node := range nodes {
+			running.Go(func() {
+				ctx := fixture.Context(t)
+				id, err := node.Next(ctx)
+				for ; err != nil && ctx.Err() == nil; id, err = node.Next(ctx) { // a slow witness counts as down for a while
+					time.Sleep(100 * time.Millisecond)
+				}
+				seen.add(t, err, id)
+				assert.GreaterOrEqual(t, id, int64(start))
+			})
+		}
+		running.Wait()
+		assert.LessOrEqual(t, store.early.Load(), int64(1))
+		stored, err := store.Read(fixture.Context(t), "orders")
+		require.NoError(t, err)
+		assert.Less(t, stored.Next, repairs(nodes...)*start+1000)
+	})
+}
+
+func TestMoveKeepsARaiseThatANodeHasNotSeen(t *testing.T) {
+	each(t, systems, func(t *testing.T, s *system) {
+		place := s.site(t)
+		operator := newSource(t, []segment.Store{place.counters(t)})
+		require.NoError(t, operator.Create(fixture.Context(t), "orders", 1, 1000))
+		far, link := place.proxied(t)
+		node := openCounter(t, []segment.Store{far.counters(t)})
+		require.NoError(t, errOf(node.Next(fixture.Context(t))))
+		target, err := file.OpenCounters(t.TempDir(), "default")
+		require.NoError(t, err)
+
+		link.Cut()
+		require.NoError(t, operator.Raise(fixture.Context(t), "orders", 1_000_000))
+		start, err := operator.Move(fixture.Context(t), "orders", newSource(t, []segment.Store{target}))
+		require.NoError(t, err)
+		assert.GreaterOrEqual(t, start, int64(1_000_000))
+		require.Positive(t, node.Status().Buffered)
+		require.NoError(t, link.Heal())
+		fixture.Eventually(t, func() error {
+			if status := node.Status(); status.Buffered > 0 {
+				return fmt.Errorf("the node holds IDs from before the raise: %+v", status)
+			}
+			return nil
+		})
+		require.ErrorIs(t, errOf(node.Next(fixture.Context(t))), segment.ErrMismatch)
 	})
 }
 
