@@ -117,8 +117,8 @@ func TestTheCounterOfEveryLeafTreeDecidesTheRangeAndTheHeadroom(t *testing.T) {
 	d.awaitMetric(leafHeadroom, 212)
 	other.register("billing-1:8080")
 	require.Contains(t, tree.stats("/snowflake/billing"), "/snowflake/billing/forever/billing-1:8080-0000000600")
-	d.awaitMetric(leafHeadroom, 211)
 	d.await("/", http.StatusOK, "headroom of 211 new addresses; its next worker ID is 601")
+	d.awaitMetric(leafHeadroom, 211)
 	require.Regexp(t, `\nLeaf: +headroom of 211 .*/snowflake/billing/forever\n`, sh.ok("cluster", "status"))
 	require.Contains(t, sh.ok("cluster", "status", "--json"), `"leaf":{"headroom":211,`)
 
