@@ -58,7 +58,7 @@ var errNotInteger = errors.New("its value or its step is not an integer")
 // Counters keeps each segment counter in a key that holds the last value handed
 // out, so other programs may INCR it too. A key that is missing is never made
 // again but by Create. Counters is safe for concurrent use.
-type Counters struct{ server *server }
+type Counters struct{ *server }
 
 var _ segment.Store = (*Counters)(nil)
 
@@ -73,9 +73,6 @@ func NewCounters(client *redis.Client, options ...Option) (*Counters, error) {
 
 // String names the server and the keys.
 func (c *Counters) String() string { return fmt.Sprintf("%v %s*", c.server, c.key("")) }
-
-// Address tells this store from others in a journal.
-func (c *Counters) Address() string { return c.server.address() }
 
 // Create makes the counter's keys.
 func (c *Counters) Create(ctx context.Context, name string, start, step int64) error {
@@ -119,7 +116,7 @@ func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
 // List returns every counter. In a database with over 100,000 keys, one that was
 // made by hand since the first List appears once it has been used.
 func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
-	names, err := c.server.names(ctx, c.key(""))
+	names, err := c.names(ctx, c.key(""))
 	if err != nil {
 		return nil, err
 	}
@@ -138,10 +135,10 @@ func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
 	return records, nil
 }
 
-func (c *Counters) key(name string) string { return c.server.prefix + "counter:" + name }
+func (c *Counters) key(name string) string { return c.prefix + "counter:" + name }
 
 func (c *Counters) run(ctx context.Context, script, name string, args ...string) (segment.Record, error) {
-	reply, err := c.server.eval(ctx, script, []string{c.key(name), c.server.prefix + "counter-info:" + name, c.server.index()}, args...)
+	reply, err := c.eval(ctx, script, []string{c.key(name), c.prefix + "counter-info:" + name, c.index()}, args...)
 	switch {
 	case err != nil:
 		return segment.Record{}, err

@@ -60,8 +60,8 @@ func (s *server) String() string {
 	return fmt.Sprintf("%s://%s/%d", scheme, options.Addr, options.DB)
 }
 
-// address is empty behind Sentinel, where go-redis names no server.
-func (s *server) address() string {
+// Address tells this store from others in a journal. It is empty behind Sentinel, where go-redis names no server.
+func (s *server) Address() string {
 	if options := s.client.Options(); strings.ContainsAny(options.Addr, ":/") {
 		return fmt.Sprintf("redis://%s/%d %s", strings.ToLower(options.Addr), options.DB, s.prefix)
 	}

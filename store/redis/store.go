@@ -33,7 +33,7 @@ return {'done'}`
 // offers the server's clock and a list of live members, and is safe for concurrent use.
 type Store struct {
 	roster.Roster
-	server *server
+	*server
 }
 
 var _ interface {
@@ -58,9 +58,6 @@ func (s *Store) Locate(key string) string {
 	return fmt.Sprintf("%v %s[%s]", s.server, s.hash(key), key)
 }
 
-// Address tells this store from others in a journal.
-func (s *Store) Address() string { return s.server.address() }
-
 // Get reads key.
 func (s *Store) Get(ctx context.Context, key string) (lease.Entry, error) {
 	reply, err := do(ctx, s.server, redis.NewStringCmd(ctx, "hget", s.hash(key), key))
@@ -81,7 +78,7 @@ func (s *Store) Delete(ctx context.Context, key string, version lease.Version) e
 }
 
 func (s *Store) swap(ctx context.Context, key string, version lease.Version, field string) error {
-	done, err := s.server.eval(ctx, swapScript, []string{s.hash(key), s.server.index()}, key, strconv.FormatInt(int64(version), 10), field)
+	done, err := s.eval(ctx, swapScript, []string{s.hash(key), s.index()}, key, strconv.FormatInt(int64(version), 10), field)
 	if err == nil && len(done) == 0 {
 		return lease.ErrConflict
 	}
@@ -90,7 +87,7 @@ func (s *Store) swap(ctx context.Context, key string, version lease.Version, fie
 
 // List reads the keys under directory.
 func (s *Store) List(ctx context.Context, directory string) (map[string]lease.Entry, error) {
-	pairs, _, err := s.server.scan(ctx, directory+"/", "hscan", s.hash(directory))
+	pairs, _, err := s.scan(ctx, directory+"/", "hscan", s.hash(directory))
 	if err != nil {
 		return nil, err
 	}
@@ -104,15 +101,10 @@ func (s *Store) List(ctx context.Context, directory string) (map[string]lease.En
 }
 
 // Keys lists the keys that lie in no directory. The clusters are among them.
-func (s *Store) Keys(ctx context.Context) ([]string, error) { return s.server.names(ctx, s.hash("")) }
+func (s *Store) Keys(ctx context.Context) ([]string, error) { return s.names(ctx, s.hash("")) }
 
 // Now returns the server's time.
-func (s *Store) Now(ctx context.Context, _ string) (time.Time, error) { return s.server.now(ctx) }
-
-// Now returns the server's time.
-func (c *Counters) Now(ctx context.Context, _ string) (time.Time, error) { return c.server.now(ctx) }
-
-func (s *server) now(ctx context.Context) (time.Time, error) {
+func (s *server) Now(ctx context.Context, _ string) (time.Time, error) {
 	reply, err := do(ctx, s, redis.NewTimeCmd(ctx, "time"))
 	if err != nil {
 		return time.Time{}, err
@@ -122,7 +114,7 @@ func (s *server) now(ctx context.Context) (time.Time, error) {
 
 func (s *Store) hash(key string) string {
 	cluster, _, _ := strings.Cut(key, "/")
-	return s.server.prefix + "cluster:" + cluster
+	return s.prefix + "cluster:" + cluster
 }
 
 func (s *Store) parse(key, field string) (lease.Entry, error) {

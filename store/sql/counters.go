@@ -6,12 +6,12 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/segment"
 )
 
@@ -43,7 +43,10 @@ func WithCounterTable(name string) Option {
 
 // Counters keeps segment counters in Meituan Leaf's table leaf_alloc, which a
 // running Leaf may share. It is safe for concurrent use.
-type Counters struct{ table *table }
+type Counters struct {
+	*table
+	counterstore.Updater
+}
 
 var _ segment.Store = (*Counters)(nil)
 
@@ -56,22 +59,18 @@ func NewCounters(db *sql.DB, dialect Dialect, options ...Option) (*Counters, err
 	if !tableName.MatchString(leaf.name) {
 		return nil, fmt.Errorf("%w: a table's name has 1 to 63 ASCII letters, digits and underscores, and starts with no digit", segment.ErrRefused)
 	}
-	return &Counters{table: leaf}, nil
+	c := &Counters{table: leaf}
+	c.Updater = c.update
+	return c, nil
 }
-
-// String names the database and the table.
-func (c *Counters) String() string { return c.table.String() }
-
-// Address tells this store from others in a journal. It is empty without [WithLocation].
-func (c *Counters) Address() string { return c.table.address() }
 
 // Create inserts the counter's row.
 func (c *Counters) Create(ctx context.Context, name string, start, step int64) error {
 	_, err := transact(ctx, c.table, creating, func(tx *sql.Tx) (segment.Record, error) {
-		if _, err := c.table.exec(ctx, tx, "INSERT INTO "+c.table.quoted+" (biz_tag, max_id, step) VALUES (?, ?, ?)", name, start, step); err != nil {
+		if _, err := c.exec(ctx, tx, "INSERT INTO "+c.quoted+" (biz_tag, max_id, step) VALUES (?, ?, ?)", name, start, step); err != nil {
 			return segment.Record{}, err
 		}
-		stored, err := c.read(ctx, tx, name)
+		stored, err := c.read(ctx, tx, name, "")
 		if errors.Is(err, segment.ErrNotFound) || err == nil && (stored.Name != name || stored.Next != start) {
 			return stored, c.errAltered(name)
 		}
@@ -88,77 +87,57 @@ func (c *Counters) Create(ctx context.Context, name string, start, step int64) e
 
 // Read returns the counter.
 func (c *Counters) Read(ctx context.Context, name string) (segment.Record, error) {
-	return c.onCounter(ctx, reading, func(tx *sql.Tx) (segment.Record, error) { return c.read(ctx, tx, name) })
+	return c.onCounter(ctx, reading, func(tx *sql.Tx) (segment.Record, error) { return c.read(ctx, tx, name, "") })
 }
 
-// Advance is Leaf's transaction: it adds amount to max_id and reads the row back.
-func (c *Counters) Advance(ctx context.Context, name string, amount int64) (segment.Record, error) {
+// update changes a counter under the lock of its row.
+func (c *Counters) update(ctx context.Context, name string, apply counterstore.Change) (segment.Record, error) {
 	return c.onCounter(ctx, writing, func(tx *sql.Tx) (segment.Record, error) {
-		before, err := c.readRow(ctx, tx, name, " FOR UPDATE")
+		before, err := c.read(ctx, tx, name, " FOR UPDATE")
 		if err != nil {
 			return before, err
 		}
-		if before.Next > math.MaxInt64-amount {
-			return before, segment.ErrExhausted
-		}
-		stamp, err := c.stamp(ctx, tx)
-		if err != nil {
+		after := before
+		if err := apply(&after); err != nil {
 			return before, err
 		}
-		if _, err := c.table.exec(ctx, tx, "UPDATE "+c.table.quoted+" SET max_id = max_id + ?"+stamp+" WHERE biz_tag = ?", amount, name); err != nil {
-			return before, err
+		if after.Next != before.Next {
+			return after, c.add(ctx, tx, name, before.Next, after.Next-before.Next)
 		}
-		after, err := c.read(ctx, tx, name)
-		if err == nil && after.Next != before.Next+amount {
-			err = c.errAltered(name)
+		// On Galera a lock holds on one node only. Two transactions conflict if both have changed a row.
+		for _, step := range []int64{1 + before.Step&1, after.Step} {
+			if _, err := c.exec(ctx, tx, "UPDATE "+c.quoted+" SET step = ? WHERE biz_tag = ?", step, name); err != nil {
+				return before, err
+			}
+		}
+		if after.Shape != before.Shape {
+			err = c.writeShape(ctx, tx, before.Name, after.Shape)
 		}
 		return after, err
 	})
 }
 
-// Reshape sets the shape under the lock of the counter's row.
-func (c *Counters) Reshape(ctx context.Context, name, old, shape string) (segment.Record, error) {
-	return c.onCounter(ctx, writing, func(tx *sql.Tx) (segment.Record, error) {
-		record, err := c.readRow(ctx, tx, name, " FOR UPDATE")
-		if err != nil {
-			return record, err
-		}
-		if record.Shape, _, err = c.readShape(ctx, tx, record.Name); err != nil || record.Shape != old {
-			return record, err
-		}
-		// On Galera a lock holds on one node only. Two transactions conflict if both have changed a row.
-		for _, step := range []int64{1 + record.Step&1, record.Step} {
-			if err := c.writeStep(ctx, tx, name, step); err != nil {
-				return record, err
-			}
-		}
-		record.Shape = shape
-		return record, c.writeShape(ctx, tx, record.Name, shape)
-	})
+// add is Leaf's transaction: it adds amount to max_id and reads the row back.
+func (c *Counters) add(ctx context.Context, tx *sql.Tx, name string, found, amount int64) error {
+	stamp, err := c.stamp(ctx, tx)
+	if err != nil {
+		return err
+	}
+	if _, err := c.exec(ctx, tx, "UPDATE "+c.quoted+" SET max_id = max_id + ?"+stamp+" WHERE biz_tag = ?", amount, name); err != nil {
+		return err
+	}
+	after, err := c.readRow(ctx, tx, name, "")
+	if err == nil && after.Next != found+amount {
+		err = c.errAltered(name)
+	}
+	return err
 }
 
 // Remove is for the counter of an old period.
 func (c *Counters) Remove(ctx context.Context, name string) error {
 	_, err := transact(ctx, c.table, writing, func(tx *sql.Tx) (int64, error) {
-		return c.table.exec(ctx, tx, "DELETE FROM "+c.table.quoted+" WHERE biz_tag IN (?, ?)", name, shapeTag(name))
+		return c.exec(ctx, tx, "DELETE FROM "+c.quoted+" WHERE biz_tag IN (?, ?)", name, shapeTag(name))
 	})
-	return err
-}
-
-// SetStep changes the counter's step.
-func (c *Counters) SetStep(ctx context.Context, name string, step int64) error {
-	_, err := c.onCounter(ctx, writing, func(tx *sql.Tx) (segment.Record, error) {
-		record, err := c.readRow(ctx, tx, name, " FOR UPDATE")
-		if err == nil {
-			err = c.writeStep(ctx, tx, name, step)
-		}
-		return record, err
-	})
-	return err
-}
-
-func (c *Counters) writeStep(ctx context.Context, tx *sql.Tx, name string, step int64) error {
-	_, err := c.table.exec(ctx, tx, "UPDATE "+c.table.quoted+" SET step = ? WHERE biz_tag = ?", step, name)
 	return err
 }
 
@@ -181,13 +160,13 @@ func (c *Counters) List(ctx context.Context) ([]segment.Record, error) {
 func (c *Counters) onCounter(ctx context.Context, mode access, work func(*sql.Tx) (segment.Record, error)) (segment.Record, error) {
 	record, err := transact(ctx, c.table, mode, work)
 	if isMissingTable(err) {
-		err = fmt.Errorf("%w: there is no table %s", segment.ErrNotFound, c.table.name)
+		err = fmt.Errorf("%w: there is no table %s", segment.ErrNotFound, c.name)
 	}
 	return record, err
 }
 
-func (c *Counters) read(ctx context.Context, tx *sql.Tx, name string) (segment.Record, error) {
-	record, err := c.readRow(ctx, tx, name, "")
+func (c *Counters) read(ctx context.Context, tx *sql.Tx, name, locking string) (segment.Record, error) {
+	record, err := c.readRow(ctx, tx, name, locking)
 	if err == nil {
 		record.Shape, _, err = c.readShape(ctx, tx, record.Name)
 	}
@@ -211,7 +190,7 @@ func (c *Counters) readRow(ctx context.Context, tx *sql.Tx, name, locking string
 
 // rows scans text, since max_id may be unsigned, a decimal or NULL.
 func (c *Counters) rows(ctx context.Context, tx *sql.Tx, condition string, args ...any) (records []segment.Record, err error) {
-	err = c.table.each(ctx, tx, func(rows *sql.Rows) error {
+	err = c.each(ctx, tx, func(rows *sql.Rows) error {
 		var name string
 		var maxID, step sql.NullString
 		if err := rows.Scan(&name, &maxID, &step); err != nil {
@@ -223,7 +202,7 @@ func (c *Counters) rows(ctx context.Context, tx *sql.Tx, condition string, args 
 		}
 		records = append(records, record)
 		return nil
-	}, "SELECT biz_tag, max_id, step FROM "+c.table.quoted+condition, args...)
+	}, "SELECT biz_tag, max_id, step FROM "+c.quoted+condition, args...)
 	return records, err
 }
 
@@ -240,14 +219,14 @@ func parseNumber(column string, stored sql.NullString, number *int64) (err error
 
 // stamp returns the assignment that keeps update_time current where the table does not, if it has the column.
 func (c *Counters) stamp(ctx context.Context, tx *sql.Tx) (assignment string, err error) {
-	if c.table.dialect == Postgres {
+	if c.dialect == Postgres {
 		err = tx.QueryRowContext(ctx, `SELECT COALESCE(MAX(', update_time = CURRENT_TIMESTAMP'::text), '') FROM pg_catalog.pg_attribute
-WHERE attrelid = to_regclass($1) AND attname = 'update_time' AND atttypid IN ('timestamp'::regtype, 'timestamptz'::regtype)`, c.table.name).Scan(&assignment)
+WHERE attrelid = to_regclass($1) AND attname = 'update_time' AND atttypid IN ('timestamp'::regtype, 'timestamptz'::regtype)`, c.name).Scan(&assignment)
 	}
 	return assignment, err
 }
 
 // errAltered is for MySQL outside strict mode, which clips a value in silence.
 func (c *Counters) errAltered(name string) error {
-	return fmt.Errorf("%w: %v did not store counter %q as it was written; compare the table with: %s", segment.ErrRefused, c, name, c.table.definition)
+	return fmt.Errorf("%w: %v did not store counter %q as it was written; compare the table with: %s", segment.ErrRefused, c, name, c.definition)
 }

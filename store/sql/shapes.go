@@ -24,7 +24,7 @@ func shapeTag(storedName string) string {
 // readShape names description only once it has seen a shape's row, since Leaf's tables may lack that column.
 func (c *Counters) readShape(ctx context.Context, tx *sql.Tx, storedName string) (shape string, hasRow bool, err error) {
 	read := func(column string) error {
-		query := c.table.dialect.bind("SELECT " + column + " FROM " + c.table.quoted + " WHERE biz_tag = ?")
+		query := c.dialect.bind("SELECT " + column + " FROM " + c.quoted + " WHERE biz_tag = ?")
 		return tx.QueryRowContext(ctx, query, shapeTag(storedName)).Scan(&shape)
 	}
 	if err = read("''"); err == nil {
@@ -38,12 +38,12 @@ func (c *Counters) readShape(ctx context.Context, tx *sql.Tx, storedName string)
 
 func (c *Counters) addShapes(ctx context.Context, tx *sql.Tx, records []segment.Record) error {
 	shapes := map[string]string{}
-	err := c.table.each(ctx, tx, func(rows *sql.Rows) error {
+	err := c.each(ctx, tx, func(rows *sql.Rows) error {
 		var tag, shape string
 		err := rows.Scan(&tag, &shape)
 		shapes[tag] = shape
 		return err
-	}, "SELECT biz_tag, COALESCE(description, '') FROM "+c.table.quoted+" WHERE biz_tag LIKE ?", shapePrefix+"%")
+	}, "SELECT biz_tag, COALESCE(description, '') FROM "+c.quoted+" WHERE biz_tag LIKE ?", shapePrefix+"%")
 	for i, record := range records {
 		if record.Damage == nil {
 			records[i].Shape = shapes[shapeTag(record.Name)]
@@ -58,13 +58,13 @@ func (c *Counters) writeShape(ctx context.Context, tx *sql.Tx, storedName, shape
 	if err != nil {
 		return err
 	}
-	statement := "INSERT INTO " + c.table.quoted + " (description, biz_tag, max_id, step) VALUES (?, ?, 0, 0)"
+	statement := "INSERT INTO " + c.quoted + " (description, biz_tag, max_id, step) VALUES (?, ?, 0, 0)"
 	if hasRow {
-		statement = "UPDATE " + c.table.quoted + " SET description = ? WHERE biz_tag = ?"
+		statement = "UPDATE " + c.quoted + " SET description = ? WHERE biz_tag = ?"
 	}
-	if _, err := c.table.exec(ctx, tx, statement, shape, shapeTag(storedName)); isMissingColumn(err) {
+	if _, err := c.exec(ctx, tx, statement, shape, shapeTag(storedName)); isMissingColumn(err) {
 		return fmt.Errorf("%w: %v has no column in which to keep a note about counter %q; add it with: ALTER TABLE %s ADD description VARCHAR(256)",
-			segment.ErrRefused, c, storedName, c.table.quoted)
+			segment.ErrRefused, c, storedName, c.quoted)
 	} else if err != nil {
 		return err
 	}

@@ -58,9 +58,11 @@ func newTable(db *sql.DB, dialect Dialect, name, definition string, options []Op
 	return t, nil
 }
 
+// String names the database and the table.
 func (t *table) String() string { return t.location + " " + t.name }
 
-func (t *table) address() string {
+// Address tells this store from others in a journal. It is empty without [WithLocation].
+func (t *table) Address() string {
 	location, err := url.Parse(t.location)
 	if err != nil || location.Host == "" {
 		return ""

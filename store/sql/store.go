@@ -29,7 +29,7 @@ const (
 // and a list of live members, and is safe for concurrent use.
 type Store struct {
 	roster.Roster
-	table *table
+	*table
 	// counters are those beside it, which are told of a loss.
 	counters *Counters
 }
@@ -55,9 +55,6 @@ func NewStore(db *sql.DB, dialect Dialect, options ...Option) (*Store, error) {
 // Locate names the table and the row.
 func (s *Store) Locate(key string) string { return fmt.Sprintf("%v[%s]", s.table, key) }
 
-// Address tells this store from others in a journal. It is empty without [WithLocation].
-func (s *Store) Address() string { return s.table.address() }
-
 // Get reads key.
 func (s *Store) Get(ctx context.Context, key string) (lease.Entry, error) {
 	entries, err := s.read(ctx, "", "name = ?", key)
@@ -80,7 +77,7 @@ func (s *Store) read(ctx context.Context, prefix, condition string, args ...any)
 	// Outside a transaction of its own, a read with autocommit off would open one, and see no later write.
 	entries, err := transact(ctx, s.table, reading, func(tx *sql.Tx) (map[string]lease.Entry, error) {
 		entries := map[string]lease.Entry{}
-		return entries, s.table.each(ctx, tx, func(rows *sql.Rows) error {
+		return entries, s.each(ctx, tx, func(rows *sql.Rows) error {
 			var key string
 			var entry lease.Entry
 			if err := rows.Scan(&key, &entry.Version, &entry.Value); err != nil {
@@ -89,7 +86,7 @@ func (s *Store) read(ctx context.Context, prefix, condition string, args ...any)
 			name, exact := strings.CutPrefix(key, prefix)
 			if !exact || len(args) == 1 && key != args[0] || entry.Version < 1 {
 				return fmt.Errorf("%w: %s is damaged, or its table does not compare names byte by byte; want: %s",
-					lease.ErrRefused, s.Locate(key), s.table.definition)
+					lease.ErrRefused, s.Locate(key), s.definition)
 			}
 			entries[name] = entry
 			return nil
@@ -119,7 +116,7 @@ func (s *Store) Delete(ctx context.Context, key string, version lease.Version) e
 // no difference which of the two MySQL is asked to count.
 func (s *Store) changeRow(ctx context.Context, mode access, statement string, args ...any) error {
 	changed, err := transact(ctx, s.table, mode, func(tx *sql.Tx) (int64, error) {
-		return s.table.exec(ctx, tx, statement, args...)
+		return s.exec(ctx, tx, statement, args...)
 	})
 	if err == nil && changed == 0 || isDuplicate(err) || mode == writing && isMissingTable(err) {
 		return lease.ErrConflict
@@ -128,12 +125,7 @@ func (s *Store) changeRow(ctx context.Context, mode access, statement string, ar
 }
 
 // Now returns the server's time, whatever the session's time zone.
-func (s *Store) Now(ctx context.Context, _ string) (time.Time, error) { return s.table.now(ctx) }
-
-// Now returns the server's time.
-func (c *Counters) Now(ctx context.Context, _ string) (time.Time, error) { return c.table.now(ctx) }
-
-func (t *table) now(ctx context.Context) (time.Time, error) {
+func (t *table) Now(ctx context.Context, _ string) (time.Time, error) {
 	var micro int64
 	err := t.db.QueryRowContext(ctx, t.dialect.choose(
 		"SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6))",
