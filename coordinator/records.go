@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"math"
 	"path"
 	"strings"
 	"sync"
@@ -32,7 +32,7 @@ func (s *Store) Get(ctx context.Context, key string) (lease.Entry, error) {
 		if !strings.Contains(key, "/") {
 			s.noteACL(conn, key, stat)
 		}
-		return lease.Entry{Value: value, Version: versionOf(stat)}, nil
+		return lease.Entry{Value: value, Version: versionOf(conn, stat.Version)}, nil
 	})
 }
 
@@ -41,32 +41,36 @@ func (s *Store) Swap(ctx context.Context, key string, version lease.Version, val
 	znode := s.Locate(key)
 	return s.client.Do(ctx, func(conn *zk.Conn) error {
 		var err error
+		var tried *int32
 		switch {
 		case version != 0:
-			err = zkclient.SetAt(conn, znode, value, dataVersion(version))
+			tried = new(dataVersion(conn, version))
+			err = s.client.SetAt(conn, znode, value, *tried)
 		case !strings.Contains(key, "/"):
 			err = s.createCluster(conn, znode, value)
 		default:
 			err = s.inDirectory(conn, path.Dir(znode), func() error { return s.client.Create(conn, znode, value) })
 		}
 		if errors.Is(err, zk.ErrBadVersion) || errors.Is(err, zk.ErrNodeExists) || version != 0 && errors.Is(err, zk.ErrNoNode) {
-			return cmp.Or(contradicts(conn, znode, version), lease.ErrConflict)
+			return cmp.Or(zkclient.Contradicts(conn, znode, tried), lease.ErrConflict)
 		}
 		return asConflict(err)
 	})
 }
 
-// contradicts follows the leader's verdict that znode is not at version. A server
-// that still shows that version has another history than the leader, and the client must leave it.
-func contradicts(conn *zk.Conn, znode string, version lease.Version) error {
-	exists, stat, err := conn.Exists(znode)
-	if err == nil && (exists && versionOf(stat) == version || !exists && version == 0) {
-		return fmt.Errorf("%w about %s", zkclient.ErrDiverged, znode)
-	}
-	return nil
+// versionOf names the session too, because the server of another session may have had other data at the same version.
+func versionOf(conn *zk.Conn, dataVersion int32) lease.Version {
+	const sessionTags = 1<<30 - 35 // a prime, so that every bit of the ID counts
+	return lease.Version(uint64(conn.SessionID())%sessionTags<<33 + uint64(uint32(dataVersion)) + 1)
 }
 
-func versionOf(stat *zk.Stat) lease.Version { return lease.Version(uint32(stat.Version)) + 1 }
+// dataVersion turns the version of another session into one that conflicts.
+func dataVersion(conn *zk.Conn, version lease.Version) int32 {
+	if read := int32(version - 1); versionOf(conn, read) == version {
+		return read
+	}
+	return math.MaxInt32
+}
 
 // Delete removes key's znode at version.
 func (s *Store) Delete(ctx context.Context, key string, version lease.Version) error {
@@ -74,7 +78,7 @@ func (s *Store) Delete(ctx context.Context, key string, version lease.Version) e
 		return lease.ErrConflict
 	}
 	return s.client.Do(ctx, func(conn *zk.Conn) error {
-		return asConflict(zkclient.DeleteAt(conn, s.Locate(key), dataVersion(version)))
+		return asConflict(s.client.DeleteAt(conn, s.Locate(key), dataVersion(conn, version)))
 	})
 }
 
@@ -113,11 +117,11 @@ func (s *Store) List(ctx context.Context, directory string) (map[string]lease.En
 
 func (s *Store) createCluster(conn *zk.Conn, znode string, value []byte) error {
 	create := func(acl []zk.ACL) error {
-		_, err := conn.Multi(
-			&zk.CreateRequest{Path: znode, Data: value, Acl: acl},
-			&zk.CreateRequest{Path: znode + "/" + zkpath.Members, Acl: acl},
-			&zk.CreateRequest{Path: znode + "/" + zkpath.Workers, Acl: acl},
-			&zk.CreateRequest{Path: znode + "/" + zkpath.Nodes, Acl: acl})
+		requests := append(zkclient.Creation(znode, value, acl), zkclient.FirstSeal(znode, acl)...)
+		for _, directory := range []string{zkpath.Members, zkpath.Workers, zkpath.Nodes} {
+			requests = append(requests, &zk.CreateRequest{Path: znode + "/" + directory, Acl: acl})
+		}
+		_, err := conn.Multi(requests...)
 		return err
 	}
 	if err := s.client.CreateWith(conn, znode, create); !errors.Is(err, zk.ErrNoNode) {
@@ -128,8 +132,6 @@ func (s *Store) createCluster(conn *zk.Conn, znode string, value []byte) error {
 	}
 	return s.client.CreateWith(conn, znode, create)
 }
-
-func dataVersion(version lease.Version) int32 { return int32(version - 1) }
 
 func asConflict(err error) error {
 	if errors.Is(err, zk.ErrBadVersion) || errors.Is(err, zk.ErrNodeExists) || errors.Is(err, zk.ErrNoNode) {

@@ -52,8 +52,8 @@ type Entry struct {
 // A write that fails with anything but [ErrConflict] may have happened, or may
 // yet happen. A read may be stale, but it keeps this order: once a client's Swap
 // has succeeded or met a conflict, its reads of any key show every write that was
-// acknowledged, to any client, before that Swap began. A client that finds its
-// server breaking this order returns another error than ErrConflict, and leaves that server.
+// acknowledged, to any client, before that Swap began. No write succeeds through a server
+// whose data has another history. Its client returns another error than ErrConflict, and leaves that server.
 type Store interface {
 	// Get returns the zero Entry for an absent key.
 	Get(ctx context.Context, key string) (Entry, error)

@@ -63,8 +63,6 @@ func (d *driver) perform(ctx context.Context) (seen protocol.Observation, err er
 		seen.NotBefore, err = d.cluster.FenceUntil(ctx, action.Until, false)
 	case protocol.Reporting:
 		err = d.reportLoss(ctx)
-	case protocol.Repeating:
-		err = d.cluster.RepeatFence(ctx, action.Now)
 	case protocol.Issuing:
 		if err = d.issue(ctx); err == nil && action.Reason == "" {
 			d.keepRecords(ctx)
@@ -94,7 +92,7 @@ func (d *driver) read(ctx context.Context, seen *protocol.Observation) (err erro
 	}
 	settings := d.cluster.Settings
 	seen.NotBefore, seen.Tick = settings.NotBefore, settings.Layout.Unit.Milliseconds()
-	seen.Pool, seen.RepeatedAt = settings.Pool(), settings.RepeatedAt
+	seen.Pool = settings.Pool()
 	if d.state.Member() {
 		return nil
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/sfnode/sfnode/internal/counter"
-	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/internal/zkpath"
 )
 
@@ -76,7 +75,7 @@ func encodeMark(notice counter.Notice) []byte {
 // post stores notice if the mark is still as it was seen. Either way it returns the sequence as it then is.
 func (c *Client) post(conn *zk.Conn, fullPath string, seen sighting, notice counter.Notice) (_ sighting, err error) {
 	if seen.markStat != nil {
-		err = zkclient.SetAt(conn, fullPath+markName, encodeMark(notice), seen.markStat.Version)
+		err = c.zk.SetAt(conn, fullPath+markName, encodeMark(notice), seen.markStat.Version)
 	} else {
 		err = c.zk.Create(conn, fullPath+markName, encodeMark(notice))
 	}

@@ -111,7 +111,7 @@ func TestNodeFencesAWipedServerFromFarAway(t *testing.T) {
 func TestNodesMeetAServerThatRejoinsWithItsOldData(t *testing.T) {
 	t.Parallel()
 	ctx, asJava := t.Context(), systemJava(t).standIn(nodeClassPath(t))
-	ensemble := fixture.Ensemble(t, testbed.ZKConfig{Backend: testbed.Local, Properties: []string{"zookeeper.forceSync=no"}})
+	ensemble := fixture.Ensemble(t, testbed.Divergent())
 	addrs := ensemble.Addrs()
 	healthy := newMixedCluster(t, addrs[1], 3)
 	both, onlyOdd := reachCluster(t, healthy.name, 3, addrs[0], addrs[2]), reachCluster(t, healthy.name, 3, addrs[0])
@@ -125,7 +125,7 @@ func TestNodesMeetAServerThatRejoinsWithItsOldData(t *testing.T) {
 	healthy.awaitOutput(fencer, "fenced the cluster")
 	require.NoError(t, errors.Join(ensemble.Lengthen(ctx, 100), odd.Start(ctx), ensemble.WaitQuorum(ctx)))
 	newcomer := onlyOdd.start("newcomer", asJava)
-	require.NoError(t, onlyOdd.awaitRefusal(newcomer, "fenced"))
+	onlyOdd.awaitOutput(newcomer, "holds other data than its leader")
 	require.Zero(t, newcomer.Stats().IDs)
 
 	require.NoError(t, wanderer.Network[0].Heal())

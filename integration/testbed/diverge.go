@@ -8,6 +8,11 @@ import (
 	"github.com/go-zookeeper/zk"
 )
 
+// Divergent configures an ensemble for [Ensemble.WipeMajority]. A stalled server must not bring an election, and so another epoch.
+func Divergent() ZKConfig {
+	return ZKConfig{Backend: Local, Settings: []string{"syncLimit=600"}, Properties: []string{"zookeeper.forceSync=no"}}
+}
+
 // Lengthen makes count writes, so that the ensemble's history is longer than the one that follows [Ensemble.WipeMajority].
 func (e *Ensemble) Lengthen(ctx context.Context, count int) error {
 	conn, err := ConnectZK(ctx, time.Minute, e.Addrs()...)

@@ -73,16 +73,6 @@ func (c *Cluster) PutBack(ctx context.Context, notBeforeMilli int64) error {
 	})
 }
 
-// RepeatFence writes the cluster's record again, unless another node just has.
-func (c *Cluster) RepeatFence(ctx context.Context, nowMilli int64) error {
-	return update(ctx, c.store, c.key, func(stored *Settings, _ bool) (bool, error) {
-		due := stored.NotBefore > nowMilli && stored.RepeatedAt == c.Settings.RepeatedAt
-		c.learnOfResize(*stored)
-		stored.RepeatedAt = nowMilli
-		return due, nil
-	})
-}
-
 // WarnOfFormerRange speaks of a setting that a resize has outdated.
 func (c *Cluster) WarnOfFormerRange(expected Expectation, log hclog.Logger) {
 	if expected.Workers != nil && *expected.Workers != c.Settings.Workers {

@@ -22,8 +22,6 @@ type Settings struct {
 	Workers Range            `json:"workers"`
 	// NotBefore is the Unix millisecond before which no worker ID may be claimed.
 	NotBefore int64 `json:"notBefore"`
-	// RepeatedAt is when a node last wrote the record only to repeat the fence.
-	RepeatedAt int64 `json:"fenceRepeatedAt,omitzero"`
 	// ResizedAt is the Unix millisecond of the last resize. It tells the later of two ranges.
 	ResizedAt int64 `json:"resizedAt,omitzero"`
 	// Former has the last ranges before Workers, which nodes may still be configured with.

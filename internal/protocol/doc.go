@@ -9,7 +9,7 @@
 // as the store keeps its writes. A node stamps IDs only inside a reservation that
 // the store has acknowledged, and starts each new one after its last ID.
 //
-// A store that loses writes has forgotten reservations that are still in use. Five
+// A store that loses writes has forgotten reservations that are still in use. Four
 // rules cover that:
 //
 //  1. A node that proves a loss sets a fence, which bars claims until every
@@ -19,8 +19,6 @@
 //  3. A node whose reservation has lapsed may have had a successor that the store has
 //     forgotten. It is treated as a newcomer, and gives up its worker ID to a fence.
 //  4. A newcomer reads the fence once more after its write, before it issues.
-//  5. Behind a fence, nodes make no mark and write the fence again and again. So a
-//     server that missed the first write has it before a newcomer stops listening.
 //
 // A journal is evidence, which can only raise and refuse ([Mend]). Its heir goes
 // on with the reservation itself, after every ID of the last holder ([Restart]).

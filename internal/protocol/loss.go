@@ -42,8 +42,8 @@ func (m *machine) meetOtherCluster() Action {
 
 // afterMending sets no fence, which would keep a whole fleet out after a power cut.
 func (m *machine) afterMending() Action {
-	if m.Unchecked = false; m.seen.Outcome == Repaired {
-		m.Mended, m.LostWrite = true, m.RenewedAt
+	if m.seen.Outcome == Repaired {
+		m.Unchecked, m.Mended, m.LostWrite = false, true, m.RenewedAt
 		m.countLoss()
 		return m.report()
 	}

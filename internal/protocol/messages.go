@@ -87,9 +87,8 @@ type Observation struct {
 
 	// NotBefore comes from Reading, Confirming and Fencing.
 	NotBefore int64 `json:"notBefore,omitzero"`
-	// Pool and RepeatedAt, when the fence was last written again, come from Reading and Confirming.
+	// Pool comes from Reading and Confirming.
 	Pool
-	RepeatedAt int64 `json:"repeatedAt,omitzero"`
 	// Worker comes from Claiming.
 	Worker int `json:"worker,omitzero"`
 	// Tick, and Recorded, the time under the node's name, come from Reading.

@@ -19,10 +19,8 @@ const (
 	// reaction is how long a node gets for a round.
 	reaction = 1000
 	// wokenReaction is how long a node gets to connect again, prove a loss and set the
-	// fence: 12 round trips of 300 ms. It also spans a heartbeat, and so a repeat of the fence.
-	wokenReaction = maxHeartbeat + reaction
-	// repeatAfter keeps a large cluster from writing its fence more than twice a second.
-	repeatAfter = 500
+	// fence: 12 round trips of 300 ms.
+	wokenReaction = 4000
 	// recordsInterval is the longest time between two writes of the name record. In between, the mark of life stands for it.
 	recordsInterval = 60_000
 	// maxRestartWait is how far a clock may be behind its name record and still be waited for.

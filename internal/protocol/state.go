@@ -26,8 +26,6 @@ const (
 	Fencing Phase = "fencing"
 	// Reporting puts back the ACL, and tells the counters at Action.Now that the store lacks a write made at Action.From.
 	Reporting Phase = "reporting"
-	// Repeating writes the cluster's record again, dated Action.Now.
-	Repeating Phase = "repeating"
 	// Confirming reads the cluster's record again.
 	Confirming Phase = "confirming"
 	// Issuing lets callers use Action.From to Action.Until, and then moves ID time on by Action.Length.
@@ -98,7 +96,8 @@ type State struct {
 	Joined, Closing bool
 	// Heir is set while the node has inherited its reservation, and has not yet issued.
 	Heir bool
-	// Unchecked is set until the store was compared with the journal, and Mended if it was behind.
+	// Unchecked makes each round compare the store with the journal. Only a write ends that, since the
+	// server that answers may have data that the others have lost. Mended is set if the store was behind.
 	Unchecked, Mended bool
 
 	// Reserved is the reservation that the store has acknowledged, or zero with no worker ID.
@@ -112,9 +111,9 @@ type State struct {
 	// Floor is later than the node's last ID under earlier reservations, and than its name record.
 	Floor int64
 
-	// Tick is the layout's unit of time, and NotBefore the fence. They are as last read, like RepeatedAt and Pool.
-	Tick, NotBefore, RepeatedAt int64
-	Pool                        Pool
+	// Tick is the layout's unit of time, and NotBefore the fence. They are as last read, like Pool.
+	Tick, NotBefore int64
+	Pool            Pool
 	// RecordsDue is the uptime from which a heartbeat writes the name record again.
 	RecordsDue int64
 	// SureFrom is the uptime from which the node, back after a silence, trusts the store again.

@@ -71,8 +71,6 @@ func (m *machine) next() Action {
 		return m.report()
 	case Reporting:
 		return m.afterReporting()
-	case Repeating:
-		return m.rest("")
 	case Confirming:
 		return m.afterConfirming()
 	case Issuing:
@@ -124,7 +122,7 @@ func (m *machine) afterReading() Action {
 }
 
 func (m *machine) noteCluster() {
-	m.NotBefore, m.RepeatedAt, m.Pool = m.seen.NotBefore, m.seen.RepeatedAt, m.seen.Pool
+	m.NotBefore, m.Pool = m.seen.NotBefore, m.seen.Pool
 }
 
 func (m *machine) afterTiming() Action {
@@ -197,7 +195,7 @@ func (m *machine) afterClaiming() Action {
 		return Action{Phase: Reading}
 	}
 	m.Reserved, m.Worker, m.UsableUntil = m.seen.Span, m.seen.Worker, m.seen.From
-	m.RenewedAt, m.SureFrom = m.AskedAt+m.Round.Step, 0
+	m.RenewedAt, m.SureFrom, m.Unchecked = m.AskedAt+m.Round.Step, 0, false
 	return Action{Phase: Confirming}
 }
 
@@ -215,7 +213,7 @@ func (m *machine) renew() Action {
 		m.SureFrom = m.seen.Uptime + m.Patience()
 	}
 	action := Action{Phase: Renewing, Span: Span{Until: max(m.now()+m.reservation(), m.Reserved.Until+1)}}
-	if m.Round.Marked = m.sure() && !m.fenced() && !m.FenceOwed; m.Round.Marked {
+	if m.Round.Marked = m.sure() && !m.FenceOwed; m.Round.Marked {
 		action.Alive = m.now()
 	}
 	return action
@@ -285,14 +283,10 @@ func (m *machine) afterIssuing() Action {
 }
 
 func (m *machine) endRound() Action {
-	switch sinceRepeat := m.now() - m.RepeatedAt; {
-	case m.fenced() && max(sinceRepeat, -sinceRepeat) >= repeatAfter:
-		return Action{Phase: Repeating, Now: m.now()}
-	case m.outside() && m.sure() && !m.fenced():
+	if m.outside() && m.sure() && !m.fenced() {
 		return m.claimToMove()
-	default:
-		return m.rest("")
 	}
+	return m.rest("")
 }
 
 func (m *machine) rest(reason Reason) Action {

@@ -107,8 +107,8 @@ func TestASurvivorFencesByItsOwnSkewAndIssuesOn(t *testing.T) {
 	l.fence = 1_608_000
 	l.sees(Observation{}, Action{Phase: Reporting, Span: Span{From: born}, Now: 1_003_000})
 	l.passes(Reading, Timing)
-	l.sees(Observation{}, Action{Phase: Renewing, Span: Span{Until: 1_033_001}}) // with no mark of life
-	l.passes(Issuing, Repeating, Resting)
+	l.sees(Observation{}, Action{Phase: Renewing, Span: Span{Until: 1_033_001}, Alive: 1_003_000})
+	l.passes(Issuing, Resting)
 	if l.state.Losses != 1 {
 		t.Errorf("%d losses", l.state.Losses)
 	}
@@ -191,7 +191,7 @@ func TestANodeThatIsLockedOutOfAForgetfulStoreStopsUnlessItIsFenced(t *testing.T
 		l.sees(Observation{Outcome: Disowned}, Action{Phase: Resting, Length: 1000, Reason: StoreRefused})
 		l.fence = fence
 		l.passes(Reading, Timing)
-		l.sees(Observation{Outcome: Refused}, Action{Phase: Renewing, Span: Span{Until: 1_030_001}, Alive: map[int64]int64{0: born}[fence]})
+		l.sees(Observation{Outcome: Refused}, Action{Phase: Renewing, Span: Span{Until: 1_030_001}, Alive: born})
 		l.sees(Observation{Outcome: Disowned}, want)
 	}
 }
@@ -218,7 +218,7 @@ func TestAFenceOrAnotherResizeCallsOffAMove(t *testing.T) {
 		l := moving(t)
 		change(l)
 		l.passes(Timing, Renewing)
-		l.sees(Observation{Span: Span{born, 1_033_000}}, Action{Phase: Issuing, Span: Span{born, 1_033_000}, Records: l.fence != 0})
+		l.sees(Observation{Span: Span{born, 1_033_000}}, Action{Phase: Issuing, Span: Span{born, 1_033_000}})
 	}
 }
 

@@ -58,7 +58,7 @@ func TestVectors(t *testing.T) {
 		}
 		reached[string(action.Phase)], reached[string(action.Reason)] = true, true
 	}
-	if want := 17 + 11 + 1; len(reached) != want {
+	if want := 16 + 11 + 1; len(reached) != want {
 		t.Errorf("the vectors reach %v; want every phase and reason, and no reason", reached)
 	}
 }
@@ -146,7 +146,6 @@ func walk(seed uint64, visit func(before State, l line)) {
 				resizedAt = pick(now, now, now, state.Reserved.From-config.Skew(), state.Reserved.From-config.Skew()-1)
 			}
 			seen.NotBefore, seen.Tick, seen.Pool = fence, tick, Pool{workers, resizedAt}
-			seen.RepeatedAt = pick(0, 0, now-repeatAfter, now-repeatAfter+1, now+repeatAfter)
 			if !state.Member() {
 				seen.Recorded = rarely(now-5000, now+maxRestartWait, now+maxRestartWait+1)
 			}
@@ -175,7 +174,7 @@ func outcomeOf(phase Phase, state State, random *rand.Rand) Outcome {
 	}
 	odd := map[Phase][]Outcome{
 		Reading: {Absent, Absent, Older, Different, Failed, Refused}, Confirming: {Absent, Older, Different, Failed, Refused}, Creating: {Taken, Taken, Failed, Refused},
-		Mending: {Repaired, Failed, Refused}, Reporting: {Failed, Refused}, Repeating: {Failed, Refused},
+		Mending: {Repaired, Failed, Refused}, Reporting: {Failed, Refused},
 		Timing: {Failed, Refused}, Looking: {Failed}, Claiming: {Failed, Refused}, Fencing: {Failed, Refused}, Releasing: {Failed, Refused},
 		Renewing: {Repaired, Repaired, Taken, Taken, Failed, Refused}, Resting: {Woken},
 	}[phase]

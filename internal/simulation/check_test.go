@@ -2,8 +2,8 @@ package simulation
 
 import (
 	"errors"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -42,12 +42,12 @@ func (w *world) checkApplied(previous, next write) {
 		w.violate("no false loss", "%v set a fence, and no data was lost while it held a reservation", next.author)
 	case w.lostDataSince(next.readAt):
 		// Versions come round again after a loss, so this may have landed on a later record. Its IDs are still judged.
-	case next.Timestamp < previous.Timestamp && !next.author.onStray(): // see excuseChanceMatch
+	case next.Timestamp < previous.Timestamp:
 		w.violate("G3", "%v lowered %s from %d to %d", next.author, next.key, previous.Timestamp, next.Timestamp)
 	case next.author.mends(next):
 		if w.count(mendedRecord); w.lossCount == 0 {
 			w.violate("no false loss", "%v mended %s, and no data was lost", next.author, next.key)
-		} else if next.Until < previous.Until && !next.author.onStray() { // whose versions can match the leader's by chance
+		} else if next.Until < previous.Until {
 			w.violate("journal", "%v shortened %+v to %+v", next.author, previous.record, next.record)
 		}
 		next.author.mended = true
@@ -93,7 +93,7 @@ func (p *process) checkJoin(err error) {
 		p.count(refusedSkew)
 	case errors.Is(err, node.ErrWorkerTaken) && p.host.pinned != unpinned:
 		p.count(refusedPin)
-		if !p.lostDataSince(p.born) && p.stored(workersPrefix+strconv.Itoa(p.host.pinned)).author == nil {
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(p.lastWrites)), func(id reservationID) bool { return id.worker == p.host.pinned }) {
 			p.violate("WithWorkerID", "%v was refused a worker ID that no node has had: %v", p, err)
 		}
 	case errors.Is(err, node.ErrFenced) && p.highestFence > 0:

@@ -146,6 +146,7 @@ func (w *world) loseSession(p *process, silentUntil time.Duration) {
 func (w *world) heal() {
 	w.log("healing")
 	w.healed = true
+	w.removeStray()
 	latest := time.Now().UnixMilli()
 	for _, p := range w.processes {
 		latest = max(latest, p.latestMilli())

@@ -83,6 +83,7 @@ func (w *world) loseData(accident event) {
 	if w.down || w.witness != nil {
 		return
 	}
+	began := w.now()
 	if accident != deletedRecord && w.oneIn(2) {
 		w.down = true
 		w.wakeAll()
@@ -92,12 +93,15 @@ func (w *world) loseData(accident event) {
 	w.count(accident)
 	w.lossCount++
 	w.lastLoss = w.now()
+	w.removeStray()
 	steady := slices.DeleteFunc(slices.Clone(w.processes), func(p *process) bool { return !p.steady() })
 	joining := slices.ContainsFunc(w.processes, func(p *process) bool {
 		return p.answered && !p.dead && !p.closeBegun && !slices.Contains(steady, p)
 	})
 	var old *stray
-	if accident == wipe && w.extras == allExtras && w.enabled[diverged] {
+	// After a quicker restore the old tree would still show signs of life, which G6 leaves out.
+	slowRestore := accident == restore && w.now()-began > w.heartbeat()+reaction+2*soundClockError
+	if (accident == wipe || slowRestore) && w.extras == allExtras && w.enabled[diverged] && !w.enabled[resize] {
 		old = w.keepOldTree()
 	}
 	latest := w.stored(clusterName).record
@@ -118,7 +122,7 @@ func (w *world) loseData(accident event) {
 		w.fence(w.fenceLength())
 	} else if len(witnesses) > 0 {
 		witness := pick(w.random, witnesses...)
-		w.demandFence(witness, slices.Contains(steady, witness), joining, old)
+		w.demandFence(witness, slices.Contains(steady, witness), joining)
 	}
 	if w.stored(clusterName).ResizedAt < latest.ResizedAt && (w.witness == nil || w.witness.knownResize.ResizedAt < latest.ResizedAt) {
 		w.resizeForgotten = true
@@ -126,6 +130,9 @@ func (w *world) loseData(accident event) {
 	if w.soundClocks && !w.stillExposed() && (fenced || w.witness != nil && looksOld && !joining && w.extras != local) {
 		w.count(coveredLoss)
 		w.barNewClaims()
+		if old != nil {
+			w.after(0, func() { w.serveOldTree(old) })
+		}
 	} else {
 		w.expose()
 	}
@@ -200,14 +207,14 @@ func (p *process) canWitness(steady bool) bool {
 	return p.soundClocks && lost && holds && reaches && (steady || !p.answered)
 }
 
-// demandFence spares p for as long as a newcomer waits, and then judges what it has done. After that, old may rejoin.
-func (w *world) demandFence(p *process, steady, joining bool, old *stray) {
+// demandFence spares p for as long as a newcomer waits, and then judges what it has done.
+func (w *world) demandFence(p *process, steady, joining bool) {
 	w.witness, w.witnessDawdles = p, true
 	w.log("  %v must notice", p)
 	known := p.knownResize
 	held, needed := p.reservation(), p.idTime()+(w.fenceLength()-soundClockError).Milliseconds()
 	w.after(w.patience(), func() {
-		defer func() { w.witness, w.stray = nil, nil }()
+		defer func() { w.witness = nil }()
 		if !p.running() || p.displaced[held.Token] {
 			return
 		}
@@ -237,9 +244,6 @@ func (w *world) demandFence(p *process, steady, joining bool, old *stray) {
 		}
 		if status := p.status(); !p.mayHaveLapsed(held) && (status.StoreLosses == 0 || !p.reported || p.usable.Until <= held.Until) {
 			w.violate("G6", "%v reports %d losses and has reserved until %d; want a loss, a report and a renewal", p, status.StoreLosses, p.usable.Until)
-		}
-		if old != nil && p.steady() && w.knownClaims != nil && w.resizeCount == 0 {
-			w.sleep(w.serveOldTree(old))
 		}
 	})
 }
@@ -273,6 +277,7 @@ func (w *world) fence(length time.Duration) {
 	if stored.Version == 0 {
 		length = w.fenceLength() // the runbook's, as the store has lost the cluster
 	}
+	w.reseal()
 	notBefore := max(stored.write.NotBefore, time.Now().Add(w.server.clockOffset+length).UnixMilli())
 	opened, err := cluster.Open(context.Background(), operator{w}, clusterName, cluster.Expectation{
 		Layout: &w.layout, Workers: &cluster.Range{First: w.firstWorker, Last: w.firstWorker + w.pool - 1}, NotBefore: notBefore,
@@ -310,7 +315,7 @@ func (w *world) wakeAll() {
 
 // wake is a broken connection or a fired watch, which only a store with all extras reports.
 func (p *process) wake() {
-	p.connected = false
+	p.connected, p.session = false, &session{stray: p.session.stray}
 	p.after(p.upTo(4*time.Millisecond), func() {
 		select {
 		case p.alarm <- struct{}{}:

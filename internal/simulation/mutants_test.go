@@ -29,6 +29,7 @@ const (
 	loss    = "internal/protocol/loss.go"
 	records = "internal/protocol/records.go"
 	memory  = "node/memory.go"
+	strays  = "internal/simulation/stray_test.go"
 )
 
 var mutants = []mutant{
@@ -129,8 +130,8 @@ var mutants = []mutant{
 	},
 	{
 		"Fence/IsNotReadAgainAfterAClaim", "G6", step,
-		"m.AskedAt+m.Round.Step, 0\n\treturn Action{Phase: Confirming}",
-		"m.AskedAt+m.Round.Step, 0\n\treturn m.issue()",
+		"m.AskedAt+m.Round.Step, 0, false\n\treturn Action{Phase: Confirming}",
+		"m.AskedAt+m.Round.Step, 0, false\n\treturn m.issue()",
 	},
 	{
 		"Fence/IsWaitedForAsIfAllWereNear", "G6", spans,
@@ -138,14 +139,14 @@ var mutants = []mutant{
 		"return reaction",
 	},
 	{
-		"Fence/IsNotRepeated", "G6", step,
-		"case m.fenced() && max(sinceRepeat, -sinceRepeat) >= repeatAfter:",
-		"case sinceRepeat == 1<<62:",
+		"Seal/IsNotChecked", "G6", strays,
+		"sent.stray.seal != p.server.seal",
+		"false",
 	},
 	{
-		"Fence/LeavesSignsOfLife", "G6", step,
-		"m.sure() && !m.fenced() && !m.FenceOwed",
-		"m.sure() && !m.FenceOwed",
+		"Seal/IsNotReplaced", "G6", strays,
+		"w.sealCount++",
+		"w.sealCount = 1",
 	},
 	{
 		"HandOver/FromACopyOrAfterAReboot", "disjoint spans", memory,
@@ -189,13 +190,13 @@ var mutants = []mutant{
 	},
 	{
 		"Evidence/IsNotReported", "journal", loss,
-		"m.Mended, m.LostWrite = true, m.RenewedAt",
-		"m.Mended = true; if true { return m.seek() }",
+		"m.Unchecked, m.Mended, m.LostWrite = false, true, m.RenewedAt",
+		"m.Unchecked, m.Mended = false, true; if true { return m.seek() }",
 	},
 	{
 		"Evidence/SetsAFence", "no false loss", loss,
-		"m.Mended, m.LostWrite = true,",
-		"m.FenceOwed, m.LostWrite = true,",
+		"m.Unchecked, m.Mended, m.LostWrite = false, true,",
+		"m.Unchecked, m.FenceOwed, m.LostWrite = false, true,",
 	},
 	{
 		"Lapse/RenewsThroughAFence", "G6", spans,
@@ -274,30 +275,31 @@ var mutants = []mutant{
 var caughtBy = map[string]uint64{
 	"Fence/ARepairPassesForLife":          1990,
 	"Fence/AWatchWakesNoOne":              1534,
-	"Fence/AnOldMarkPassesForLife":        540,
-	"Fence/IsNotRepeated":                 1520,
-	"Fence/IsNotWaitedFor":                59,
+	"Fence/AnOldMarkPassesForLife":        558,
+	"Fence/IsNotWaitedFor":                121,
 	"Fence/IsSetOnATakeover":              64,
-	"Fence/IsWaitedForAsIfAllWereNear":    1627,
-	"Fence/LeavesSignsOfLife":             5450,
-	"Fence/StopsRunningNodes":             32,
-	"HandOver/IsDatedAfterAPause":         121,
+	"Fence/IsWaitedForAsIfAllWereNear":    23684,
+	"Fence/StopsRunningNodes":             39,
+	"HandOver/FromACopyOrAfterAReboot":    604,
+	"HandOver/IsDatedAfterAPause":         175,
 	"HandOver/StandsDuringAClockStep":     182,
 	"HandOver/StartsBehindTheLastHolder":  95,
 	"IgnoresItsLastSignOfLife":            78,
-	"Lapse/RenewsBeforeTheFence":          10664,
+	"Lapse/RenewsBeforeTheFence":          11321,
 	"Lapse/RenewsThroughAFence":           79,
-	"Resize/IsUndoneByALoss":              34,
+	"Resize/IsUndoneByALoss":              303,
 	"Resize/KeepsAStrayClaim":             509,
 	"Resize/MovesBehindItsLastID":         83,
 	"Resize/NeverMoves":                   403,
-	"Resize/UsesALapsedSpanOutside":       67,
+	"Resize/UsesALapsedSpanOutside":       170,
 	"Rule1/ExtendsUnderAnotherToken":      1687,
 	"Rule1/WritesAtAVersionItDidNotJudge": 95,
 	"Rule2/BelievesAnUnansweredWrite":     507,
 	"Rule3/IgnoresThePreviousUntil":       232,
 	"Rule4/ReleasesItsLastTick":           308,
 	"Rule5/RejoinsBehindItsLastID":        813,
+	"Seal/IsNotChecked":                   576,
+	"Seal/IsNotReplaced":                  576,
 	"YieldsToAStaleRead":                  258,
 }
 
@@ -354,7 +356,7 @@ func overlay(t *testing.T) string {
 			name, source := mutate(t, original, slices.DeleteFunc(slices.Clone(mutants), func(other mutant) bool { return other.file != m.file }))
 			replace[original] = save([]byte(source))
 			if choice := filepath.Join(filepath.Dir(original), "mutant.go"); replace[choice] == "" {
-				replace[choice] = save(fmt.Appendf(nil, `package %s; import "os"; var mutant = os.Getenv("SFNODE_MUTANT")`, name))
+				replace[choice] = save(fmt.Appendf(nil, `package %s; import "os"; var chosenMutant = os.Getenv("SFNODE_MUTANT")`, name))
 			}
 		}
 	}
@@ -389,7 +391,7 @@ func mutate(t *testing.T, path string, chosen []mutant) (packageName, mutated st
 		}
 		for _, m := range chosen {
 			if strings.Contains(body, m.old) {
-				mutated = mutated[:start] + fmt.Sprintf("\nif mutant == %q {%s\n}\n", m.name, strings.Replace(body, m.old, m.wrong, 1)) + mutated[start:]
+				mutated = mutated[:start] + fmt.Sprintf("\nif chosenMutant == %q {%s\n}\n", m.name, strings.Replace(body, m.old, m.wrong, 1)) + mutated[start:]
 			}
 		}
 	}

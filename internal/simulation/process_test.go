@@ -34,15 +34,17 @@ type process struct {
 	answered bool
 	// connected is unset while the next request must first pay for a connection.
 	connected bool
-	alarm     chan struct{}
+	// readIn is the session of the last read.
+	session, readIn *session
+	alarm           chan struct{}
 }
 
 func (w *world) newProcess(h *host) *process {
 	p := &process{world: w, number: len(w.processes), host: h, highestOffset: math.MinInt64 / 2, born: w.now(), alarm: make(chan struct{}, 1)}
 	w.processes = append(w.processes, p)
 	h.current = p
-	if w.stray != nil {
-		w.stray.clients[p] = !w.oneIn(4)
+	if p.session = (&session{}); w.stray != nil && !w.oneIn(4) {
+		p.session.stray = w.stray
 	}
 	return p
 }

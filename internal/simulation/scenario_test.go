@@ -92,7 +92,7 @@ func newScenario(random *rand.Rand, alwaysLossy bool) scenario {
 	s.journals = random.IntN(3) != 0
 	// Among many faults, a wipe seldom meets G6's conditions.
 	if s.lossy && s.soundClocks && random.IntN(6) == 0 {
-		s.disable(restore, failover, deletedRecord, operatorFence, resize, outage, pause, pauseAtClock, pauseAtReply)
+		s.disable(failover, deletedRecord, resize, outage, pause, pauseAtClock, pauseAtReply)
 		s.enabled[wipe], s.enabled[diverged], s.extras, s.rarity = true, true, allExtras, 100
 		s.budget, s.scale, s.minReservation = 12*time.Second, 12*time.Second, 30*time.Second
 	}

@@ -14,6 +14,8 @@ type server struct {
 	seats       []seat
 	nextNumber  int64
 	clockOffset time.Duration
+	// seal stands for the random name that each session replaces before it writes. It is 0 in an empty store.
+	seal int
 	// journal has an entry for each write, so that the store can be rewound.
 	journal []backup
 }
@@ -24,12 +26,13 @@ type state struct {
 	write write
 }
 
-// backup is the store just before a write of key.
+// backup is the store just before a write of key, or of the seal if that is empty.
 type backup struct {
 	at         time.Duration
 	key        string
 	seats      []seat
 	nextNumber int64
+	seal       int
 }
 
 type seat struct {
@@ -59,9 +62,14 @@ func (s *server) write(now time.Duration, next write, version lease.Version, val
 	if value != nil {
 		written = state{lease.Entry{Value: value, Version: version + 1}, next}
 	}
-	s.journal = append(s.journal, backup{now, next.key, slices.Clone(s.seats), s.nextNumber})
+	s.journal = append(s.journal, backup{now, next.key, slices.Clone(s.seats), s.nextNumber, s.seal})
 	s.states[next.key] = append(s.states[next.key], written)
 	return nil
+}
+
+func (s *server) reseal(now time.Duration, seal int) {
+	s.journal = append(s.journal, backup{now, "", slices.Clone(s.seats), s.nextNumber, s.seal})
+	s.seal = seal
 }
 
 // rewind undoes every write from the moment to on.
@@ -69,8 +77,10 @@ func (s *server) rewind(to time.Duration) {
 	for len(s.journal) > 0 && s.journal[len(s.journal)-1].at >= to {
 		undone := s.journal[len(s.journal)-1]
 		s.journal = s.journal[:len(s.journal)-1]
-		s.states[undone.key] = s.states[undone.key][:len(s.states[undone.key])-1]
-		s.seats, s.nextNumber = undone.seats, undone.nextNumber
+		if undone.key != "" {
+			s.states[undone.key] = s.states[undone.key][:len(s.states[undone.key])-1]
+		}
+		s.seats, s.nextNumber, s.seal = undone.seats, undone.nextNumber, undone.seal
 	}
 }
 

@@ -153,7 +153,7 @@ func (c client) suffer(ctx context.Context, delay time.Duration) error {
 // read may be stale, even behind the client's own writes. Only the cluster's record
 // after a loss, or just after a write once it was resized, is not: every real store keeps that order.
 func (c client) read(key string) (entry lease.Entry, stale bool) {
-	if c.onStray() {
+	if c.readIn = c.session; c.onStray() {
 		return c.stray.states[key].Entry, true
 	}
 	ordered := key == clusterName && (c.lossCount > 0 || c.resizeCount > 0 && c.wroteLast)
@@ -197,15 +197,17 @@ func (c client) Get(ctx context.Context, key string) (lease.Entry, error) {
 func (c client) Swap(ctx context.Context, key string, version lease.Version, value []byte) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	write := c.noteSent(key, value)
+	write, sent, read := c.noteSent(key, value), c.session, c.readIn
 	err := c.request(ctx, recordWrite, func() error {
+		if err := c.vouch(sent, read, version); err != nil {
+			return err
+		}
 		previous := c.stored(key)
 		if write.worker >= 0 && write.Token != "" && !c.mends(write) && c.server.read(key, 0).Version == version {
 			c.checkEvidence()
 		}
 		err := c.server.write(c.now(), write, version, value)
 		if err == nil {
-			c.excuseChanceMatch(previous, write)
 			c.checkApplied(previous, write)
 		}
 		return c.passToStray(key, version, err)

@@ -3,50 +3,93 @@ package simulation
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/sfnode/sfnode/lease"
 )
 
-// stray is a server that rejoins a wiped ensemble with its old data. It answers
+// stray is a server that rejoins an ensemble with the data that the others have lost. It answers
 // reads from its own tree, and applies only the writes that come after its return.
 type stray struct {
 	states map[string]state
 	seats  []seat
-	// clients are the processes that are connected to it. It is nil until the server is back.
-	clients map[*process]bool
+	// seal is the one that it had. It shows that until the leader deletes this very one.
+	seal int
+}
+
+// session lives on one server, which is a healthy one unless stray is set.
+type session struct {
+	stray *stray
+	// vouched is set once it has replaced the seal.
+	vouched bool
 }
 
 func (w *world) keepOldTree() *stray {
-	old := &stray{states: map[string]state{}, seats: slices.Clone(w.server.seats)}
+	old := &stray{states: map[string]state{}, seats: slices.Clone(w.server.seats), seal: w.server.seal}
 	for key := range maps.Keys(w.server.states) {
 		old.states[key] = w.server.read(key, 0)
 	}
 	return old
 }
 
-// serveOldTree lets a new node start on old, and running ones land there. It returns for how long.
-func (w *world) serveOldTree(old *stray) time.Duration {
+// serveOldTree lets new nodes start on old, and running ones land there, at any time until after the fence.
+func (w *world) serveOldTree(old *stray) {
+	loss := w.lossCount
+	w.sleep(w.upTo(pick(w.random, w.roundTrip, w.patience(), w.fenceLength())))
+	if w.lossCount != loss || w.healed {
+		return
+	}
 	w.count(diverged)
-	w.stray, old.clients = old, map[*process]bool{}
+	w.stray = old
 	for _, p := range w.processes {
-		old.clients[p] = p != w.witness && p.running() && w.oneIn(3)
+		if p != w.witness && p.running() && w.oneIn(3) {
+			p.session = &session{stray: old}
+		}
 	}
 	if len(w.hosts) < w.hostCount+3 {
 		w.addHost(w.heartbeat())
 	}
-	return w.heartbeat() + w.patience() + reaction
 }
 
-func (p *process) onStray() bool { return p.stray != nil && p.stray.clients[p] }
-
-// excuseChanceMatch is the case that docs/explanation/unsafe.md leaves: the fence has
-// ended, and the stray shows another record than the leader's at the very same version.
-func (p *process) excuseChanceMatch(previous, next write) {
-	if p.onStray() && next.worker >= 0 && p.stray.states[next.key].write.record != previous.record && next.From >= p.stored(clusterName).NotBefore {
-		p.exposed[next.worker] = max(p.exposed[next.worker], previous.Until)
-		p.uncovered = true
+// removeStray moves the clients of a server that was emptied at last.
+func (w *world) removeStray() {
+	for _, p := range w.processes {
+		if p.onStray() {
+			p.session = &session{}
+		}
 	}
+	w.stray = nil
+}
+
+func (p *process) onStray() bool { return p.session.stray != nil }
+
+// vouch is what package coordinator does before a write in the session sent, at a version from the session read.
+// A session first replaces the seal that its server shows, which the leader allows only if that is its own.
+func (p *process) vouch(sent, read *session, version lease.Version) error {
+	if sent.stray != nil && (sent.stray != p.stray || !sent.vouched && sent.stray.seal != p.server.seal) {
+		return p.leave(sent)
+	}
+	if !sent.vouched {
+		p.reseal()
+	}
+	if sent.vouched = true; version != 0 && sent != read && p.extras == allExtras {
+		return lease.ErrConflict
+	}
+	return nil
+}
+
+func (w *world) reseal() {
+	w.sealCount++
+	if w.stray != nil && w.stray.seal == w.server.seal {
+		w.stray.seal = w.sealCount
+	}
+	w.server.reseal(w.now(), w.sealCount)
+}
+
+func (p *process) leave(diverged *session) error {
+	if p.session == diverged {
+		p.session = &session{}
+	}
+	return errNetwork
 }
 
 // passToStray follows a write that the leader has judged. A client whose server
@@ -57,11 +100,10 @@ func (p *process) passToStray(key string, version lease.Version, err error) erro
 	}
 	shown := p.stray.states[key].Version
 	switch {
-	case err == nil && (shown == 0) == (version == 0):
+	case err == nil && (shown != 0 || version == 0):
 		p.stray.states[key] = p.server.read(key, 0)
 	case err != nil && p.onStray() && shown == version:
-		p.stray.clients[p] = false
-		return errNetwork
+		return p.leave(p.session)
 	}
 	return err
 }

@@ -114,6 +114,7 @@ type world struct {
 
 	server    server
 	stray     *stray
+	sealCount int
 	hosts     []*host
 	processes []*process
 

@@ -28,14 +28,6 @@ func (c *Client) OwnACL() []zk.ACL {
 
 func creatorACL() []zk.ACL { return append(zk.AuthACL(zk.PermAll), zk.WorldACL(zk.PermRead)...) }
 
-// Create makes a lasting znode.
-func (c *Client) Create(conn *zk.Conn, znode string, data []byte) error {
-	return c.CreateWith(conn, znode, func(acl []zk.ACL) error {
-		_, err := conn.Create(znode, data, zk.FlagPersistent, acl)
-		return err
-	})
-}
-
 // CreateWith calls create with the ACL for a new znode. Within a cluster that is
 // its parent's, so that whoever may use the cluster may use the znode: the node
 // of another host under Kerberos, or one with the other password during a change.

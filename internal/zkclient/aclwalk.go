@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/go-zookeeper/zk"
@@ -32,14 +33,14 @@ func isOpen(acl []zk.ACL) bool {
 	return slices.ContainsFunc(acl, func(entry zk.ACL) bool { return entry.Scheme == "world" && entry.Perms&^zk.PermRead != 0 })
 }
 
-// walkACLs visits the trees at queue, but for ephemeral znodes and those that
+// walkACLs visits the trees at queue, but for ephemeral znodes, seals and those that
 // have gone. It lists the children of a znode only after visiting it.
 func (c *Client) walkACLs(ctx context.Context, queue []string, visit func(znode string, acl []zk.ACL) error) error {
 	for ; len(queue) > 0; queue = queue[1:] {
 		znode := queue[0]
 		acl, err := Call(ctx, c, func(conn *zk.Conn) ([]zk.ACL, error) {
 			acl, stat, err := conn.GetACL(znode)
-			if err == nil && stat.EphemeralOwner != 0 {
+			if err == nil && (stat.EphemeralOwner != 0 || path.Base(path.Dir(znode)) == zkpath.Seal) {
 				err = zk.ErrNoNode
 			}
 			return acl, err

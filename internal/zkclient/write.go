@@ -1,26 +1,57 @@
 package zkclient
 
-import "github.com/go-zookeeper/zk"
+import (
+	"path"
+
+	"github.com/go-zookeeper/zk"
+)
 
 // AnyVersion makes a write unconditional.
 const AnyVersion = -1
 
-// SetAt writes data if znode is still at version. Once in 2^32 writes a version
-// wraps to AnyVersion. The condition is then put on the version that the write leads to.
-func SetAt(conn *zk.Conn, znode string, data []byte, version int32) (err error) {
-	if version != AnyVersion {
-		_, err = conn.Set(znode, data, version)
+// Create makes a lasting znode.
+func (c *Client) Create(conn *zk.Conn, znode string, data []byte) error {
+	if err := c.vouch(conn, path.Dir(znode)); err != nil {
 		return err
 	}
-	_, err = conn.Multi(&zk.SetDataRequest{Path: znode, Data: data, Version: AnyVersion}, &zk.CheckVersionRequest{Path: znode, Version: 0})
+	return c.CreateWith(conn, znode, func(acl []zk.ACL) error {
+		_, err := conn.Multi(Creation(znode, data, acl)...)
+		return err
+	})
+}
+
+// Creation sets the data once more, because a server that kept a lost znode of that name ignores the create.
+func Creation(znode string, data []byte, acl []zk.ACL) []any {
+	create := &zk.CreateRequest{Path: znode, Data: data, Acl: acl}
+	if data == nil {
+		return []any{create}
+	}
+	return []any{create, &zk.SetDataRequest{Path: znode, Data: data, Version: AnyVersion}}
+}
+
+// SetAt writes data if znode is still at version. Once in 2^32 writes a version
+// wraps to AnyVersion. The condition is then put on the version that the write leads to.
+func (c *Client) SetAt(conn *zk.Conn, znode string, data []byte, version int32) error {
+	err := c.vouch(conn, znode)
+	switch {
+	case err != nil:
+	case version != AnyVersion:
+		_, err = conn.Set(znode, data, version)
+	default:
+		_, err = conn.Multi(&zk.SetDataRequest{Path: znode, Data: data, Version: AnyVersion}, &zk.CheckVersionRequest{Path: znode, Version: 0})
+	}
 	return err
 }
 
-// DeleteAt deletes znode if it is still at version, with the care of [SetAt].
-func DeleteAt(conn *zk.Conn, znode string, version int32) error {
-	if version != AnyVersion {
-		return conn.Delete(znode, version)
+// DeleteAt deletes znode if it is still at version, with the care of [Client.SetAt].
+func (c *Client) DeleteAt(conn *zk.Conn, znode string, version int32) error {
+	err := c.vouch(conn, znode)
+	switch {
+	case err != nil:
+	case version != AnyVersion:
+		err = conn.Delete(znode, version)
+	default:
+		_, err = conn.Multi(&zk.SetDataRequest{Path: znode, Version: AnyVersion}, &zk.DeleteRequest{Path: znode, Version: 0})
 	}
-	_, err := conn.Multi(&zk.SetDataRequest{Path: znode, Version: AnyVersion}, &zk.DeleteRequest{Path: znode, Version: 0})
 	return err
 }

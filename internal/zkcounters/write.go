@@ -86,7 +86,7 @@ func (c *Counters) tryUpdate(conn *zookeeper.Conn, name string, apply countersto
 }
 
 func (c *Counters) set(conn *zookeeper.Conn, record counterstore.Record, version int32) error {
-	err := zkclient.SetAt(conn, c.znode(record.Name), counterstore.Encode(record), version)
+	err := c.client.SetAt(conn, c.znode(record.Name), counterstore.Encode(record), version)
 	if errors.Is(err, zookeeper.ErrNoNode) {
 		return counterstore.ErrNotFound
 	}

@@ -20,6 +20,8 @@ const (
 	Sequences = "sequences"
 	// SequenceRecords holds the record and the graves of the sequences.
 	SequenceRecords = "sequence-records"
+	// Seal holds one child, whose name tells this history of the ensemble from all others.
+	Seal = "@seal"
 )
 
 // OutsideRecords is SequenceRecords for all sequences that are not children of a cluster's Sequences.

@@ -62,8 +62,8 @@ func TestAStrangerCanChangeNothingThatANodeCreated(t *testing.T) {
 
 	var paths []string
 	fixture.Eventually(t, func() error {
-		if paths = walk(t, stranger, root); len(paths) != 10 {
-			return fmt.Errorf("want the chroot, the cluster, a member, a worker and a name; got %q", paths)
+		if paths = walk(t, stranger, root); len(paths) != 12 {
+			return fmt.Errorf("want the chroot, the cluster, its seal, a member, a worker and a name; got %q", paths)
 		}
 		return nil
 	})

@@ -40,8 +40,9 @@ func TestALostReplyIsNotReportedAsAConflict(t *testing.T) {
 	store := openStore(t, coordinator.Config{}, link.Addr())
 	key := newRecord(t, store)
 
+	version := awaitGet(t, store, key).Version
 	link.DropReply(testbed.OpSetData, key)
-	err := store.Swap(t.Context(), key, 1, []byte("new"))
+	err := store.Swap(t.Context(), key, version, []byte("new"))
 	require.Error(t, err)
 	require.NotErrorIs(t, err, lease.ErrConflict)
 	require.Equal(t, "new", string(awaitGet(t, store, key).Value))
@@ -97,11 +98,12 @@ func TestALateWriteCannotUndoANewerOne(t *testing.T) {
 	late, direct := openStore(t, coordinator.Config{}, link.Addr()), openStore(t, coordinator.Config{}, server(t))
 	key := newRecord(t, late)
 
+	version := awaitGet(t, late, key).Version
 	link.Blackhole()
 	brief, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	require.ErrorIs(t, late.Swap(brief, key, 1, []byte("late")), context.DeadlineExceeded)
-	require.NoError(t, direct.Swap(t.Context(), key, 1, []byte("newer")))
+	require.ErrorIs(t, late.Swap(brief, key, version, []byte("late")), context.DeadlineExceeded)
+	require.NoError(t, direct.Swap(t.Context(), key, awaitGet(t, direct, key).Version, []byte("newer")))
 
 	require.NoError(t, link.Heal())
 	// This read queues behind the late write.
@@ -126,7 +128,7 @@ func TestAStaleReadCannotWinAWorkerID(t *testing.T) {
 	t.Parallel()
 	store := openStore(t, coordinator.Config{}, server(t))
 	key := newRecord(t, store)
-	require.NoError(t, store.Swap(t.Context(), key, 1, []byte(`{"until":0}`)))
+	require.NoError(t, store.Swap(t.Context(), key, awaitGet(t, store, key).Version, []byte(`{"until":0}`)))
 	free := awaitGet(t, store, key)
 	_, err := lease.Claim(t.Context(), store, key, lease.Record{Token: "owner", From: 1000, Until: 9000}, 1000)
 	require.NoError(t, err)

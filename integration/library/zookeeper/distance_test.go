@@ -12,6 +12,8 @@ import (
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
+	"github.com/sfnode/sfnode/internal/zkclient"
+	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/node"
 )
 
@@ -34,13 +36,15 @@ func TestANodeThatIsFarAwayFencesAWipedClusterBeforeANearOneJoins(t *testing.T) 
 func TestAServerThatRejoinsWithItsOldDataLetsNoNodeInAndKeepsNoneOut(t *testing.T) {
 	t.Parallel()
 	ctx, log := t.Context(), &logBook{}
-	ensemble := fixture.Ensemble(t, testbed.ZKConfig{Backend: testbed.Local, Properties: []string{"zookeeper.forceSync=no"}})
+	ensemble := fixture.Ensemble(t, testbed.Divergent())
 	options := []node.Option{node.WithWorkers(0, 2), node.WithMinReservation(10 * time.Minute), node.WithoutJournal()}
 	healthy := tree{t, ensemble.Addrs()[1], ""}
 	fencer := healthy.join(options...)
 	toOdd, toHealthy := fixture.Proxy(t, ensemble.Addrs()[0]), fixture.Proxy(t, ensemble.Addrs()[2])
 	toOdd.Cut()
 	wanderer := tree{t, toOdd.Addr() + "," + toHealthy.Addr(), ""}.join(append(options, log.option())...)
+	const twin = "default/nodes/twin" // gets the same version in both histories
+	require.NoError(t, healthy.store().Swap(ctx, twin, 0, []byte(`{"timestamp":1}`)))
 	require.NoError(t, ensemble.Lengthen(ctx, 3000))
 	toHealthy.Cut()
 	doctor := func() string {
@@ -51,6 +55,7 @@ func TestAServerThatRejoinsWithItsOldDataLetsNoNodeInAndKeepsNoneOut(t *testing.
 	odd, err := ensemble.WipeMajority(ctx)
 	require.NoError(t, err)
 	healthy.awaitFence()
+	require.NoError(t, healthy.store().Swap(ctx, twin, 0, []byte(`{"timestamp":2}`)))
 	require.NoError(t, ensemble.Lengthen(ctx, 100))
 	require.NoError(t, odd.Start(ctx))
 	require.NoError(t, ensemble.WaitQuorum(ctx))
@@ -60,9 +65,16 @@ func TestAServerThatRejoinsWithItsOldDataLetsNoNodeInAndKeepsNoneOut(t *testing.
 		require.NoError(t, err)
 		require.Equal(t, want, shown, "only the odd server must remember the node that is cut off")
 	}
-	tree{t, odd.Addr(), ""}.refuse(node.ErrFenced, nil, options...)
+	throughOdd := tree{t, odd.Addr(), ""}
+	oddStore := throughOdd.store()
+	lost, err := oddStore.Get(ctx, twin)
+	require.NoError(t, err)
+	require.JSONEq(t, `{"timestamp":1}`, string(lost.Value))
+	require.ErrorIs(t, oddStore.Swap(ctx, twin, lost.Version, lost.Value), zkclient.ErrDiverged)
+	require.ErrorIs(t, healthy.store().Swap(ctx, twin, lost.Version, lost.Value), lease.ErrConflict, "a version is good only in its session")
+	throughOdd.refuse(node.ErrUnavailable, []string{"disagrees with its leader"}, options...)
 
-	fixture.Eventually(t, func() error { // the fence is written again and again, and doctor needs a quiet moment
+	fixture.Eventually(t, func() error { // doctor needs a quiet moment
 		if said := doctor(); !strings.Contains(said, "the odd one is "+odd.Addr()) {
 			return errors.New(said)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/sfnode/sfnode/coordinator"
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
+	"github.com/sfnode/sfnode/internal/zkpath"
 	"github.com/sfnode/sfnode/node"
 	"github.com/sfnode/sfnode/snowflake"
 )
@@ -78,7 +79,7 @@ func (z tree) store() *coordinator.Store {
 	return store
 }
 
-// dump returns the data of every znode in the tree, by path within it.
+// dump returns the data of every znode in the tree, by path within it. It leaves out the seal, which each session replaces.
 func (z tree) dump() map[string]string {
 	z.t.Helper()
 	conn := fixture.Conn(z.t, z.server)
@@ -94,7 +95,9 @@ func (z tree) dump() map[string]string {
 		fixture.Must(z.t, errors.Join(dataErr, childrenErr))
 		znodes[queue[0]] = string(data)
 		for _, child := range children {
-			queue = append(queue, queue[0]+"/"+child)
+			if child != zkpath.Seal {
+				queue = append(queue, queue[0]+"/"+child)
+			}
 		}
 	}
 	delete(znodes, "")

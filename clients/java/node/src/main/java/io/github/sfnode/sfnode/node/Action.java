@@ -24,8 +24,6 @@ final class Action {
     FENCING,
     /** Puts back the ACL, and tells the counters that a write made at {@code from} was lost. */
     REPORTING,
-    /** Writes the cluster's record again, dated {@code now}. */
-    REPEATING,
     /** Reads the cluster's record again. */
     CONFIRMING,
     /** Lets callers use the span, and then moves ID time on by {@code length}. */

@@ -93,20 +93,6 @@ final class Cluster {
     return before.fencedUntil(wanted);
   }
 
-  /**
-   * Writes the fence again, unless another node has since {@code known} was read. Returns the
-   * record that it met, or null.
-   */
-  Settings repeatFence(Settings known, long now) {
-    return update(
-        path,
-        Settings::of,
-        stored ->
-            stored != null && stored.notBefore > now && stored.repeatedAt == known.repeatedAt
-                ? stored.toJson().put("fenceRepeatedAt", now)
-                : null);
-  }
-
   Lease lease(int worker, WorkerRecord record) {
     return new Lease(store, workerPath(worker), worker, record);
   }

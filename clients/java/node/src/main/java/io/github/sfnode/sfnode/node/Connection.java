@@ -27,6 +27,11 @@ final class Connection {
     T send(ZooKeeper zk) throws KeeperException, InterruptedException;
   }
 
+  /** Requests that nobody waits for. */
+  interface Errand {
+    void run() throws KeeperException, InterruptedException;
+  }
+
   private final ExecutorService threads = Executors.newCachedThreadPool(Threads.named("zookeeper"));
   private final Dialer dialer;
   private volatile Session session;
@@ -84,6 +89,17 @@ final class Connection {
         reply.cancel(true);
       }
     }
+  }
+
+  void inBackground(Errand errand) {
+    threads.execute(
+        () -> {
+          try {
+            errand.run();
+          } catch (KeeperException | InterruptedException expected) {
+            // The next call meets the same failure.
+          }
+        });
   }
 
   /** Returns true as soon as the znode or the session may be gone, and false at the deadline. */

@@ -61,7 +61,7 @@ final class Guard {
 
   Guard(Options options, Connection connection, Log log) {
     Link link = Link.borrowedFrom(connection);
-    Store znodes = new Store(connection, options.acl);
+    Store znodes = new Store(connection, options.acl, options.seal);
     String directory = ZooKeeperCounters.clusterPath(options) + "/segments";
     ZooKeeperCounters zookeeper = new ZooKeeperCounters(link, znodes, options.ensemble, directory);
     Witness ledgers = new Witness(link, znodes, options, log);

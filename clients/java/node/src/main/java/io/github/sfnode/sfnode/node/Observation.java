@@ -47,9 +47,6 @@ final class Observation {
   /** The time of its last change, from the same. */
   long resizedAt;
 
-  /** When the fence was last written again, from the same. */
-  long repeatedAt;
-
   /** From claiming. */
   int worker;
 

@@ -13,6 +13,7 @@ import javax.sql.DataSource;
 final class Options {
   final Ensemble ensemble;
   final Acls acl;
+  final Seal seal;
   final Rules rules = new Rules();
   final String cluster;
   final String name;
@@ -37,6 +38,7 @@ final class Options {
     cluster = given.cluster;
     name = given.name == null ? hostName() : given.name;
     acl = new Acls(given.acl, ensemble, cluster, name);
+    seal = new Seal(acl, Cluster.path(ensemble.chroot, cluster));
     address = given.address;
     allowOverlap = given.allowOverlap;
     stateDir =

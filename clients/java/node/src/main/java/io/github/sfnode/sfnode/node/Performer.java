@@ -71,7 +71,7 @@ final class Performer {
     this.clock = clock;
     this.log = log;
     this.connection = connection;
-    store = new Store(connection, options.acl);
+    store = new Store(connection, options.acl, options.seal);
     cluster = new Cluster(store, options.ensemble.chroot, options.cluster);
     acl = new ClusterAcl(connection, options.acl, cluster.path);
     member = new Member(store, cluster.path, options.name, options.address);
@@ -176,9 +176,6 @@ final class Performer {
       case REPORTING:
         reportLoss();
         break;
-      case REPEATING:
-        learnOfResize(cluster.repeatFence(settings, action.now));
-        break;
       case ISSUING:
         issue();
         if (action.reason == null) {
@@ -230,7 +227,6 @@ final class Performer {
     seen.workers = stored.workers;
     seen.resizedAt = stored.resizedAt;
     seen.notBefore = stored.notBefore;
-    seen.repeatedAt = stored.repeatedAt;
     seen.tick = stored.layout.unit().toMillis();
     if (!protocol.member()) {
       String difference = stored.differenceFrom(options.layout, options.workers);
@@ -247,9 +243,7 @@ final class Performer {
 
   /** Keeps a later range that the node meets on its way to a write, so as to put that one back. */
   private Settings learnOfResize(Settings stored) {
-    if (stored != null
-        && stored.resizedAt > settings.resizedAt
-        && settings.judge(stored) == Outcome.DONE) {
+    if (stored.resizedAt > settings.resizedAt && settings.judge(stored) == Outcome.DONE) {
       settings = stored;
     }
     return stored;

@@ -99,8 +99,6 @@ final class Protocol extends State {
         return report();
       case REPORTING:
         return afterReporting();
-      case REPEATING:
-        return rest();
       case CONFIRMING:
         return afterConfirming();
       case ISSUING:
@@ -161,7 +159,6 @@ final class Protocol extends State {
     notBefore = seen.notBefore;
     workers = seen.workers;
     resizedAt = seen.resizedAt;
-    repeatedAt = seen.repeatedAt;
   }
 
   private Action meetNoCluster() {
@@ -224,10 +221,10 @@ final class Protocol extends State {
 
   /** Sets no fence, which would keep a whole fleet out after a power cut. */
   private Action afterMending() {
-    unchecked = false;
     if (seen.outcome != Outcome.REPAIRED) {
       return seek();
     }
+    unchecked = false;
     mended = true;
     lostWrite = renewedAt;
     countLoss();
@@ -280,6 +277,7 @@ final class Protocol extends State {
     usableUntil = seen.span.from;
     renewedAt = askedAt + round.step;
     sureFrom = 0;
+    unchecked = false;
     return new Action(Phase.CONFIRMING);
   }
 
@@ -294,7 +292,7 @@ final class Protocol extends State {
     }
     Action action =
         new Action(Phase.RENEWING).span(0, max(now() + reservation(), reserved.until + 1));
-    round.marked = sure() && !fenced() && !fenceOwed;
+    round.marked = sure() && !fenceOwed;
     action.alive = round.marked ? now() : 0;
     return action;
   }
@@ -405,9 +403,6 @@ final class Protocol extends State {
   }
 
   private Action endRound() {
-    if (fenced() && Math.abs(now() - repeatedAt) >= Rules.REPEAT_AFTER) {
-      return new Action(Phase.REPEATING).at(now());
-    }
     return outside() && sure() && !fenced() ? claimToMove() : rest();
   }
 

@@ -18,10 +18,7 @@ final class Rules {
   static final long REACTION = 1000;
 
   /** How long a node gets to connect again, prove a loss and set the fence. */
-  static final long WOKEN_REACTION = MAX_HEARTBEAT + REACTION;
-
-  /** Keeps a large cluster from writing its fence more than twice a second. */
-  static final long REPEAT_AFTER = 500;
+  static final long WOKEN_REACTION = 4000;
 
   /** The longest time between two writes of the name record. */
   static final long RECORDS_INTERVAL = 60_000;

@@ -16,9 +16,6 @@ final class Settings {
   /** No worker ID may be claimed before this time. */
   final long notBefore;
 
-  /** When a node last wrote the record only to repeat the fence. */
-  final long repeatedAt;
-
   /** The time of the last resize, or 0. It tells the later of two ranges. */
   final long resizedAt;
 
@@ -31,7 +28,6 @@ final class Settings {
     layout = Layout.parse(json.string("layout"));
     workers = Range.of(json.object("workers"));
     notBefore = json.number("notBefore", 0);
-    repeatedAt = json.number("fenceRepeatedAt", 0);
     resizedAt = json.number("resizedAt", 0);
     former = json.objects("formerWorkers").stream().map(Range::of).collect(toList());
     text = json.toString();

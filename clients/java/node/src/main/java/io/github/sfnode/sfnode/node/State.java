@@ -21,7 +21,7 @@ class State {
   /** Set while the node has inherited its reservation, and has not yet issued. */
   boolean heir;
 
-  /** Set until the store was compared with the journal. */
+  /** Makes each round compare the store with the journal, until the node has written. */
   boolean unchecked;
 
   /** Set if the store was behind the journal. */
@@ -46,7 +46,6 @@ class State {
   long notBefore;
   Range workers;
   long resizedAt;
-  long repeatedAt;
 
   /** The uptime from which a heartbeat writes the name record again. */
   long recordsDue;

@@ -3,6 +3,7 @@ package io.github.sfnode.sfnode.node;
 import io.github.sfnode.sfnode.SfnodeException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
 import org.apache.zookeeper.AsyncCallback.StringCallback;
@@ -32,10 +33,27 @@ final class Store {
     /** Null if the znode is absent. */
     final Stat stat;
 
-    private Entry(String path, byte[] data, Stat stat) {
+    private final ZooKeeper readIn;
+
+    private Entry(ZooKeeper readIn, String path, byte[] data, Stat stat) {
+      this.readIn = readIn;
       this.path = path;
       this.data = data;
       this.stat = stat;
+    }
+
+    static Entry read(ZooKeeper zk, String path) throws KeeperException, InterruptedException {
+      Stat stat = new Stat();
+      try {
+        return new Entry(zk, path, zk.getData(path, false, stat), stat);
+      } catch (NoNodeException e) {
+        return new Entry(zk, path, null, null);
+      }
+    }
+
+    /** The server of another session may have had other data at the same version. */
+    boolean isFrom(ZooKeeper session) {
+      return session == readIn;
     }
 
     <T> T decode(Function<Json, T> decoder, T absent) {
@@ -49,33 +67,39 @@ final class Store {
 
   private final Connection connection;
   private final Acls acls;
+  private final Seal seal;
 
-  Store(Connection connection, Acls acls) {
+  Store(Connection connection, Acls acls, Seal seal) {
     this.connection = connection;
     this.acls = acls;
+    this.seal = seal;
   }
 
   Entry get(String path) {
-    return connection.call(
-        zk -> {
-          Stat stat = new Stat();
-          try {
-            return new Entry(path, zk.getData(path, false, stat), stat);
-          } catch (NoNodeException e) {
-            return new Entry(path, null, null);
-          }
-        });
+    return connection.call(zk -> Entry.read(zk, path));
   }
 
-  /** Returns false if another writer has changed the znode since it was read. */
+  /** Returns false if the znode, or the session, has changed since it was read. */
   boolean swap(Entry read, Json value) {
-    return unlessConflict(
-        read.path,
-        read.stat,
+    Connection.Requests<String> write =
         zk ->
             read.stat == null
                 ? inDirectory(zk, parent(read.path), same -> create(same, read.path, value.bytes()))
-                : zk.setData(read.path, value.bytes(), read.stat.getVersion()));
+                : setAt(zk, read.path, value.bytes(), read.stat.getVersion());
+    return connection.call(
+        zk -> read.isFrom(zk) && unlessConflict(zk, read.path, read.stat, write));
+  }
+
+  /** Once in 2^32 writes the version is -1, which matches anything, so the next one is checked. */
+  String setAt(ZooKeeper zk, String path, byte[] data, int version)
+      throws KeeperException, InterruptedException {
+    seal.vouch(zk);
+    if (version == ANY_VERSION) {
+      zk.multi(Arrays.asList(Op.setData(path, data, version), Op.check(path, 0)));
+    } else {
+      zk.setData(path, data, version);
+    }
+    return path;
   }
 
   static SfnodeException contended(String path) {
@@ -144,7 +168,7 @@ final class Store {
   void churn(String child, int count) {
     List<Op> ops = new ArrayList<>();
     for (int i = 0; i < count; i++) {
-      ops.add(creation(child, null, Acls.OPEN));
+      ops.addAll(creation(child, null, Acls.OPEN));
       ops.add(Op.delete(child, ANY_VERSION));
     }
     connection.call(zk -> inDirectory(zk, parent(child), same -> same.multi(ops)));
@@ -152,24 +176,26 @@ final class Store {
 
   /** Returns the leader's wall clock, as stamped on a write that stores nothing. */
   long touch(String directory) {
-    return connection
-        .call(zk -> inDirectory(zk, directory, same -> same.setData(directory, null, ANY_VERSION)))
-        .getMtime();
+    return connection.call(
+        zk -> {
+          // A node that is about to set a fence asks for the time first. Its write reports a
+          // failure.
+          connection.inBackground(() -> seal.vouch(zk));
+          return inDirectory(zk, directory, same -> same.setData(directory, null, ANY_VERSION))
+              .getMtime();
+        });
   }
 
   /** Returns false if the cluster exists. */
   boolean createCluster(String path, Json settings) {
-    return unlessConflict(
-        path,
-        null,
+    Connection.Requests<?> create =
         zk -> {
           List<ACL> acl = acls.first(zk, parent(path));
-          List<Op> ops =
-              Arrays.asList(
-                  creation(path, settings.bytes(), acl),
-                  creation(path + "/members", null, acl),
-                  creation(path + "/workers", null, acl),
-                  creation(path + "/nodes", null, acl));
+          List<Op> ops = new ArrayList<>(creation(path, settings.bytes(), acl));
+          ops.addAll(seal.first(acl));
+          for (String directory : Arrays.asList("/members", "/workers", "/nodes")) {
+            ops.addAll(creation(path + directory, null, acl));
+          }
           // Sent without waiting, so that a wiped cluster is back after one round trip.
           for (int end = path.indexOf('/', 1); end > 0; end = path.indexOf('/', end + 1)) {
             zk.create(path.substring(0, end), null, acl, CreateMode.PERSISTENT, UNHEARD, null);
@@ -180,18 +206,24 @@ final class Store {
             ensurePath(zk, parent(path), acl); // says why
             return zk.multi(ops);
           }
-        });
+        };
+    return connection.call(zk -> unlessConflict(zk, path, null, create));
   }
 
-  private static Op creation(String path, byte[] data, List<ACL> acl) {
-    return Op.create(path, data, acl, CreateMode.PERSISTENT);
+  /** Sets the data once more, because a server that kept a lost znode ignores the create. */
+  private static List<Op> creation(String path, byte[] data, List<ACL> acl) {
+    Op create = Op.create(path, data, acl, CreateMode.PERSISTENT);
+    return data == null
+        ? Collections.singletonList(create)
+        : Arrays.asList(create, Op.setData(path, data, ANY_VERSION));
   }
 
   /** Creates a lasting znode within a cluster. */
   String create(ZooKeeper zk, String path, byte[] data)
       throws KeeperException, InterruptedException {
+    seal.vouch(zk);
     List<ACL> acl = acls.below(zk, parent(path));
-    zk.create(path, data, acl, CreateMode.PERSISTENT);
+    zk.multi(creation(path, data, acl));
     // `sfnode cluster acl` changes a parent and then lists its children. So either it sees this
     // znode, or this read, which follows a write, sees its change.
     List<ACL> latest = acls.inherited(zk, parent(path));
@@ -240,22 +272,21 @@ final class Store {
    *
    * @param tried is null if the write creates the znode
    */
-  private boolean unlessConflict(String path, Stat tried, Connection.Requests<?> write) {
-    return connection.call(
-        zk -> {
-          try {
-            write.send(zk);
-            return true;
-          } catch (BadVersionException | NodeExistsException | NoNodeException e) {
-            Stat found = zk.exists(path, false);
-            if (tried == null
-                ? found == null && e instanceof NodeExistsException
-                : found != null && found.getMzxid() == tried.getMzxid()) {
-              throw new KeeperException.DataInconsistencyException();
-            }
-            return false;
-          }
-        });
+  private static boolean unlessConflict(
+      ZooKeeper zk, String path, Stat tried, Connection.Requests<?> write)
+      throws KeeperException, InterruptedException {
+    try {
+      write.send(zk);
+      return true;
+    } catch (BadVersionException | NodeExistsException | NoNodeException e) {
+      Stat found = zk.exists(path, false);
+      if (tried == null
+          ? found == null && e instanceof NodeExistsException
+          : found != null && found.getMzxid() == tried.getMzxid()) {
+        throw new KeeperException.DataInconsistencyException();
+      }
+      return false;
+    }
   }
 
   static String parent(String path) {

@@ -32,13 +32,12 @@ final class Witness {
     final Lane.Outcome outcome;
     final Ledger ledger;
 
-    /** Is null if the ledger is absent. */
-    private final Integer version;
+    private final Store.Entry read;
 
-    private Page(Lane.Outcome outcome, Ledger ledger, Integer version) {
+    private Page(Lane.Outcome outcome, Ledger ledger, Store.Entry read) {
       this.outcome = outcome;
       this.ledger = ledger;
-      this.version = version;
+      this.read = read;
     }
   }
 
@@ -72,38 +71,19 @@ final class Witness {
   }
 
   private Page read(String name) {
-    Stat stat = new Stat();
-    byte[] data = call(zk -> get(zk, name, stat));
-    return data == null ? Page.DOWN : decode(name, data, stat);
-  }
-
-  private byte[] get(ZooKeeper zk, String name, Stat stat)
-      throws KeeperException, InterruptedException {
-    try {
-      byte[] stored = zk.getData(znode(name), false, stat);
-      return stored == null ? new byte[0] : stored;
-    } catch (NoNodeException e) {
-      return new byte[0];
-    }
-  }
-
-  private Page decode(String name, byte[] data, Stat stat) {
-    try {
-      return stat.getCzxid() == 0
-          ? new Page(Lane.Outcome.DONE, Ledger.EMPTY, null)
-          : new Page(Lane.Outcome.DONE, Ledger.of(Json.parse(data)), stat.getVersion());
-    } catch (IllegalArgumentException e) {
-      throw Errors.REFUSED.of("cannot use " + znode(name) + ": " + e.getMessage(), e);
-    }
+    Store.Entry read = call(zk -> Store.Entry.read(zk, znode(name)));
+    return read == null
+        ? Page.DOWN
+        : new Page(Lane.Outcome.DONE, read.decode(Ledger::of, Ledger.EMPTY), read);
   }
 
   /**
    * Returns how far a name came in any store, or 0. An outage is an error, and starts none here.
    */
   long reached(String name) {
-    Stat stat = new Stat();
-    byte[] data = link.call(zk -> unlessDenied(zk, same -> get(same, name, stat)));
-    return data == null ? 0 : decode(name, data, stat).ledger.next;
+    Store.Entry read =
+        link.call(zk -> unlessDenied(zk, same -> Store.Entry.read(same, znode(name))));
+    return read == null ? 0 : read.decode(Ledger::of, Ledger.EMPTY).next;
   }
 
   /** Records a new name, as `sfnode segment create` does. */
@@ -156,10 +136,11 @@ final class Witness {
     while (page.outcome != Lane.Outcome.DOWN) {
       Ledger changed = page.ledger.with(testimony);
       if (changed == null) {
-        return new Page(Lane.Outcome.TAKEN, page.ledger, page.version);
+        return new Page(Lane.Outcome.TAKEN, page.ledger, page.read);
       }
-      Integer version = page.version;
-      Boolean written = call(zk -> write(zk, znode(name), changed.toJson().bytes(), version));
+      Store.Entry read = page.read;
+      Boolean written =
+          call(zk -> read.isFrom(zk) && write(zk, znode(name), changed.toJson().bytes(), read));
       if (written == null || written) {
         return written == null ? Page.DOWN : page;
       }
@@ -168,11 +149,11 @@ final class Witness {
     return page;
   }
 
-  private boolean write(ZooKeeper zk, String path, byte[] data, Integer version)
+  private boolean write(ZooKeeper zk, String path, byte[] data, Store.Entry read)
       throws KeeperException, InterruptedException {
     try {
-      if (version != null) {
-        ZooKeeperCounters.swap(zk, path, data, version);
+      if (read != null && read.stat != null) {
+        znodes.setAt(zk, path, data, read.stat.getVersion());
       } else {
         ensureRoot(zk);
         znodes.inDirectory(zk, root + "/counters", same -> znodes.create(same, path, data));

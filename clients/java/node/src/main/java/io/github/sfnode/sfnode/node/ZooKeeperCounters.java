@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.toList;
 import io.github.sfnode.sfnode.SfnodeException;
 import java.io.UnsupportedEncodingException;
 import java.net.URLDecoder;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
@@ -49,7 +48,7 @@ final class ZooKeeperCounters implements CounterStore {
    * It runs on the thread that has the connection, and changes nothing if that loss is recorded.
    */
   static void reportLoss(Connection connection, Options options, long lostWrite, long now) {
-    Store znodes = new Store(connection, options.acl);
+    Store znodes = new Store(connection, options.acl, options.seal);
     Consumer<String> report =
         directory ->
             Reserved.editRecord(
@@ -114,7 +113,7 @@ final class ZooKeeperCounters implements CounterStore {
                 continue;
               }
               Row changed = change.apply(found);
-              swap(zk, znode(name), encode(changed), stat.getVersion());
+              znodes.setAt(zk, znode(name), encode(changed), stat.getVersion());
               return changed;
             } catch (NoNodeException e) {
               return null;
@@ -124,16 +123,6 @@ final class ZooKeeperCounters implements CounterStore {
           }
           throw Store.contended(znode(name));
         });
-  }
-
-  /** Once in 2^32 writes the version is -1, which matches anything, so the next one is checked. */
-  static void swap(ZooKeeper zk, String path, byte[] data, int version)
-      throws KeeperException, InterruptedException {
-    if (version == Store.ANY_VERSION) {
-      zk.multi(Arrays.asList(Op.setData(path, data, version), Op.check(path, 0)));
-    } else {
-      zk.setData(path, data, version);
-    }
   }
 
   private Row get(ZooKeeper zk, String name, Stat stat)

@@ -608,7 +608,7 @@ class NodeTest {
     Connection connection = new Connection(new Ensemble(SERVER, 10_000, null));
     try {
       connection.limit(Deadline.in(60_000));
-      new Cluster(new Store(connection, null), chroot, "default")
+      new Cluster(new Store(connection, null, null), chroot, "default")
           .pruneNames(System.currentTimeMillis());
     } finally {
       connection.close();

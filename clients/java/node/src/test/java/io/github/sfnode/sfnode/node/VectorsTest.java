@@ -129,7 +129,6 @@ class VectorsTest {
     seen.wallLead = json.number("wallLead", 0);
     seen.notBefore = json.number("notBefore", 0);
     seen.workers = range(json);
-    seen.repeatedAt = json.number("repeatedAt", 0);
     seen.resizedAt = json.number("resizedAt", 0);
     seen.worker = (int) json.number("worker", 0);
     seen.tick = json.number("tick", 0);

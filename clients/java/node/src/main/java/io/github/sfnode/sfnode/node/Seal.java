@@ -1,0 +1,95 @@
+package io.github.sfnode.sfnode.node;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.KeeperException.DataInconsistencyException;
+import org.apache.zookeeper.KeeperException.NoAuthException;
+import org.apache.zookeeper.KeeperException.NoNodeException;
+import org.apache.zookeeper.KeeperException.NodeExistsException;
+import org.apache.zookeeper.Op;
+import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.data.ACL;
+
+/**
+ * A znode with a random name, which each session replaces before its first write. The leader allows
+ * that only if the session's server shows the leader's own seal. So nothing is written through a
+ * server that rejoined with other data. It is safe for concurrent use.
+ */
+final class Seal {
+  /** Only the name of a seal counts, so it needs no ACL of the cluster's. */
+  private static final List<ACL> READ_ONLY = Ensemble.parseAcl("world:anyone:r");
+
+  private final Lock lock = new ReentrantLock();
+  private final Acls acls;
+  private final String directory;
+  private ZooKeeper vouched;
+
+  Seal(Acls acls, String cluster) {
+    this.acls = acls;
+    directory = cluster + "/@seal";
+  }
+
+  /** Returns the operations that give a cluster its seal. */
+  List<Op> first(List<ACL> acl) {
+    return Arrays.asList(Op.create(directory, null, acl, CreateMode.PERSISTENT), fresh());
+  }
+
+  private Op fresh() {
+    return Op.create(directory + "/" + UUID.randomUUID(), null, READ_ONLY, CreateMode.PERSISTENT);
+  }
+
+  /** Sends nothing if the session has vouched for its server already. */
+  void vouch(ZooKeeper zk) throws KeeperException, InterruptedException {
+    lock.lockInterruptibly();
+    try {
+      if (vouched != zk) {
+        replace(zk);
+        vouched = zk;
+      }
+    } catch (NoAuthException e) {
+      vouched = zk; // the check, which comes first, needs no right
+    } catch (NoNodeException expected) {
+      // The write will find out that there is no cluster.
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private void replace(ZooKeeper zk) throws KeeperException, InterruptedException {
+    List<String> shown;
+    try {
+      shown = zk.getChildren(directory, false);
+    } catch (NoNodeException e) {
+      createFirst(zk);
+      return;
+    }
+    List<Op> ops = new ArrayList<>();
+    shown.forEach(name -> ops.add(Op.check(directory + "/" + name, Store.ANY_VERSION)));
+    shown.forEach(name -> ops.add(Op.delete(directory + "/" + name, Store.ANY_VERSION)));
+    ops.add(fresh());
+    try {
+      zk.multi(ops);
+    } catch (NoNodeException e) {
+      // If it has gone from this server too, the leader had it, and another session was first.
+      if (Link.children(zk, directory).stream().anyMatch(shown::contains)) {
+        throw new DataInconsistencyException();
+      }
+    }
+  }
+
+  private void createFirst(ZooKeeper zk) throws KeeperException, InterruptedException {
+    try {
+      zk.multi(first(acls.below(zk, Store.parent(directory))));
+    } catch (NodeExistsException e) {
+      if (zk.exists(directory, false) == null) {
+        throw new DataInconsistencyException();
+      }
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package zkclient
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-zookeeper/zk"
+
+	"github.com/sfnode/sfnode/internal/zkpath"
+)
+
+// A server that rejoins with data that the others have lost answers reads from that data. The leader judges
+// a write only by its version, which two histories can share. But it also judges names.
+// So each cluster has a seal, a znode with a random name, and each session replaces the seal that its server shows
+// before its first write. A server that has missed any write since the loss has missed a new seal, and fails that.
+
+// vouch replaces the seal of the cluster in which znode lies, once in each session.
+func (c *Client) vouch(conn *zk.Conn, znode string) error {
+	top, _ := c.split(znode)
+	if top == "" {
+		return nil
+	}
+	cluster := c.Path(strings.TrimSuffix(top, zkpath.WitnessSuffix))
+	c.vouching.Lock()
+	defer c.vouching.Unlock()
+	if c.vouched[cluster] == conn {
+		return nil
+	}
+	switch err := c.reseal(conn, cluster); {
+	case err == nil, errors.Is(err, zk.ErrNoAuth): // the check, which comes first, needs no right
+		c.vouched[cluster] = conn
+	case !errors.Is(err, zk.ErrNoNode): // the write will find out that there is no cluster
+		return err
+	}
+	return nil
+}
+
+// VouchAhead keeps the seal from delaying a write that may be urgent. That write reports any failure.
+func (c *Client) VouchAhead(conn *zk.Conn, cluster string) {
+	c.spawn(func() { _ = c.vouch(conn, cluster) })
+}
+
+func (c *Client) reseal(conn *zk.Conn, cluster string) error {
+	directory := cluster + "/" + zkpath.Seal
+	shown, _, err := conn.Children(directory)
+	if errors.Is(err, zk.ErrNoNode) {
+		err = c.CreateWith(conn, directory, func(acl []zk.ACL) error {
+			_, err := conn.Multi(FirstSeal(cluster, acl)...)
+			return err
+		})
+		if errors.Is(err, zk.ErrNodeExists) {
+			return Contradicts(conn, directory, nil)
+		}
+		return err
+	} else if err != nil {
+		return err
+	}
+	var checks, deletes []any
+	for _, name := range shown {
+		checks = append(checks, &zk.CheckVersionRequest{Path: directory + "/" + name, Version: AnyVersion})
+		deletes = append(deletes, &zk.DeleteRequest{Path: directory + "/" + name, Version: AnyVersion})
+	}
+	if _, err = conn.Multi(append(slices.Concat(checks, deletes), newSeal(directory))...); !errors.Is(err, zk.ErrNoNode) {
+		return err
+	}
+	// If the seal has gone from this server too, the leader had it, and another session was first.
+	for _, name := range shown {
+		if err := Contradicts(conn, directory+"/"+name, new(int32)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// FirstSeal returns the requests that give a cluster its seal.
+func FirstSeal(cluster string, acl []zk.ACL) []any {
+	directory := cluster + "/" + zkpath.Seal
+	return []any{&zk.CreateRequest{Path: directory, Acl: acl}, newSeal(directory)}
+}
+
+// newSeal needs no ACL of the cluster's, since only its name counts.
+func newSeal(directory string) *zk.CreateRequest {
+	return &zk.CreateRequest{Path: directory + "/" + rand.Text(), Acl: zk.WorldACL(zk.PermRead)}
+}
+
+// Contradicts follows the leader's verdict that znode is not at version or, if that is nil, not absent.
+// A server that still shows it so has another history than the leader, and the client must leave it.
+func Contradicts(conn *zk.Conn, znode string, version *int32) error {
+	exists, stat, err := conn.Exists(znode)
+	if err == nil && exists == (version != nil) && (!exists || stat.Version == *version) {
+		return fmt.Errorf("%w about %s", ErrDiverged, znode)
+	}
+	return err
+}
