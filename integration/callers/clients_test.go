@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
 func TestJavaRedisClients(t *testing.T) {
@@ -53,9 +55,9 @@ func TestTheProgramsHoldEveryCallThatTheDocsRecommend(t *testing.T) {
 	require.NoError(t, err)
 	var programs string
 	for _, file := range files {
-		programs += read(t, file)
+		programs += fixture.Read(t, file)
 	}
-	recommended, _, found := strings.Cut(read(t, "../../docs/how-to/callers.md"), "## Unsafe calls")
+	recommended, _, found := strings.Cut(fixture.Read(t, "../../docs/how-to/callers.md"), "## Unsafe calls")
 	require.True(t, found)
 	cells := regexp.MustCompile("\\| `([^`]*\\([^`]*)`").FindAllStringSubmatch(recommended, -1)
 	require.NotEmpty(t, cells)

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -34,23 +33,19 @@ type outcome struct {
 func call(t *testing.T, program *exec.Cmd) outcome {
 	t.Helper()
 	state, audit := t.TempDir(), filepath.Join(t.TempDir(), "audit.log")
-	created := fixture.Run(t, fixture.Sfnode(t, "segment", "create", "orders", "--data-dir", state))
-	require.Zero(t, created.ExitCode, created.Stderr)
+	fixture.Output(t, fixture.Sfnode(t, "segment", "create", "orders", "--data-dir", state))
 	daemon := fixture.Daemon(t, fixture.Sfnode(t, "serve", "--data-dir", state, "--token", token, "--audit-log", audit,
 		"--listen", "127.0.0.1:0", "--redis-listen", "127.0.0.1:0", "--leaf-keys"))
 	fixture.Await(t, daemon, "/readyz?for=all")
-	redis, err := daemon.WaitOutput(fixture.Context(t), regexp.MustCompile(`redis://(127\.0\.0\.1:\d+)\D`))
-	require.NoError(t, err)
+	redis := fixture.AwaitOutput(t, daemon.Process, `redis://(127\.0\.0\.1:\d+)\D`)
 
 	program.Env = append(program.Environ(),
 		"CALLER_URL="+daemon.URL, "CALLER_REDIS="+redis[1], "CALLER_TOKEN="+token, "CALLER_CALLS="+strconv.Itoa(calls))
-	printed, err := run(program)
-	require.NoError(t, err)
+	printed := fixture.SlowOutput(t, program)
 
 	// A stopped daemon has written all of its log.
 	require.NoError(t, daemon.Signal(os.Interrupt))
-	_, err = daemon.Wait(fixture.Context(t))
-	require.NoError(t, err)
+	fixture.ExitCode(t, daemon.Process)
 
 	o := outcome{t: t, results: map[string][]string{}, unclaimed: issued(t, audit)}
 	for line := range strings.Lines(printed) {
@@ -64,7 +59,7 @@ func call(t *testing.T, program *exec.Cmd) outcome {
 func issued(t *testing.T, auditLog string) map[string]bool {
 	t.Helper()
 	ids := map[string]bool{}
-	for line := range strings.Lines(read(t, auditLog)) {
+	for line := range strings.Lines(fixture.Read(t, auditLog)) {
 		var request struct {
 			IDs []struct {
 				First  int64 `json:"first,string"`
@@ -113,11 +108,4 @@ func (o outcome) rounded(names ...string) {
 func (o outcome) refused(name, cause string) {
 	o.t.Helper()
 	assert.Contains(o.t, strings.Join(o.results[name], "\n"), cause, name)
-}
-
-func read(t *testing.T, file string) string {
-	t.Helper()
-	text, err := os.ReadFile(file)
-	require.NoError(t, err)
-	return string(text)
 }

@@ -1,7 +1,6 @@
 package callers
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,16 +8,12 @@ import (
 	"regexp"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
-
-// patience covers fetching every library, on a busy machine.
-const patience = 10 * time.Minute
 
 // registry is where a package manager gets its libraries.
 type registry struct {
@@ -40,33 +35,13 @@ func (r registry) fetch(cmd *exec.Cmd) error {
 	if cmd.Err != nil {
 		return lack
 	}
-	_, err := run(cmd)
+	_, err := fixture.TrySlowOutput(cmd)
 	if err != nil {
 		if cause := regexp.MustCompile(`.*(` + r.absent + `).*`).FindString(err.Error()); cause != "" {
 			return fmt.Errorf("%w: %s", lack, cause)
 		}
 	}
 	return err
-}
-
-// run returns the standard output of a command that must succeed.
-func run(cmd *exec.Cmd) (string, error) {
-	process, err := testbed.StartProcess(cmd)
-	if err != nil {
-		return "", err
-	}
-	defer process.Kill()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	code, err := process.Wait(ctx)
-	if err == nil && code != 0 {
-		err = fmt.Errorf("status %d", code)
-	}
-	if err != nil {
-		output := process.Output()
-		return "", fmt.Errorf("%s: %w\n%s", cmd.Path, err, output[max(0, len(output)-8<<10):])
-	}
-	return process.Stdout(), nil
 }
 
 // classPath holds the libraries of testdata/java/pom.xml, which stay in Maven's cache.

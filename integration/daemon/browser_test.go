@@ -25,8 +25,7 @@ func newBrowser(t *testing.T) browser {
 	t.Helper()
 	driver := tool(t, "chromedriver", "--port=0")
 	driver.Env = append(driver.Environ(), "HOME="+t.TempDir())
-	port, err := fixture.Process(t, driver).WaitOutput(fixture.Context(t), regexp.MustCompile(`successfully on port (\d+)\.`))
-	require.NoError(t, err)
+	port := fixture.AwaitOutput(t, fixture.Process(t, driver), `successfully on port (\d+)\.`)
 	flags := `"--headless","--disable-gpu","--disable-dev-shm-usage","--no-proxy-server","--disable-background-networking",` +
 		`"--disable-component-update","--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"`
 	if os.Geteuid() == 0 {

@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-zookeeper/zk"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/stretchr/testify/require"
@@ -126,17 +125,8 @@ func TestTheDashboardShowsAFleetAndItsFaults(t *testing.T) {
 	board.await(t, healthy)
 
 	link.Cut()
-	conn, invoices := fixture.Conn(t, shared.Server(t).Addr()), chroot+"/sfnode/default/sequences/invoices"
-	fixture.Eventually(t, func() error { // a caller's child may be in the way
-		children, _, err := conn.Children(invoices)
-		require.NoError(t, err)
-		var deletes []any
-		for _, child := range children {
-			deletes = append(deletes, &zk.DeleteRequest{Path: invoices + "/" + child, Version: -1})
-		}
-		_, err = conn.Multi(append(deletes, &zk.DeleteRequest{Path: invoices, Version: -1})...)
-		return err
-	})
+	conn := fixture.Conn(t, shared.Server(t).Addr())
+	fixture.Wipe(t, conn, chroot+"/sfnode/default/sequences/invoices")
 	require.NoError(t, testbed.DeleteAll(conn, typo))
 	board.chosen["job"] = []string{"ids", "app", "stray"}
 	board.await(t, map[string]view{

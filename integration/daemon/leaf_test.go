@@ -159,7 +159,7 @@ func TestALeafNodeThatAppearsLaterStopsTheDaemonWhoseWorkerIDItTakes(t *testing.
 	displaced.id()
 
 	tree.register("leaf-1:8080")
-	require.Equal(t, 1, displaced.exitCode())
+	require.Equal(t, 1, fixture.ExitCode(t, displaced.Process))
 	require.Contains(t, displaced.Stderr(), "with this node's worker ID, 1")
 	spared.awaitLog("Leaf has grown into")
 	spared.id()

@@ -2,13 +2,13 @@ package daemon_test
 
 import (
 	"encoding/json"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/snowflake"
 )
 
@@ -64,14 +64,12 @@ func TestTheAuditLogGetsALineForEachRequestThatGotIDs(t *testing.T) {
 	require.EqualValues(t, 4, d.redisClient().Incr(t.Context(), "segment:orders").Val())
 	require.EqualValues(t, 7, uuid.MustParse(d.body("/v1/uuid")).Version())
 
-	text, err := os.ReadFile(path)
-	require.NoError(t, err)
 	require.Equal(t, []auditLine{
 		{Client: "from an earlier run"},
 		{Client: "Go-http-client", Mode: "snowflake", Count: 1, IDs: []auditRun{{id, id}}},
 		{Client: `bill"ing`, Mode: "segment", Name: "orders", Count: 3, IDs: []auditRun{{1, 3}}},
 		{Client: "unknown", Mode: "segment", Name: "orders", Count: 1, IDs: []auditRun{{4, 4}}},
 		{Client: "Go-http-client", Mode: "uuid", Count: 1},
-	}, jsonLines[auditLine](t, string(text)))
+	}, jsonLines[auditLine](t, fixture.Read(t, path)))
 	sh.fails("--audit-log", "serve", "--audit-log", sh.home)
 }

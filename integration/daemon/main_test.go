@@ -10,11 +10,9 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -76,7 +74,7 @@ func (s shell) command(args ...string) *exec.Cmd {
 // ok returns the standard output of a command that must succeed.
 func (s shell) ok(args ...string) string {
 	s.t.Helper()
-	return output(s.t, s.command(args...))
+	return fixture.Output(s.t, s.command(args...))
 }
 
 // fails returns the standard error of a command that must fail, naming cause.
@@ -149,9 +147,7 @@ func (d daemon) redisAddr() string {
 // awaitLog returns the match of pattern, and its groups.
 func (d daemon) awaitLog(pattern string) []string {
 	d.t.Helper()
-	match, err := d.WaitOutput(fixture.Context(d.t), regexp.MustCompile(pattern))
-	fixture.Must(d.t, err)
-	return match
+	return fixture.AwaitOutput(d.t, d.Process, pattern)
 }
 
 // get takes headers as name, value, name, value.
@@ -229,15 +225,7 @@ func (d daemon) ids(count int) []snowflake.ID {
 // stop sends SIGTERM, and demands a clean exit.
 func (d daemon) stop() {
 	d.t.Helper()
-	require.NoError(d.t, d.Signal(syscall.SIGTERM))
-	require.Zero(d.t, d.exitCode())
-}
-
-func (d daemon) exitCode() int {
-	d.t.Helper()
-	code, err := d.Wait(fixture.Context(d.t))
-	require.NoError(d.t, err)
-	return code
+	require.NoError(d.t, d.Stop(fixture.Context(d.t)))
 }
 
 func workerOf(t *testing.T, id snowflake.ID) int {
@@ -254,12 +242,4 @@ func tool(t *testing.T, name string, args ...string) *exec.Cmd {
 		fixture.Must(t, &testbed.MissingError{What: name, Setup: "scripts/test.sh"})
 	}
 	return exec.Command(name, args...)
-}
-
-// output returns the standard output of a command that must succeed.
-func output(t *testing.T, cmd *exec.Cmd) string {
-	t.Helper()
-	result := fixture.Run(t, cmd)
-	require.Zero(t, result.ExitCode, result.Stdout+result.Stderr)
-	return result.Stdout
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
 const (
@@ -58,12 +60,12 @@ func TestMetricsPassPromtoolAndHoldAllThatAlertsName(t *testing.T) {
 	}
 	check := tool(t, "promtool", "check", "metrics")
 	check.Stdin = strings.NewReader(metrics)
-	output(t, check)
+	fixture.Output(t, check)
 }
 
 func TestEachAlertIsQuietAndThenFires(t *testing.T) {
 	t.Parallel()
-	output(t, tool(t, "promtool", "check", "rules", "--lint-fatal", alertRules))
-	output(t, tool(t, "promtool", "test", "rules", alertTests))
+	fixture.Output(t, tool(t, "promtool", "check", "rules", "--lint-fatal", alertRules))
+	fixture.Output(t, tool(t, "promtool", "test", "rules", alertTests))
 	require.Subset(t, captures(t, alertTests, `alertname="(\w+)"`), captures(t, alertRules, `alert: (\w+)`))
 }

@@ -25,7 +25,7 @@ func (d daemon) redisTool(name string, args ...string) *exec.Cmd {
 
 func (d daemon) redisCLI(args ...string) string {
 	d.t.Helper()
-	return strings.TrimSpace(output(d.t, d.redisTool("redis-cli", args...)))
+	return strings.TrimSpace(fixture.Output(d.t, d.redisTool("redis-cli", args...)))
 }
 
 // redisClient never retries, so that no failure is hidden.
@@ -60,7 +60,7 @@ func TestRedisCLIGetsEveryKindOfID(t *testing.T) {
 
 	pipe := d.redisTool("redis-cli", "--pipe")
 	pipe.Stdin = strings.NewReader(strings.Repeat("INCR segment:orders\r\n", 5000))
-	require.Contains(t, output(t, pipe), "errors: 0, replies: 5000")
+	require.Contains(t, fixture.Output(t, pipe), "errors: 0, replies: 5000")
 	require.Equal(t, "5504", d.body("/v1/segment/orders"))
 }
 

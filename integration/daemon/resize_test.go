@@ -116,8 +116,7 @@ func TestOfTwoClustersThatWidenAtOnceAtMostOneGetsTheWorkerID(t *testing.T) {
 		west.ok("cluster", "init", "--workers", fmt.Sprint(first+2))
 		racing := fixture.Process(t, east.command("cluster", "resize", "--workers", fmt.Sprint(first, "-", first+1)))
 		fixture.Run(t, west.command("cluster", "resize", "--workers", fmt.Sprint(first+1, "-", first+2)))
-		_, err := racing.Wait(fixture.Context(t))
-		require.NoError(t, err)
+		fixture.ExitCode(t, racing)
 		require.Less(t, east.status().Range.Last, west.status().Range.First)
 	}
 	require.Contains(t, fixture.Run(t, sh.command("cluster", "init", "--workers", "0")).Stderr, "east0")

@@ -27,13 +27,6 @@ import (
 
 const oldToken, newToken = "the-old-token", "the-new-token"
 
-func contentOf(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return string(text)
-}
-
 // mount is a directory that changes as Kubernetes changes a mounted Secret: each
 // file is a link through ..data, and that one link is swapped.
 type mount struct {
@@ -54,7 +47,7 @@ func (m mount) path(name string) string { return filepath.Join(m.dir, name) }
 func (m mount) publish(tokens, certFile, keyFile string) {
 	version := m.path(".." + rand.Text())
 	require.NoError(m.t, os.Mkdir(version, 0o700))
-	for name, text := range map[string]string{"tokens": tokens, "tls.crt": contentOf(m.t, certFile), "tls.key": contentOf(m.t, keyFile)} {
+	for name, text := range map[string]string{"tokens": tokens, "tls.crt": fixture.Read(m.t, certFile), "tls.key": fixture.Read(m.t, keyFile)} {
 		require.NoError(m.t, os.WriteFile(filepath.Join(version, name), []byte(text), 0o600))
 	}
 	require.NoError(m.t, os.Symlink(version, m.path("..next")))
@@ -154,7 +147,7 @@ func TestTokensAndCertificatesRotateUnderLoad(t *testing.T) {
 	first, second := fixture.Certs(t), fixture.Certs(t)
 	trustsBoth := first.ClientConfig()
 	trustsBoth.RootCAs = trustsBoth.RootCAs.Clone()
-	require.True(t, trustsBoth.RootCAs.AppendCertsFromPEM([]byte(contentOf(t, second.CAFile))))
+	require.True(t, trustsBoth.RootCAs.AppendCertsFromPEM([]byte(fixture.Read(t, second.CAFile))))
 	secrets.publish(oldToken, first.ServerCertFile, first.ServerKeyFile)
 
 	load := &crowd{t: t, checker: idcheck.New(snowflake.Twitter())}
@@ -207,7 +200,7 @@ func TestTokensAndCertificatesRotateUnderLoad(t *testing.T) {
 	for _, d := range daemons {
 		d.stop()
 		require.Equal(t, 2, strings.Count(d.Output(), "cannot use a secret's file"), d.Output())
-		for _, secret := range []string{oldToken, newToken, strings.Fields(contentOf(t, second.ServerKeyFile))[3]} {
+		for _, secret := range []string{oldToken, newToken, strings.Fields(fixture.Read(t, second.ServerKeyFile))[3]} {
 			require.NotContains(t, d.Output(), secret)
 		}
 	}
@@ -227,7 +220,7 @@ func TestSIGHUPReopensTheAuditLog(t *testing.T) {
 
 	require.NoError(t, os.Remove(audit))
 	fixture.Eventually(t, func() error { // a line that took over 100 ms is written after its reply
-		if !strings.Contains(contentOf(t, audit+".1"), meanwhile) {
+		if !strings.Contains(fixture.Read(t, audit+".1"), meanwhile) {
 			return fmt.Errorf("the old log lacks %s", meanwhile)
 		}
 		return nil
@@ -236,7 +229,7 @@ func TestSIGHUPReopensTheAuditLog(t *testing.T) {
 	d.awaitLog(`(?s)got SIGHUP.*got SIGHUP`)
 	after := d.body("/v1/id")
 	d.stop()
-	require.Contains(t, contentOf(t, audit+".1"), before)
-	require.Len(t, jsonLines[auditLine](t, contentOf(t, audit)), 1)
-	require.Contains(t, contentOf(t, audit), after)
+	require.Contains(t, fixture.Read(t, audit+".1"), before)
+	require.Len(t, jsonLines[auditLine](t, fixture.Read(t, audit)), 1)
+	require.Contains(t, fixture.Read(t, audit), after)
 }

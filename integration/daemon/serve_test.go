@@ -230,8 +230,6 @@ func TestAnEchoOfSIGTERMStillReleasesTheWorkerID(t *testing.T) {
 	require.NoError(t, d.Signal(syscall.SIGTERM))
 	time.Sleep(20 * time.Millisecond)
 	_ = d.Signal(syscall.SIGTERM) // on a busy machine it may have ended already
-	code, err := d.Wait(fixture.Context(t))
-	require.NoError(t, err)
-	require.Zero(t, code)
+	require.Zero(t, fixture.ExitCode(t, d.Process))
 	require.Empty(t, sh.status().Workers)
 }

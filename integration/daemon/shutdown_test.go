@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -90,10 +89,8 @@ func TestShutdownUnderLoadDeliversEveryIDThatWasIssued(t *testing.T) {
 	d.stop()
 	running.Wait()
 
-	lines, err := os.ReadFile(audit)
-	require.NoError(t, err)
 	issued, served := 0, map[string]bool{}
-	for _, line := range jsonLines[auditLine](t, string(lines)) {
+	for _, line := range jsonLines[auditLine](t, fixture.Read(t, audit)) {
 		issued += line.Count
 		served[line.Client+" "+line.Mode] = true
 	}
@@ -131,5 +128,5 @@ func TestShutdownWaitsForRequestsThatWaitForTheStore(t *testing.T) {
 		ids = append(ids, id.FindStringSubmatch(reply)[1])
 	}
 	require.NotEqual(t, ids[0], ids[1])
-	require.Zero(t, d.exitCode())
+	require.Zero(t, fixture.ExitCode(t, d.Process))
 }

@@ -101,8 +101,6 @@ func TestAnAuditLogNeedsNoReaderAndNoWholeLastLine(t *testing.T) {
 		d.id()
 		d.stop()
 	}
-	text, err := os.ReadFile(torn)
-	require.NoError(t, err)
-	_, rest, _ := strings.Cut(string(text), "\n")
+	_, rest, _ := strings.Cut(fixture.Read(t, torn), "\n")
 	require.Len(t, jsonLines[auditLine](t, rest), 1)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sfnode/sfnode/integration/faults/fleet"
 	"github.com/sfnode/sfnode/integration/testbed"
+	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
 func partitionPastSession(s *scene) {
@@ -51,7 +52,7 @@ func partitionPastReservation(s *scene) {
 	// What it sent into the partition arrives now, and must not win the worker ID back.
 	requireUndisturbed := s.watch(successor)
 	s.must(cutOff.Network.Heal())
-	s.awaitOutput(cutOff, "has taken worker ID")
+	fixture.AwaitOutput(s, cutOff.Process, "has taken worker ID")
 	requireUndisturbed()
 	s.requireHandover(cutOff, 0)
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -69,10 +68,10 @@ func treeDeleted(s *scene) {
 	s.awaitIssuing(members...)
 	requireUndisturbed := s.watch(members...)
 
-	s.deleteTree()
+	fixture.Wipe(s, s.observer, s.root())
 	newcomer := s.start("newcomer")
 	for _, d := range members {
-		s.awaitOutput(d, `\[ERROR\].*the store lost data`)
+		fixture.AwaitOutput(s, d.Process, `\[ERROR\].*the store lost data`)
 		require.Equal(s, d.Name, s.record(d.Stats().Worker).Name)
 	}
 	s.awaitRefusal(newcomer, "fenced")
@@ -104,12 +103,6 @@ func (s *scene) requireHandover(from *fleet.Daemon, worker int) {
 	last, issued := from.Stats().Latest[worker]
 	require.True(s, issued)
 	require.Less(s, last.UnixMilli(), record.From)
-}
-
-func (s *scene) awaitOutput(d *fleet.Daemon, pattern string) {
-	s.Helper()
-	_, err := d.Process.WaitOutput(s.ctx(), regexp.MustCompile(pattern))
-	s.must(err)
 }
 
 func (s *scene) awaitConnections(network fleet.Network, want int) {

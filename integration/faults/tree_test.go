@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-zookeeper/zk"
-
 	"github.com/sfnode/sfnode/integration/faults/fleet"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/lease"
@@ -78,31 +76,4 @@ func (s *scene) awaitMemberNames(wanted func(sorted []string) bool) {
 		}
 		return err
 	})
-}
-
-// deleteTree removes the cluster in one transaction.
-func (s *scene) deleteTree() {
-	s.Helper()
-	fixture.Eventually(s, func() error {
-		deletes, err := s.deletesUnder(s.root())
-		if err == nil {
-			_, err = s.observer.Multi(deletes...)
-		}
-		return err
-	})
-}
-
-func (s *scene) deletesUnder(path string) (deletes []any, err error) {
-	children, _, err := s.observer.Children(path)
-	if err != nil {
-		return nil, err
-	}
-	for _, child := range children {
-		below, err := s.deletesUnder(path + "/" + child)
-		if err != nil {
-			return nil, err
-		}
-		deletes = append(deletes, below...)
-	}
-	return append(deletes, &zk.DeleteRequest{Path: path, Version: -1}), nil
 }

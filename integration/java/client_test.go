@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
 const clientArtifact = "sfnode-client"
@@ -24,7 +26,7 @@ func TestThroughputPrintsARate(t *testing.T) {
 	t.Parallel()
 	java, jar := systemJava(t), built(t).jar(clientArtifact)
 	_, url := loneDaemon(t)
-	printed := output(t, java.command([]string{jar}, javaDir+"/client/bench/Throughput.java", url, "2", "1"))
+	printed := fixture.SlowOutput(t, java.command([]string{jar}, javaDir+"/client/bench/Throughput.java", url, "2", "1"))
 	require.Regexp(t, `^[1-9]\d* IDs/s\n$`, printed)
 }
 
@@ -32,11 +34,11 @@ func TestClientExampleOfTheDocsRuns(t *testing.T) {
 	t.Parallel()
 	java, jar := systemJava(t), built(t).jar(clientArtifact)
 	_, url := loneDaemon(t)
-	block := regexp.MustCompile("(?s)```java\n(try \\(SfnodeClient.*?)```").FindStringSubmatch(read(t, root+"/docs/reference/java-client.md"))
+	block := regexp.MustCompile("(?s)```java\n(try \\(SfnodeClient.*?)```").FindStringSubmatch(fixture.Read(t, root+"/docs/reference/java-client.md"))
 	require.NotNil(t, block)
 	source := filepath.Join(t.TempDir(), "Use.java")
 	require.NoError(t, os.WriteFile(source, []byte("import io.github.sfnode.sfnode.*; import java.time.*;\n"+
 		"class Use { public static void main(String[] args) {\n"+
 		regexp.MustCompile(`http://ids-\d:8080`).ReplaceAllString(block[1], url)+"}}"), 0o600))
-	require.Regexp(t, `^\d{19} [1-9]\d* [1-9]\d* 20\d\d-\S+Z\n$`, output(t, java.command([]string{jar}, source)))
+	require.Regexp(t, `^\d{19} [1-9]\d* [1-9]\d* 20\d\d-\S+Z\n$`, fixture.SlowOutput(t, java.command([]string{jar}, source)))
 }

@@ -3,7 +3,6 @@
 package java
 
 import (
-	"encoding/json"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -16,20 +15,18 @@ import (
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
-	"github.com/sfnode/sfnode/snowflake"
 )
 
 // TestComingFromCosID runs the guide's commands while the real CosId issues.
 func TestComingFromCosID(t *testing.T) {
 	t.Parallel()
-	guide, java, libraries := read(t, root+"/docs/how-to/migrating-from-cosid.md"), systemJava(t), t.TempDir()
+	guide, java, libraries := fixture.Read(t, root+"/docs/how-to/migrating-from-cosid.md"), systemJava(t), t.TempDir()
 	classPath := nodeClassPath(t)
 	fixture.Must(t, runMaven(exec.Command("mvn", "--batch-mode", "--quiet", "-f", "testdata/cosid.xml",
 		"org.apache.maven.plugins:maven-dependency-plugin:3.7.0:copy-dependencies", "-DoutputDirectory="+libraries)))
 	zk := fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
 	cosID := fixture.Process(t, java.command([]string{filepath.Join(libraries, "*")}, "testdata/CosId.java", zk))
-	last, err := cosID.WaitOutput(fixture.Context(t), regexp.MustCompile(`last (\d+)\n`))
-	require.NoError(t, err)
+	last := fixture.AwaitOutput(t, cosID, `last (\d+)\n`)
 	issued := func() (snowflakes, counts []int64) {
 		for _, line := range regexp.MustCompile(`snowflake (\d+) counter (\d+)\n`).FindAllStringSubmatch(cosID.Stdout(), -1) {
 			snowflakes, counts = append(snowflakes, whole(t, line[1])), append(counts, whole(t, line[2]))
@@ -50,16 +47,15 @@ func TestComingFromCosID(t *testing.T) {
 	// It finds CosId on the worker IDs of a new cluster, and tries again until the guide has made another.
 	program := append(java.standIn(classPath), "serve", "--zk", zk)
 	node := fixture.Daemon(t, careful(exec.Command(program[0], program[1:]...)))
-	_, err = node.WaitOutput(fixture.Context(t), regexp.MustCompile(`not joined: .*/cosid/shop`))
-	require.NoError(t, err)
+	fixture.AwaitOutput(t, node.Process, `not joined: .*/cosid/shop`)
 
-	require.Contains(t, read(t, "testdata/CosId.java"), regexp.MustCompile(`long last = .*`).FindString(guide)+"\n")
+	require.Contains(t, fixture.Read(t, "testdata/CosId.java"), regexp.MustCompile(`long last = .*`).FindString(guide)+"\n")
 	margin := whole(t, regexp.MustCompile(`LAST \+ (\d+)`).FindStringSubmatch(guide)[1])
 	commands := regexp.MustCompile(`(?m)^sfnode (.* --zk .*)$`).FindAllStringSubmatch(guide, -1)
 	require.Len(t, commands, 3)
 	for _, command := range commands {
 		line := regexp.MustCompile(`\$\(\(.*\)\)`).ReplaceAllString(command[1], strconv.FormatInt(whole(t, last[1])+margin, 10))
-		output(t, sfnode(line))
+		fixture.Output(t, sfnode(line))
 	}
 
 	oldSnowflakes, _ := issued()
@@ -87,9 +83,7 @@ func whole(t *testing.T, digits string) int64 {
 
 func listAt(t *testing.T, node testbed.Daemon, path string) (ids []int64) {
 	t.Helper()
-	var reply struct{ IDs []snowflake.ID }
-	require.NoError(t, json.Unmarshal([]byte(fixture.Await(t, node, path)), &reply))
-	for _, id := range reply.IDs {
+	for _, id := range fixture.AwaitIDs(t, node, path) {
 		ids = append(ids, int64(id))
 	}
 	return ids

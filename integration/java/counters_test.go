@@ -66,7 +66,7 @@ func TestJavaAndGoGoThroughTheCountersAccidents(t *testing.T) {
 	recoverByRaise := func(nodes ...*fleet.Daemon) {
 		c.awaitNumbers("rewound", nodes...)
 		margin *= 10 // a restore also undoes the earlier raises
-		output(t, command(fmt.Sprint("segment raise --all --by ", margin)))
+		fixture.Output(t, command(fmt.Sprint("segment raise --all --by ", margin)))
 		c.awaitNumbers("", nodes...)
 	}
 	flags := []string{fleet.NumberFlag, "--outage-budget=2s", "--max-clock-skew=1s"}
@@ -74,7 +74,7 @@ func TestJavaAndGoGoThroughTheCountersAccidents(t *testing.T) {
 	start(one, javaNode, t.TempDir())
 	start(two, goNode, "")
 	c.awaitNumbers("", one, two)
-	output(t, command("segment create other --start 1000000000000"))
+	fixture.Output(t, command("segment create other --start 1000000000000"))
 	backup, err := zk.Backup(fixture.Context(t))
 	require.NoError(t, err)
 	fixture.Eventually(t, func() error { return two.ProbeCounts(t.Context(), "/v1/segment/other") })
@@ -118,7 +118,7 @@ func TestJavaAndGoGoThroughTheCountersAccidents(t *testing.T) {
 	t.Log("a restore with no node and no journal, after which the operator sets the fence")
 	two.Kill()
 	require.NoError(t, zk.Restore(fixture.Context(t), backup))
-	output(t, command("cluster fence --outage-budget 2s --max-clock-skew 1s"))
+	fixture.Output(t, command("cluster fence --outage-budget 2s --max-clock-skew 1s"))
 	start(two, javaNode, "")
 	recoverByRaise(two)
 }
@@ -133,7 +133,7 @@ func TestOnlyAWriteShowsJavaThatACounterIsGone(t *testing.T) {
 	c := newMixedCluster(t, leader.Addr(), 8)
 	java, daemon := c.start("java", javaNode, fleet.NumberFlag), c.start("go", nil, fleet.NumberFlag)
 	c.awaitIssuing(java, daemon)
-	output(t, fixture.Sfnode(t, "segment", "create", "{n}", "--zk", leader.Addr(), "--cluster", c.name))
+	fixture.Output(t, fixture.Sfnode(t, "segment", "create", "{n}", "--zk", leader.Addr(), "--cluster", c.name))
 	require.NoError(t, fixture.Conn(t, leader.Addr()).Delete("/sfnode/"+c.name+"/segments/%7Bn%7D", -1))
 	for _, d := range []*fleet.Daemon{daemon, java} {
 		require.ErrorContains(t, d.ProbeNumbers(t.Context()), "rewound: ", "%s must not make it again", d.Name)
@@ -152,9 +152,9 @@ func TestJavaCountsInLeafsTable(t *testing.T) {
 	zk := fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
 	run := func(t *testing.T, java jdk, database *testbed.Server, shopsWorkers string) {
 		c, shop, conn := newCountingCluster(t, zk), rand.Text(), fixture.Conn(t, zk)
-		output(t, fixture.Sfnode(t, "cluster", "init", "--zk", zk, "--cluster", shop, "--workers", shopsWorkers))
-		output(t, fixture.Sfnode(t, "segment", "create", "{n}", "--zk", zk, "--cluster", shop, "--no-witness"))
-		output(t, java.command(classPath, nodePackage+".LeafTableChecks", zk, shop, database.URL()))
+		fixture.Output(t, fixture.Sfnode(t, "cluster", "init", "--zk", zk, "--cluster", shop, "--workers", shopsWorkers))
+		fixture.Output(t, fixture.Sfnode(t, "segment", "create", "{n}", "--zk", zk, "--cluster", shop, "--no-witness"))
+		fixture.SlowOutput(t, java.command(classPath, nodePackage+".LeafTableChecks", zk, shop, database.URL()))
 		ledger, _, err := conn.Get("/sfnode/" + shop + "@witness/counters/idle")
 		require.NoError(t, err)
 		require.Contains(t, string(ledger), `"next":7001`, "the witness knows a counter that only Leaf has used")

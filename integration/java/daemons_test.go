@@ -50,8 +50,7 @@ func startCluster(t *testing.T) cluster {
 		tokenFile: tokenFile,
 	}
 	for _, counter := range [][2]string{{"segment", "orders"}, {"segment", "订单 a/b+c?%.."}, {"sequence", "invoices"}} {
-		result := fixture.Run(t, fixture.Sfnode(t, counter[0], "create", counter[1], "--zk", zk))
-		require.Zero(t, result.ExitCode, "create %q: %s", counter, result.Stderr)
+		fixture.Output(t, fixture.Sfnode(t, counter[0], "create", counter[1], "--zk", zk))
 	}
 	return c
 }
@@ -71,7 +70,7 @@ func loneDaemon(t *testing.T, flags ...string) (zk, url string) {
 	zk = fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
 	started := fixture.Daemon(t, fixture.Sfnode(t, append([]string{"serve", "--zk", zk, "--listen", "127.0.0.1:0"}, flags...)...))
 	fixture.Await(t, started, "/readyz")
-	output(t, fixture.Sfnode(t, "segment", "create", "orders", "--zk", zk))
-	output(t, fixture.Sfnode(t, "sequence", "create", "invoices", "--zk", zk))
+	fixture.Output(t, fixture.Sfnode(t, "segment", "create", "orders", "--zk", zk))
+	fixture.Output(t, fixture.Sfnode(t, "sequence", "create", "invoices", "--zk", zk))
 	return zk, started.URL
 }

@@ -1,7 +1,6 @@
 package java
 
 import (
-	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,7 +15,7 @@ import (
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
-// jvmPatience covers a whole JUnit run on a busy machine.
+// jvmPatience covers an application's start on a busy machine.
 const jvmPatience = 5 * time.Minute
 
 // quickStart spares short-lived JVMs the optimizing compiler and collector threads.
@@ -70,7 +69,7 @@ func (j jdk) compile(t *testing.T, args ...string) string {
 		options = append(options, "-J"+option)
 	}
 	options = append(options, "-encoding", "UTF-8", "-proc:none", "-d", classes)
-	output(t, exec.Command(filepath.Join(string(j), "javac"), append(options, args...)...))
+	fixture.SlowOutput(t, exec.Command(filepath.Join(string(j), "javac"), append(options, args...)...))
 	return classes
 }
 
@@ -84,25 +83,11 @@ func (j jdk) junit(t *testing.T, module, artifact string, options ...string) {
 		"--fail-if-no-tests", "--disable-banner", "--disable-ansi-colors", "--config", "junit.jupiter.execution.timeout.default=2m",
 	})...)
 	cmd.Dir = filepath.Join(javaDir, module)
-	report := output(t, cmd)
+	report := fixture.SlowOutput(t, cmd)
 	t.Log(report)
 	for _, none := range []string{" 0 containers skipped", " 0 tests skipped", " 0 tests aborted"} {
 		require.Contains(t, report, none)
 	}
-}
-
-// output runs a command that must succeed, and returns its standard output.
-func output(t *testing.T, cmd *exec.Cmd) string {
-	t.Helper()
-	process, err := testbed.StartProcess(cmd)
-	require.NoError(t, err)
-	defer process.Kill()
-	ctx, cancel := context.WithTimeout(t.Context(), jvmPatience)
-	defer cancel()
-	code, err := process.Wait(ctx)
-	require.NoError(t, err, process.Output())
-	require.Zero(t, code, "the status of %s:\n%s", cmd.Path, process.Output())
-	return process.Stdout()
 }
 
 func joinPath(paths []string) string { return strings.Join(paths, string(os.PathListSeparator)) }

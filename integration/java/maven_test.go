@@ -2,18 +2,15 @@ package java
 
 import (
 	"archive/zip"
-	"context"
 	"crypto/rand"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
-	"time"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -23,8 +20,6 @@ const (
 	root      = "../.."
 	javaDir   = root + "/clients/java"
 	groupPath = "io/github/sfnode"
-	// mavenPatience covers a build that has to fetch everything, on a busy machine.
-	mavenPatience = 12 * time.Minute
 )
 
 // scratch holds what the tests share, until the last has ended.
@@ -96,7 +91,7 @@ func (r release) testClasses(artifact string) string {
 // testClassPath returns an artifact's jar, its tests, and all that they depend on.
 func (r release) testClassPath(t *testing.T, artifact string) []string {
 	t.Helper()
-	dependencies := filepath.SplitList(read(t, filepath.Join(r.build, artifact, "class-path.txt")))
+	dependencies := filepath.SplitList(fixture.Read(t, filepath.Join(r.build, artifact, "class-path.txt")))
 	return append([]string{r.jar(artifact), r.testClasses(artifact)}, dependencies...)
 }
 
@@ -138,31 +133,9 @@ func runMaven(cmd *exec.Cmd) error {
 	// Mavens that run side by side must not share a partial download.
 	options := append([]string{os.Getenv("MAVEN_OPTS"), "-Daether.connector.resumeDownloads=false"}, quickStart...)
 	cmd.Env = append(cmd.Environ(), "MAVEN_OPTS="+strings.Join(options, " "))
-	process, err := testbed.StartProcess(cmd)
-	if err != nil {
-		return err
+	_, err := fixture.TrySlowOutput(cmd)
+	if line := regexp.MustCompile(`.*Could not transfer.*`).FindString(fmt.Sprint(err)); line != "" {
+		return fmt.Errorf("%w: %s", &testbed.MissingError{What: "Maven Central", Setup: "a network that reaches it", From: testbed.FromMaven}, line)
 	}
-	defer process.Kill()
-	ctx, cancel := context.WithTimeout(context.Background(), mavenPatience)
-	defer cancel()
-	code, err := process.Wait(ctx)
-	if err == nil && code == 0 {
-		return nil
-	}
-	for line := range strings.Lines(process.Output()) {
-		if strings.Contains(line, "Could not transfer") {
-			return fmt.Errorf("%w: %s", &testbed.MissingError{What: "Maven Central", Setup: "a network that reaches it", From: testbed.FromMaven}, line)
-		}
-	}
-	if err == nil {
-		err = fmt.Errorf("status %d", code)
-	}
-	return fmt.Errorf("%s: %w\n%s", cmd, err, process.Output())
-}
-
-func read(t *testing.T, file string) string {
-	t.Helper()
-	text, err := os.ReadFile(file)
-	require.NoError(t, err)
-	return strings.ReplaceAll(string(text), "\r\n", "\n")
+	return err
 }

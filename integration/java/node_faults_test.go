@@ -153,7 +153,7 @@ type mutation struct{ file, right, wrong string }
 // compile returns a directory of classes that goes before the node's jar.
 func (m mutation) compile(t *testing.T, classPath []string) string {
 	t.Helper()
-	source := read(t, filepath.Join(javaDir, "node/src/main/java", strings.ReplaceAll(nodePackage, ".", "/"), m.file))
+	source := fixture.Read(t, filepath.Join(javaDir, "node/src/main/java", strings.ReplaceAll(nodePackage, ".", "/"), m.file))
 	require.Equal(t, 1, strings.Count(source, m.right))
 	mutant := filepath.Join(t.TempDir(), m.file)
 	require.NoError(t, os.WriteFile(mutant, []byte(strings.Replace(source, m.right, m.wrong, 1)), 0o600))

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"testing"
 	"time"
@@ -103,8 +102,7 @@ func (c *mixedCluster) verdict() error {
 
 func (c *mixedCluster) awaitOutput(d *fleet.Daemon, pattern string) {
 	c.Helper()
-	_, err := d.Process.WaitOutput(fixture.Context(c), regexp.MustCompile(pattern))
-	require.NoError(c, err)
+	fixture.AwaitOutput(c, d.Process, pattern)
 }
 
 // wallClock is a file that says how wrong a Java node's wall clock is.

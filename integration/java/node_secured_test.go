@@ -67,7 +67,7 @@ func TestNodeSpeaksMutualTLS(t *testing.T) {
 	server := fixture.ZooKeeper(t, testbed.ZKConfig{TLS: testbed.MutualTLS})
 	certs := server.Certs()
 	keyStore := filepath.Join(t.TempDir(), "client.pem")
-	require.NoError(t, os.WriteFile(keyStore, []byte(read(t, certs.ClientKeyFile)+read(t, certs.ClientCertFile)), 0o600))
+	require.NoError(t, os.WriteFile(keyStore, []byte(fixture.Read(t, certs.ClientKeyFile)+fixture.Read(t, certs.ClientCertFile)), 0o600))
 
 	c := newMixedCluster(t, server.TLSAddr(), 1)
 	member := c.start("member", systemJava(t).standIn(classPath,

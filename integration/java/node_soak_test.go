@@ -25,7 +25,7 @@ func TestNodeSoak(t *testing.T) {
 	javaNode := systemJava(t).standIn(nodeClassPath(t), "-Dsfnode.clockSteps=true")
 	dir := t.TempDir()
 	soak, mixed := filepath.Join(dir, "soak"), filepath.Join(dir, "sfnode")
-	output(t, testbed.GoBuild(t.Context(), "-o", soak, root+"/integration/faults/soak"))
+	fixture.SlowOutput(t, testbed.GoBuild(t.Context(), "-o", soak, root+"/integration/faults/soak"))
 	script := fmt.Sprintf("#!/bin/sh\ncase \" $* \" in *\" node-\"[135]\" \"*) exec %s \"$@\" ;; esac\nexec %s \"$@\"\n",
 		shellWords(javaNode...), shellWords(fixture.Sfnode(t).Path))
 	require.NoError(t, os.WriteFile(mixed, []byte(script), 0o700)) //nolint:gosec // it is a program

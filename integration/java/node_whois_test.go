@@ -3,7 +3,6 @@
 package java
 
 import (
-	"encoding/json"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -30,9 +29,7 @@ func TestWhoisTracesJavaAndGoNodes(t *testing.T) {
 		c.awaitIssuing(d)
 		listening, err := testbed.AwaitListening(fixture.Context(t), d.Process)
 		require.NoError(t, err)
-		var reply struct{ IDs []snowflake.ID }
-		require.NoError(t, json.Unmarshal([]byte(fixture.Await(t, listening, "/v1/ids?count=1")), &reply))
-		ids = append(ids, reply.IDs[0])
+		ids = append(ids, fixture.AwaitIDs(t, listening, "/v1/ids?count=1")...)
 		if owner.crashes {
 			d.Kill()
 		} else {

@@ -31,10 +31,10 @@ func TestRepositoryIsReadyToUpload(t *testing.T) {
 		for _, ending := range []string{".pom", ".jar", "-sources.jar", "-javadoc.jar"} {
 			content, err := os.ReadFile(r.file(artifact, ending))
 			require.NoError(t, err)
-			assert.Equal(t, fmt.Sprintf("%x", sha1.Sum(content)), read(t, r.file(artifact, ending+".sha1"))) //nolint:gosec // as above
+			assert.Equal(t, fmt.Sprintf("%x", sha1.Sum(content)), fixture.Read(t, r.file(artifact, ending+".sha1"))) //nolint:gosec // as above
 			assert.FileExists(t, r.file(artifact, ending+".md5"))
 		}
-		pom := read(t, r.file(artifact, ".pom"))
+		pom := fixture.Read(t, r.file(artifact, ".pom"))
 		for _, element := range []string{"name", "description", "url", "licenses", "developers", "scm"} {
 			assert.Contains(t, pom, "</"+element+">", artifact)
 		}
@@ -58,7 +58,7 @@ func TestArtifactsBringNoOtherLibrary(t *testing.T) {
 				Optional bool   `xml:"optional"`
 			} `xml:"dependencies>dependency"`
 		}
-		require.NoError(t, xml.Unmarshal([]byte(read(t, r.file(artifact, ".pom"))), &pom))
+		require.NoError(t, xml.Unmarshal([]byte(fixture.Read(t, r.file(artifact, ".pom"))), &pom))
 		for _, d := range pom.Dependencies {
 			assert.True(t, d.Optional || d.Scope == "provided" || strings.HasPrefix(d.Artifact, "sfnode-"), "%s brings %s", artifact, d.Artifact)
 		}
@@ -80,13 +80,13 @@ func TestProgramOfTheLastReleaseRunsUnchanged(t *testing.T) {
 	require.NoError(t, err)
 	// The file's name gives it the module name that the release's manifest had.
 	released := filepath.Join(t.TempDir(), clientModule+".jar")
-	output(t, exec.Command(filepath.Join(string(java), "jar"), "--create", "--file", released, "-C", java.compile(t, sources...), "."))
+	fixture.SlowOutput(t, exec.Command(filepath.Join(string(java), "jar"), "--create", "--file", released, "-C", java.compile(t, sources...), "."))
 	program := java.compile(t, "--module-path", released, "testdata/released/module-info.java", "testdata/released/user/Main.java")
 	_, url := loneDaemon(t)
 
 	const want = "true\ntrue\ntrue\nrefused not_found\n2017-09-20T13:43:08.849Z 569 17 25 0\n"
-	assert.Equal(t, want, output(t, java.command([]string{program, jar}, "user.Main", url)))
-	assert.Equal(t, want, output(t, java.command(nil, "--module-path", joinPath([]string{program, jar}), "--module", "user/user.Main", url)))
+	assert.Equal(t, want, fixture.SlowOutput(t, java.command([]string{program, jar}, "user.Main", url)))
+	assert.Equal(t, want, fixture.SlowOutput(t, java.command(nil, "--module-path", joinPath([]string{program, jar}), "--module", "user/user.Main", url)))
 }
 
 func entry(t *testing.T, jar, name string) string {

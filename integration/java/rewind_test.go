@@ -18,7 +18,7 @@ func TestClientResumesARewoundCounterOnceItIsRaised(t *testing.T) {
 	defer cancel()
 	zk := fixture.ZooKeeper(t, testbed.ZKConfig{})
 	daemon := fixture.Daemon(t, fixture.Sfnode(t, "serve", "--zk", zk.Addr(), "--listen", "127.0.0.1:0", "--no-snowflake"))
-	output(t, fixture.Sfnode(t, "segment", "create", "orders", "--zk", zk.Addr()))
+	fixture.Output(t, fixture.Sfnode(t, "segment", "create", "orders", "--zk", zk.Addr()))
 	backup, err := zk.Backup(ctx)
 	require.NoError(t, err)
 
@@ -31,7 +31,7 @@ func TestClientResumesARewoundCounterOnceItIsRaised(t *testing.T) {
 	await(`ID \d\d\n`)
 	require.NoError(t, zk.Restore(ctx, backup))
 	await(`REFUSED rewound\n`)
-	output(t, fixture.Sfnode(t, "segment", "raise", "orders", "--to", "900000000", "--zk", zk.Addr()))
+	fixture.Output(t, fixture.Sfnode(t, "segment", "raise", "orders", "--to", "900000000", "--zk", zk.Addr()))
 	await(`REFUSED rewound\nID 9\d{8}\n`)
 
 	seen := map[string]bool{}

@@ -65,10 +65,10 @@ func TestSpringBootApplications(t *testing.T) {
 			source := "-Dtest.zookeeper=" + zk
 			if !c.node {
 				source = "-Dtest.urls=" + url
-				output(t, fixture.Sfnode(t, "segment", "create", "bills", "--start", "1000", "--zk", zk))
+				fixture.Output(t, fixture.Sfnode(t, "segment", "create", "bills", "--start", "1000", "--zk", zk))
 			}
-			classPath := append([]string{filepath.Join(target, "classes")}, filepath.SplitList(read(t, filepath.Join(target, "class-path.txt")))...)
-			printed := output(t, java.command(classPath, source, "shop.Cases"))
+			classPath := append([]string{filepath.Join(target, "classes")}, filepath.SplitList(fixture.Read(t, filepath.Join(target, "class-path.txt")))...)
+			printed := fixture.SlowOutput(t, java.command(classPath, source, "shop.Cases"))
 			assert.Regexp(t, `[1-9]\d tests successful`, printed)
 			assert.Contains(t, printed, "remove the application's own IdentifierGenerator")
 			assert.Contains(t, printed, "sfnode_ids_taken_total")
@@ -100,13 +100,13 @@ func TestSpringExample(t *testing.T) {
 	const patient = "-Dsfnode.node.join-timeout=15m"
 
 	zk, _ := smallCluster(t)
-	printed := output(t, example("-Dsfnode.zookeeper="+zk, patient))
+	printed := fixture.SlowOutput(t, example("-Dsfnode.zookeeper="+zk, patient))
 	saved := regexp.MustCompile(`Saved order ORD\d{8}-000001 with the key (\d+)`).FindStringSubmatch(printed)
 	require.NotNil(t, saved, printed)
 	checkID(t, saved[1])
 
 	// A training run for CDS joins nothing.
-	assert.NotContains(t, output(t, example("-Dsfnode.zookeeper=${ZOOKEEPER}", "-Dspring.context.exit=onRefresh")), "Saved")
+	assert.NotContains(t, fixture.SlowOutput(t, example("-Dsfnode.zookeeper=${ZOOKEEPER}", "-Dspring.context.exit=onRefresh")), "Saved")
 
 	down := fixture.Proxy(t, zk)
 	down.Cut()

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"runtime"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -55,6 +56,17 @@ func StartProcess(cmd *exec.Cmd) (*Process, error) {
 	return p, nil
 }
 
+// Output runs a command that must succeed, and returns its standard output. Its error ends with what the command wrote last.
+func Output(ctx context.Context, cmd *exec.Cmd) (string, error) {
+	process, err := StartProcess(cmd)
+	if err != nil {
+		return "", err
+	}
+	defer process.Kill()
+	err = process.succeed(ctx)
+	return process.Stdout(), err
+}
+
 // Stdout returns what the process has written to standard output so far.
 func (p *Process) Stdout() string { return p.stdout.String() }
 
@@ -98,6 +110,23 @@ func (p *Process) Wait(ctx context.Context) (int, error) {
 	case <-ctx.Done():
 		return -1, fmt.Errorf("%s still runs: %w; its output:\n%s", p.cmd.Path, ctx.Err(), p.Output())
 	}
+}
+
+// Stop ends the process with SIGTERM, and demands exit code 0.
+func (p *Process) Stop(ctx context.Context) error {
+	if err := p.Signal(syscall.SIGTERM); err != nil {
+		return fmt.Errorf("stop %s: %w", p.cmd, err)
+	}
+	return p.succeed(ctx)
+}
+
+func (p *Process) succeed(ctx context.Context) error {
+	const tail = 64 << 10
+	code, err := p.Wait(ctx)
+	if output := p.Output(); err == nil && code != 0 {
+		return fmt.Errorf("%s exited with code %d; its output:\n%s", p.cmd, code, output[max(0, len(output)-tail):])
+	}
+	return err
 }
 
 // WaitOutput waits until either stream matches pattern, and returns the match

@@ -251,14 +251,6 @@ func findProgram(name, debianPackage string, dirPatterns ...string) (string, err
 // runStep runs a program that prepares a server's data.
 func (s *Server) runStep(ctx context.Context, cmd *exec.Cmd) error {
 	cmd.Dir = s.dir
-	process, err := StartProcess(cmd)
-	if err != nil {
-		return err
-	}
-	defer process.Kill()
-	code, err := process.Wait(ctx)
-	if err == nil && code != 0 {
-		err = fmt.Errorf("%s exited with %d:\n%s", cmd.Path, code, process.Output())
-	}
+	_, err := Output(ctx, cmd)
 	return err
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/integration/faults/fleet"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
@@ -43,9 +42,7 @@ func mistypedAndRefused(s *scene, flag, cause string) {
 	}
 	s.join("right", flag)
 	for _, d := range strays {
-		code, err := d.Process.Wait(fixture.Context(s))
-		require.NoError(s, err)
-		assert.Equal(s, 1, code)
+		assert.Equal(s, 1, fixture.ExitCode(s, d.Process))
 		assert.Contains(s, d.Process.Output(), cause)
 		assert.Zero(s, d.Stats().IDs)
 	}

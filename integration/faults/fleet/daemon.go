@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/sfnode/sfnode/integration/testbed"
@@ -100,16 +99,9 @@ func (d *Daemon) Kill() {
 // Stop ends the process with SIGTERM, under load, and demands exit code 0.
 func (d *Daemon) Stop(ctx context.Context) error {
 	defer d.Kill()
-	if err := d.Process.Signal(syscall.SIGTERM); err != nil {
-		return fmt.Errorf("stop %s: %w", d.Name, err)
-	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	code, err := d.Process.Wait(ctx)
-	if err == nil && code != 0 {
-		err = fmt.Errorf("%s exited with code %d on SIGTERM; its output:\n%s", d.Name, code, d.Process.Output())
-	}
-	return err
+	return d.Process.Stop(ctx)
 }
 
 // AwaitIDs waits until the load has drawn count more IDs from the daemon.

@@ -6,7 +6,6 @@ import (
 	"log"
 	"os"
 	"os/exec"
-	"regexp"
 	"testing"
 	"time"
 
@@ -45,8 +44,7 @@ func TestKilledClientLeavesNoChildren(t *testing.T) {
 		cmd := exec.Command(binary)
 		cmd.Env = append(os.Environ(), victimAddrVariable+"="+addr, victimPathVariable+"="+path)
 		victim := fixture.Process(t, cmd)
-		_, err := victim.WaitOutput(fixture.Context(t), regexp.MustCompile(`([1-9]\d*\n){10}`))
-		fixture.Must(t, err)
+		fixture.AwaitOutput(t, victim, `([1-9]\d*\n){10}`)
 		victim.Kill()
 		victims++ // an earlier one's last write may have arrived late
 		names, _, err := conn.Children(path)

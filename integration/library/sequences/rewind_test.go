@@ -12,15 +12,6 @@ import (
 	"github.com/sfnode/sfnode/sequencezk"
 )
 
-// deleteAll does as zkCli's deleteall.
-func deleteAll(t *testing.T, conn *zk.Conn, path string) {
-	t.Helper()
-	fixture.Eventually(t, func() error {
-		deleteChildren(t, conn, path)
-		return conn.Delete(path, -1)
-	})
-}
-
 func deleteChildren(t *testing.T, conn *zk.Conn, path string) {
 	t.Helper()
 	names, _, err := conn.Children(path)
@@ -100,7 +91,7 @@ func TestRecreationBetweenTwoOpensIsRefused(t *testing.T) {
 	wantNext(t, sequence, 1)
 	sequence.Close()
 
-	deleteAll(t, fixture.Conn(t, addr), path)
+	fixture.Wipe(t, fixture.Conn(t, addr), path)
 	_, err := client.Open(t.Context(), path)
 	require.ErrorIs(t, err, sequencezk.ErrNotFound)
 	require.ErrorIs(t, client.Create(t.Context(), path), sequencezk.ErrRewound)
@@ -179,7 +170,7 @@ func TestSequenceThatVanishesInUseStartsAgainOnlyAboveItsIDs(t *testing.T) {
 	addr, path := created(t)
 	conn, operator, sequence := fixture.Conn(t, addr), connect(t, addr), open(t, addr, path)
 	wantFill(t, sequence, 1, 30)
-	deleteAll(t, conn, path)
+	fixture.Wipe(t, conn, path)
 	awaitMark(t, addr, path)
 	_, err := conn.Create(path+"/id-", nil, zk.FlagSequence, zk.WorldACL(zk.PermAll))
 	require.ErrorIs(t, err, zk.ErrNoNode, "another program must fail, and not count from the start")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -29,10 +28,7 @@ func serve(t *testing.T, args ...string) daemon {
 // stop also checks that no driver has printed on its own, and nothing has told the password.
 func (d daemon) stop(t *testing.T) {
 	t.Helper()
-	require.NoError(t, d.Signal(syscall.SIGTERM))
-	code, err := d.Wait(fixture.Context(t))
-	require.NoError(t, err)
-	require.Zero(t, code)
+	require.NoError(t, d.Stop(fixture.Context(t)))
 	for line := range strings.Lines(d.Stderr()) {
 		require.True(t, json.Valid([]byte(line)), line)
 		require.NotContains(t, line, secret)
@@ -118,11 +114,7 @@ func TestDaemonFrozenPastItsReservation(t *testing.T) {
 			return serve(t, "--name", name, "--store", place.String(), "--workers", "7-7", "--outage-budget", "4s")
 		}
 		const batch = "/v1/ids?count=1000"
-		take := func(d daemon) {
-			var reply struct{ IDs []snowflake.ID }
-			require.NoError(t, json.Unmarshal([]byte(fixture.Await(t, d.Daemon, batch)), &reply))
-			stream.Add(reply.IDs...)
-		}
+		take := func(d daemon) { stream.Add(fixture.AwaitIDs(t, d.Daemon, batch)...) }
 
 		sleeper := start("sleeper")
 		take(sleeper)

@@ -1,7 +1,6 @@
 package stores_test
 
 import (
-	"os"
 	"strings"
 	"testing"
 
@@ -15,9 +14,7 @@ import (
 )
 
 func fixtureParts(t *testing.T, file, separator string) []string {
-	text, err := os.ReadFile("testdata/" + file)
-	require.NoError(t, err)
-	return strings.Split(strings.TrimSuffix(string(text), separator), separator)
+	return strings.Split(strings.TrimSuffix(fixture.Read(t, "testdata/"+file), separator), separator)
 }
 
 // loadFixture stores format 1 with the server's own client. The keys are under

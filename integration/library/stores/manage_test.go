@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -225,9 +224,7 @@ func TestMoveUnderLoadThenStepAndDelete(t *testing.T) {
 // recipe returns the lines of the code blocks under a heading of docs/how-to/counters.md.
 func recipe(t *testing.T, heading string) (lines []string) {
 	t.Helper()
-	page, err := os.ReadFile("../../../docs/how-to/counters.md")
-	require.NoError(t, err)
-	_, section, found := strings.Cut(strings.ReplaceAll(string(page), "\r\n", "\n"), "### "+heading+"\n")
+	_, section, found := strings.Cut(fixture.Read(t, "../../../docs/how-to/counters.md"), "### "+heading+"\n")
 	require.True(t, found)
 	section, _, _ = strings.Cut(section, "\n#")
 	for _, block := range regexp.MustCompile("(?s)```\\w+\n(.*?)\n *```").FindAllStringSubmatch(section, -1) {

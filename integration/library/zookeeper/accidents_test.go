@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -56,19 +54,7 @@ func (b *logBook) await(t *testing.T, phrase string) (found string) {
 	return found
 }
 
-// wipe deletes the tree in one step, since a running node would mend it between two.
-func (z tree) wipe() {
-	z.t.Helper()
-	conn := fixture.Conn(z.t, z.server)
-	fixture.Eventually(z.t, func() error {
-		var deletes []any
-		for _, path := range slices.Backward(slices.Sorted(maps.Keys(z.dump()))) {
-			deletes = append(deletes, &zk.DeleteRequest{Path: z.root + path, Version: -1})
-		}
-		_, err := conn.Multi(deletes...)
-		return err
-	})
-}
+func (z tree) wipe() { fixture.Wipe(z.t, fixture.Conn(z.t, z.server), z.root) }
 
 func (z tree) awaitFence() (settings cluster.Settings) {
 	z.t.Helper()

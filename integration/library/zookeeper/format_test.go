@@ -1,15 +1,13 @@
 package zookeeper_test
 
 import (
-	"os"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/go-zookeeper/zk"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/go-zookeeper/zk"
 
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/internal/cluster"
@@ -25,9 +23,7 @@ const (
 // format1 returns the fixture's lines, each a path and its data, parents first.
 func format1(t *testing.T) []string {
 	t.Helper()
-	text, err := os.ReadFile("testdata/format1.txt")
-	fixture.Must(t, err)
-	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
+	return strings.Split(strings.TrimSpace(fixture.Read(t, "testdata/format1.txt")), "\n")
 }
 
 func TestFormat1Opens(t *testing.T) {

@@ -38,13 +38,6 @@ func lost(released, today []string) error {
 	return nil
 }
 
-func succeed(t *testing.T, cmd *exec.Cmd) string {
-	t.Helper()
-	result := fixture.Run(t, cmd)
-	require.Zero(t, result.ExitCode, "%s: %s", cmd, result.Stderr)
-	return result.Stdout
-}
-
 var (
 	commandsInHelp = regexp.MustCompile(`(?s)Available Commands:\n(.*?)\n\n`)
 	flagInHelp     = regexp.MustCompile(`(?m)^  (?:(-\w), |    )(--[\w-]+).*?(\(default [^ ]+\))?$`)
@@ -52,7 +45,7 @@ var (
 
 // flagFacts lists a command and those below it, with their flags, shorthands and defaults.
 func flagFacts(t *testing.T, sfnode binary, command ...string) []string {
-	help := succeed(t, sfnode(t, append(slices.Clone(command), "--help")...))
+	help := fixture.Output(t, sfnode(t, append(slices.Clone(command), "--help")...))
 	name := strings.Join(append([]string{"sfnode"}, command...), " ")
 	facts := []string{name}
 	for _, flag := range flagInHelp.FindAllStringSubmatch(help, -1) {
@@ -147,7 +140,7 @@ func TestTheReleasedRoutesAndMetricsAreKept(t *testing.T) {
 	zk := fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
 	// Today's daemon thus also serves from counters that the release has stored.
 	for _, kind := range []string{"segment", "sequence"} {
-		succeed(t, fixture.ReleasedSfnode(t, kind, "create", "orders", "--zk", zk))
+		fixture.Output(t, fixture.ReleasedSfnode(t, kind, "create", "orders", "--zk", zk))
 	}
 	serve := func(sfnode binary, name string) (daemon testbed.Daemon, routes []string) {
 		daemon = fixture.Daemon(t, sfnode(t, "serve", "--zk", zk, "--name", name, "--listen", "127.0.0.1:0"))

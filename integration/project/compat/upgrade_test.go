@@ -3,10 +3,8 @@
 package compat
 
 import (
-	"encoding/json"
 	"fmt"
 	"os/exec"
-	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -130,7 +128,7 @@ func (c *counters) run(binary string, args ...string) {
 	for kind := range c.seen {
 		command := exec.Command(binary, slices.Concat([]string{kind}, args, c.flags)...)
 		command.Env = testbed.Environ()
-		succeed(c.t, command)
+		fixture.Output(c.t, command)
 	}
 }
 
@@ -146,15 +144,14 @@ func (c *counters) draw(d *fleet.Daemon) {
 	require.NoError(c.t, err)
 	for kind, seen := range c.seen {
 		fixture.Eventually(c.t, func() error {
-			var reply struct{ IDs []snowflake.ID }
-			require.NoError(c.t, json.Unmarshal([]byte(fixture.Await(c.t, daemon, "/v1/"+kind+"/"+c.name+"?count=20")), &reply))
-			require.Len(c.t, reply.IDs, 20)
-			for _, id := range reply.IDs {
+			ids := fixture.AwaitIDs(c.t, daemon, "/v1/"+kind+"/"+c.name+"?count=20")
+			require.Len(c.t, ids, 20)
+			for _, id := range ids {
 				require.False(c.t, seen[id], "%s repeated %s ID %d", d.Name, kind, id)
 				seen[id] = true
 			}
-			if reply.IDs[0] < c.floor {
-				return fmt.Errorf("%s still gives %s ID %d", d.Name, kind, reply.IDs[0])
+			if ids[0] < c.floor {
+				return fmt.Errorf("%s still gives %s ID %d", d.Name, kind, ids[0])
 			}
 			return nil
 		})
@@ -174,14 +171,12 @@ func TestAReleasedDaemonHonoursTheFenceOfALoss(t *testing.T) {
 	require.NoError(t, survivor.AwaitIDs(fixture.Context(t), stint))
 
 	require.NoError(t, testbed.DeleteAll(fixture.Conn(t, zk), "/sfnode/mixed"))
-	_, err = survivor.Process.WaitOutput(fixture.Context(t), regexp.MustCompile(`fenced`))
-	require.NoError(t, err)
+	fixture.AwaitOutput(t, survivor.Process, `fenced`)
 
 	newcomer, err := daemons.Add(t.Context(), "newcomer")
 	require.NoError(t, err)
 	newcomer.Program = []string{released}
 	require.NoError(t, newcomer.Start(t.Context()))
-	_, err = newcomer.Process.WaitOutput(fixture.Context(t), regexp.MustCompile(`the cluster is fenced`))
-	require.NoError(t, err)
+	fixture.AwaitOutput(t, newcomer.Process, `the cluster is fenced`)
 	require.Zero(t, newcomer.Stats().IDs)
 }

@@ -5,7 +5,6 @@ package compat
 import (
 	"os/exec"
 	"slices"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -23,10 +22,7 @@ func TestAHistoryOfOwnersOutlastsAnUpgradeAndItsRollback(t *testing.T) {
 		id, err := snowflake.ParseID(fixture.Await(t, d, "/v1/id"))
 		require.NoError(t, err)
 		ids = append(ids, id)
-		require.NoError(t, d.Signal(syscall.SIGTERM))
-		code, err := d.Wait(fixture.Context(t))
-		require.NoError(t, err)
-		require.Zero(t, code)
+		require.NoError(t, d.Stop(fixture.Context(t)))
 	}
 	own("released-1", fixture.ReleasedSfnode)
 	own("new", fixture.Sfnode)

@@ -2,7 +2,6 @@
 package demo_test
 
 import (
-	"bytes"
 	"context"
 	"os/exec"
 	"path/filepath"
@@ -26,12 +25,7 @@ const (
 // output runs cmd, in clean-ups too, and returns what it printed. It must succeed.
 func output(t *testing.T, cmd *exec.Cmd) string {
 	t.Helper()
-	var stdout bytes.Buffer
-	cmd.Stdout = &stdout
-	process, err := testbed.StartProcess(cmd)
-	require.NoError(t, err)
-	require.Zero(t, wait(t, process), "%s:\n%s%s", cmd, &stdout, process.Stderr())
-	return strings.TrimSpace(stdout.String())
+	return strings.TrimSpace(fixture.SlowOutput(t, cmd))
 }
 
 func wait(t *testing.T, process *testbed.Process) (exitCode int) {

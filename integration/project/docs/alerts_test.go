@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
 func TestEveryAlertPointsToAWholeEntryOfItsOwn(t *testing.T) {
@@ -19,8 +21,8 @@ func TestEveryAlertPointsToAWholeEntryOfItsOwn(t *testing.T) {
 			}
 		}
 	}
-	require.NoError(t, yaml.Unmarshal([]byte(read(t, root+"/deploy/alerts.yml")), &file))
-	page := read(t, root+"/"+runbook)
+	require.NoError(t, yaml.Unmarshal([]byte(fixture.Read(t, root+"/deploy/alerts.yml")), &file))
+	page := fixture.Read(t, root+"/"+runbook)
 
 	var alerts []string
 	for _, group := range file.Groups {

@@ -18,13 +18,6 @@ import (
 
 const root = "../../.."
 
-func read(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return string(text)
-}
-
 func manual(t *testing.T) []string {
 	t.Helper()
 	pages, err := filepath.Glob(root + "/docs/*/*.md")
@@ -51,14 +44,14 @@ func anchors(page string) (names []string) {
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	for _, page := range append(manual(t), root+"/README.md", root+"/CONTRIBUTING.md", root+"/CHANGELOG.md") {
-		for _, link := range groups(`\]\(([^):\s]+)\)`, read(t, page)) {
+		for _, link := range groups(`\]\(([^):\s]+)\)`, fixture.Read(t, page)) {
 			file, anchor, hasAnchor := strings.Cut(link, "#")
 			target := page
 			if file != "" {
 				target = filepath.Join(filepath.Dir(page), file)
 			}
 			if _, err := os.Stat(target); assert.NoError(t, err, page) && hasAnchor {
-				assert.Contains(t, anchors(read(t, target)), anchor, "%s links to %s", page, link)
+				assert.Contains(t, anchors(fixture.Read(t, target)), anchor, "%s links to %s", page, link)
 			}
 		}
 	}
@@ -75,14 +68,14 @@ func TestPagesNamedInTheCodeExist(t *testing.T) {
 		if err != nil || !slices.Contains([]string{".go", ".java", ".sh", ".yml", ".yaml", ".json", ".service", ".html"}, filepath.Ext(path)) {
 			return nil //nolint:nilerr // other tests make and remove files in the tree meanwhile
 		}
-		for _, match := range mention.FindAllStringSubmatch(read(t, path), -1) {
+		for _, match := range mention.FindAllStringSubmatch(fixture.Read(t, path), -1) {
 			found++
 			if page := filepath.Join(root, match[2]); assert.FileExists(t, page, path) {
 				if match[1] != "" {
-					assert.Contains(t, read(t, page), "# "+match[1]+"\n", path)
+					assert.Contains(t, fixture.Read(t, page), "# "+match[1]+"\n", path)
 				}
 				if match[3] != "" {
-					assert.Contains(t, anchors(read(t, page)), match[3], path)
+					assert.Contains(t, anchors(fixture.Read(t, page)), match[3], path)
 				}
 			}
 		}
@@ -92,7 +85,7 @@ func TestPagesNamedInTheCodeExist(t *testing.T) {
 }
 
 func TestTheREADMEListsEveryPage(t *testing.T) {
-	listed := groups(`\]\((docs/[\w./-]+)\)`, read(t, root+"/README.md"))
+	listed := groups(`\]\((docs/[\w./-]+)\)`, fixture.Read(t, root+"/README.md"))
 	for _, page := range manual(t) {
 		assert.Contains(t, listed, strings.TrimPrefix(filepath.ToSlash(page), root+"/"))
 	}
@@ -100,7 +93,7 @@ func TestTheREADMEListsEveryPage(t *testing.T) {
 
 func TestTheTableOfSettingsHasEveryFlag(t *testing.T) {
 	documented := []string{"config", "help"} // the text above the table has these
-	for _, cell := range groups("(?m)^\\| (`--[^|]*)", read(t, root+"/docs/reference/daemon.md")) {
+	for _, cell := range groups("(?m)^\\| (`--[^|]*)", fixture.Read(t, root+"/docs/reference/daemon.md")) {
 		documented = append(documented, groups(`--([\w-]+)`, cell)...)
 	}
 	help := fixture.Run(t, fixture.Sfnode(t, "serve", "--help")).Stdout

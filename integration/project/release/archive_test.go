@@ -21,13 +21,15 @@ func TestTheHostsArchiveServesIDs(t *testing.T) {
 
 	name := fmt.Sprintf("sfnode_%s_%s_%s", version, runtime.GOOS, runtime.GOARCH)
 	archive := name + ".tar.gz"
-	require.Equal(t, fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(readFile(t, dist, archive))), archive), readFile(t, dist, "SHA256SUMS"))
+	packed, err := os.ReadFile(filepath.Join(dist, archive))
+	require.NoError(t, err)
+	require.Equal(t, fmt.Sprintf("%x  %s\n", sha256.Sum256(packed), archive), fixture.Read(t, filepath.Join(dist, "SHA256SUMS")))
 
 	newShell(dist).run(t, "tar", "-xzf", archive)
 	for _, file := range []string{"LICENSE", "README.md", "docs/how-to/operations.md", "deploy/alerts.yml", "deploy/dashboard.json"} {
-		require.Equal(t, readFile(t, root, file), readFile(t, dist, name, file))
+		require.Equal(t, fixture.Read(t, filepath.Join(root, file)), fixture.Read(t, filepath.Join(dist, name, file)))
 	}
-	require.Contains(t, readFile(t, dist, name, "THIRD_PARTY_LICENSES"), "github.com/go-zookeeper/zk@")
+	require.Contains(t, fixture.Read(t, filepath.Join(dist, name, "THIRD_PARTY_LICENSES")), "github.com/go-zookeeper/zk@")
 	binary := filepath.Join(dist, name, "sfnode")
 	if runtime.GOOS == "linux" {
 		executable, err := elf.Open(binary)

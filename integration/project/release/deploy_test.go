@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -27,7 +26,7 @@ const longestShutdown = 10500*time.Millisecond + 5*time.Second + 2*time.Second
 func TestEveryVariableThatWeShipIsAFlagOfServe(t *testing.T) {
 	help := fixture.Run(t, fixture.Sfnode(t, "serve", "--help")).Stdout
 	for _, file := range []string{"Dockerfile", "compose/docker-compose.yml", "deploy/sfnode.service", "deploy/kubernetes.yaml", "docs/how-to/deploying.md"} {
-		variables := regexp.MustCompile(`\bSFNODE_([A-Z_]+)`).FindAllStringSubmatch(readFile(t, root, file), -1)
+		variables := regexp.MustCompile(`\bSFNODE_([A-Z_]+)`).FindAllStringSubmatch(fixture.Read(t, filepath.Join(root, file)), -1)
 		require.NotEmpty(t, variables, file)
 		for _, variable := range variables {
 			if variable[0] == "SFNODE_ZK_IMAGE" || variable[0] == "SFNODE_IN_IMAGE" {
@@ -49,21 +48,18 @@ func checkServes(t *testing.T, file string, args, variables []string, probes ...
 		return cmd
 	}
 	require.Contains(t, fixture.Run(t, command(args...)).Stderr, "the cluster does not exist")
-	require.Contains(t, readFile(t, root, file), " cluster init --zk ")
+	require.Contains(t, fixture.Read(t, filepath.Join(root, file)), " cluster init --zk ")
 	require.Zero(t, fixture.Run(t, command("cluster", "init")).ExitCode)
 	daemon := fixture.Daemon(t, command(args...))
 	for _, path := range append(probes, "/v1/id") {
 		fixture.Await(t, daemon, path)
 	}
-	require.NoError(t, daemon.Signal(syscall.SIGTERM))
-	code, err := daemon.Wait(fixture.Context(t))
-	require.NoError(t, err)
-	require.Zero(t, code)
+	require.NoError(t, daemon.Stop(fixture.Context(t)))
 }
 
 func unitSetting(t *testing.T, key string) string {
 	t.Helper()
-	match := regexp.MustCompile(`(?m)^` + key + `=(.*)$`).FindStringSubmatch(readFile(t, root, "deploy/sfnode.service"))
+	match := regexp.MustCompile(`(?m)^` + key + `=(.*)$`).FindStringSubmatch(fixture.Read(t, root+"/deploy/sfnode.service"))
 	require.NotNil(t, match, "the unit has no %s", key)
 	return match[1]
 }
@@ -82,7 +78,7 @@ func TestSystemdAcceptsTheUnit(t *testing.T) {
 	}
 	installed := strings.Fields(unitSetting(t, "ExecStart"))[0]
 	unit := filepath.Join(t.TempDir(), "sfnode.service")
-	text := strings.ReplaceAll(readFile(t, root, "deploy/sfnode.service"), installed, fixture.Sfnode(t).Path)
+	text := strings.ReplaceAll(fixture.Read(t, root+"/deploy/sfnode.service"), installed, fixture.Sfnode(t).Path)
 	require.NoError(t, os.WriteFile(unit, []byte(text), 0o644))
 	result := fixture.Run(t, exec.Command("systemd-analyze", "verify", unit))
 	require.Zero(t, result.ExitCode, result.Stderr)
@@ -114,7 +110,7 @@ type pod struct {
 func statefulSetsPod(t *testing.T) pod {
 	t.Helper()
 	var pods []pod
-	for decoder := yaml.NewDecoder(strings.NewReader(readFile(t, root, "deploy/kubernetes.yaml"))); ; {
+	for decoder := yaml.NewDecoder(strings.NewReader(fixture.Read(t, root+"/deploy/kubernetes.yaml"))); ; {
 		var object struct {
 			Kind string
 			Spec struct{ Template struct{ Spec pod } }

@@ -68,7 +68,7 @@ func TestANewModuleJoinsWithFewDependencies(t *testing.T) {
 	t.Parallel()
 	user := publish(t)
 	user.run(t, "go", "mod", "init", "example.com/shop")
-	require.NoError(t, os.WriteFile(filepath.Join(user.dir, "main.go"), []byte(readFile(t, root, "examples/embed/main.go")), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(user.dir, "main.go"), []byte(fixture.Read(t, root+"/examples/embed/main.go")), 0o600))
 	user.run(t, "go", "get", module+"/node@"+version)
 	user.run(t, "go", "mod", "tidy")
 
@@ -76,7 +76,7 @@ func TestANewModuleJoinsWithFewDependencies(t *testing.T) {
 	require.Regexp(t, `^[1-9]\d+$`, user.run(t, "go", "run", ".", server.Addr()))
 
 	modules := map[string]bool{}
-	for line := range strings.Lines(readFile(t, user.dir, "go.sum")) {
+	for line := range strings.Lines(fixture.Read(t, filepath.Join(user.dir, "go.sum"))) {
 		modules[strings.Fields(line)[0]] = true
 	}
 	names := slices.Sorted(maps.Keys(modules))

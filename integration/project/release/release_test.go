@@ -3,13 +3,9 @@
 package release_test
 
 import (
-	"context"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -20,8 +16,6 @@ import (
 const (
 	root    = "../../.."
 	version = "v0.0.1-test"
-	// patience allows for compiling with an empty cache on a busy machine.
-	patience = 10 * time.Minute
 )
 
 // shell runs commands in one directory and environment.
@@ -51,22 +45,7 @@ func (s shell) command(program string, args ...string) *exec.Cmd {
 // run returns what a command printed. It must succeed.
 func (s shell) run(t *testing.T, program string, args ...string) string {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	process, err := testbed.StartProcess(s.command(program, args...))
-	require.NoError(t, err)
-	defer process.Kill()
-	code, err := process.Wait(ctx)
-	require.NoError(t, err)
-	require.Zero(t, code, "%s %q:\n%s", program, args, process.Output())
-	return strings.TrimSpace(process.Stdout())
-}
-
-func readFile(t *testing.T, path ...string) string {
-	t.Helper()
-	content, err := os.ReadFile(filepath.Join(path...))
-	require.NoError(t, err)
-	return string(content)
+	return strings.TrimSpace(fixture.SlowOutput(t, s.command(program, args...)))
 }
 
 // checkMainJob has an installed binary join ZooKeeper, serve an ID and decode it.
