@@ -26,8 +26,8 @@ import (
 // draw takes count IDs, and fails the test at an error or a repeat.
 func (d *denseIDs) draw(t *testing.T, counter *segment.Counter, count int) {
 	t.Helper()
-	for range count / 100 {
-		ids := make([]int64, 100)
+	for ; count > 0; count -= 100 {
+		ids := make([]int64, min(count, 100))
 		d.add(t, counter.Fill(fixture.Context(t), ids), ids...)
 	}
 }
