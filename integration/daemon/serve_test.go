@@ -77,17 +77,15 @@ func TestSIGTERMHandsTheWorkerIDToADaemonThatWaits(t *testing.T) {
 
 func TestAKilledDaemonsWorkerIDIsKeptForItsHeir(t *testing.T) {
 	onEachStore(t, func(t *testing.T, sh shell) {
+		dir := fixture.HandOverDir(t)
+		sh = sh.with("SFNODE_DATA_DIR="+dir, "SFNODE_MIN_RESERVATION=10m")
 		killed := sh.serve("--workers", "0-1")
 		last := killed.id()
-		killed.Kill()
-		stranger := sh.serve("--no-journal").id()
-		require.Greater(t, stranger, last)
+		fixture.Crash(t, killed.Process, dir)
+		stranger, heir := sh.serve("--no-journal").id(), sh.serve().id()
+		require.Greater(t, min(stranger, heir), last)
 		require.NotEqual(t, workerOf(t, last), workerOf(t, stranger))
-		if runtime.GOOS == "linux" { // where a journal can hand over
-			heir := sh.serve().id()
-			require.Greater(t, heir, last)
-			require.Equal(t, workerOf(t, last), workerOf(t, heir))
-		}
+		require.Equal(t, workerOf(t, last), workerOf(t, heir))
 	})
 }
 

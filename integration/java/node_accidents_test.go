@@ -50,6 +50,7 @@ func restarts(c *mixedCluster, classPath []string) {
 				return errors.New("the twin has taken no place of its own")
 			})
 		}
+		fixture.Crash(c, node.Process, dir)
 	}
 	require.NotContains(c, node.Process.Output(), "the store lost data")
 	require.NoError(c, c.verdict())

@@ -20,10 +20,12 @@ import (
 )
 
 // copyOf is a state directory as a reboot, a restore or a second container leaves it: the same words, and no hand-over.
-func copyOf(t *testing.T, dir string) string {
+func copyOf(t *testing.T, dir string) (copied string) {
 	t.Helper()
-	copied := t.TempDir()
-	fixture.Must(t, os.CopyFS(copied, os.DirFS(dir)))
+	fixture.Eventually(t, func() error { // a running node may rename a file meanwhile
+		copied = t.TempDir()
+		return os.CopyFS(copied, os.DirFS(dir))
+	})
 	return copied
 }
 
@@ -155,7 +157,8 @@ func TestANodeRefusesAClusterThatCameBackWithOtherSettingsUnlessItIsGivenThem(t 
 func TestADaemonThatCrashesInALoopAlwaysGetsAWorkerID(t *testing.T) {
 	t.Parallel()
 	z, link := newTree(t).behind()
-	flags := []string{"serve", "--zk", z.addrs()[0], "--listen", "127.0.0.1:0", "--data-dir", fixture.HandOverDir(t),
+	dir := fixture.HandOverDir(t)
+	flags := []string{"serve", "--zk", z.addrs()[0], "--listen", "127.0.0.1:0", "--data-dir", dir,
 		"--workers", "0-3", "--worker-id", "2", "--min-reservation", "10m"}
 	var last snowflake.ID
 	for start := range 10 {
@@ -167,6 +170,6 @@ func TestADaemonThatCrashesInALoopAlwaysGetsAWorkerID(t *testing.T) {
 		require.NoError(t, json.Unmarshal([]byte(fixture.Await(t, daemon, "/v1/id")), &id))
 		require.Greater(t, id, last)
 		last = id
-		daemon.Kill()
+		fixture.Crash(t, daemon.Process, dir)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-zookeeper/zk"
 	"github.com/stretchr/testify/require"
 
 	"github.com/sfnode/sfnode/coordinator"
@@ -85,14 +86,13 @@ func (z tree) dump() map[string]string {
 	conn := fixture.Conn(z.t, z.server)
 	znodes := map[string]string{}
 	for queue := []string{""}; len(queue) > 0; queue = queue[1:] {
-		exists, _, err := conn.Exists(z.root + queue[0])
-		fixture.Must(z.t, err)
-		if !exists {
-			continue
-		}
 		data, _, dataErr := conn.Get(z.root + queue[0])
 		children, _, childrenErr := conn.Children(z.root + queue[0])
-		fixture.Must(z.t, errors.Join(dataErr, childrenErr))
+		err := errors.Join(dataErr, childrenErr)
+		if errors.Is(err, zk.ErrNoNode) { // a member goes whenever its session ends
+			continue
+		}
+		fixture.Must(z.t, err)
 		znodes[queue[0]] = string(data)
 		for _, child := range children {
 			if child != zkpath.Seal {
