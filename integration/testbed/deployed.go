@@ -46,7 +46,8 @@ func StartGalera(ctx context.Context, config ServerConfig) (nodes [2]*Server, er
 			s.config.Settings = slices.Concat(config.Settings, []string{
 				"wsrep-on=ON", "wsrep-provider=" + galeraLibrary, "binlog-format=ROW", "innodb-autoinc-lock-mode=2",
 				"wsrep-cluster-address=gcomm://" + group, "wsrep-node-address=" + peers.addr(), "wsrep-sst-method=copy",
-				"wsrep-provider-options=gcache.size=16M;gmcast.listen_addr=tcp://" + peers.addr() + ";ist.recv_addr=" + transfer.addr(),
+				"wsrep-provider-options=gcache.size=16M;gmcast.listen_addr=tcp://" + peers.addr() + ";ist.recv_addr=" + transfer.addr() +
+					";evs.suspect_timeout=PT1M;evs.inactive_timeout=PT2M", // or a stall of 5 s ends the quorum
 			})
 			r, err := prepareMariaDB(ctx, s)
 			if err != nil {

@@ -19,7 +19,7 @@ func (p port) String() string { return strconv.Itoa(p.number) }
 
 func (p port) addr() string { return net.JoinHostPort(loopback, p.String()) }
 
-// usedPorts keeps a new server off the address of an earlier one, which a journal may remember.
+// usedPorts keeps a new server or proxy off the address of an earlier one, which a journal may remember.
 var usedPorts sync.Map
 
 // ports holds reservations that end together.

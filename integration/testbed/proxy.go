@@ -11,6 +11,7 @@ import (
 // any protocol, and recognises plain ZooKeeper connections by their handshake.
 type Proxy struct {
 	port   port
+	ports  ports
 	relays sync.WaitGroup
 
 	mu       sync.Mutex
@@ -28,12 +29,12 @@ func StartProxy(ctx context.Context, target string) (*Proxy, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	port, err := reservePort()
-	if err != nil {
-		return nil, err
+	p := &Proxy{target: target, passable: make(chan struct{}), links: map[*link]struct{}{}}
+	err := p.ports.reserve(&p.port)
+	if err == nil {
+		err = p.Heal()
 	}
-	p := &Proxy{target: target, port: port, passable: make(chan struct{}), links: map[*link]struct{}{}}
-	if err := p.Heal(); err != nil {
+	if err != nil {
 		p.Close()
 		return nil, err
 	}
@@ -131,7 +132,7 @@ func (p *Proxy) Close() {
 	p.Cut()
 	p.relays.Wait()
 	if !again {
-		p.port.release()
+		p.ports.release()
 	}
 }
 
