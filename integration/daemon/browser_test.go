@@ -1,13 +1,12 @@
 package daemon_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -41,17 +40,22 @@ func newBrowser(t *testing.T) browser {
 
 func (b browser) send(method, path, body string) json.RawMessage {
 	b.t.Helper()
-	request, err := http.NewRequest(method, b.session+path, bytes.NewBufferString(body))
+	value, ok := b.try(method, path, body)
+	require.True(b.t, ok, "%s", value)
+	return value
+}
+
+// try returns a command's value, which is the driver's error unless ok.
+func (b browser) try(method, path, body string) (value json.RawMessage, ok bool) {
+	b.t.Helper()
+	request, err := http.NewRequest(method, b.session+path, strings.NewReader(body))
 	require.NoError(b.t, err)
 	reply, err := (&http.Client{Timeout: fixture.Patience}).Do(request)
 	require.NoError(b.t, err)
 	defer reply.Body.Close()
-	text, err := io.ReadAll(reply.Body)
-	require.NoError(b.t, err)
-	require.Equal(b.t, http.StatusOK, reply.StatusCode, "%s", text)
 	var answer struct{ Value json.RawMessage }
-	require.NoError(b.t, json.Unmarshal(text, &answer))
-	return answer.Value
+	require.NoError(b.t, json.NewDecoder(reply.Body).Decode(&answer))
+	return answer.Value, reply.StatusCode == http.StatusOK
 }
 
 func quoted(text string) []byte {
@@ -65,20 +69,25 @@ func (b browser) open(url string, width, height int) {
 	b.send(http.MethodPost, "/url", fmt.Sprintf(`{"url":%s}`, quoted(url)))
 }
 
-// eval returns the value of a JavaScript expression, in which $ finds an element.
+// script is the command for a JavaScript expression, in which $ finds an element.
+func script(expression string) string {
+	return fmt.Sprintf(`{"script":%s,"args":[]}`, quoted("const $ = s => document.querySelector(s); return String("+expression+")"))
+}
+
 func (b browser) eval(expression string) (value string) {
 	b.t.Helper()
-	script := quoted("const $ = s => document.querySelector(s); return String(" + expression + ")")
-	require.NoError(b.t, json.Unmarshal(b.send(http.MethodPost, "/execute/sync", fmt.Sprintf(`{"script":%s,"args":[]}`, script)), &value))
+	require.NoError(b.t, json.Unmarshal(b.send(http.MethodPost, "/execute/sync", script(expression)), &value))
 	return value
 }
 
-// await waits, with no reload, until the text of an element matches pattern.
+// await waits, with no reload, until the text of an element matches pattern. A script fails while a form's answer replaces the page.
 func (b browser) await(selector, pattern string) {
 	b.t.Helper()
 	fixture.Eventually(b.t, func() error {
-		if text := b.eval(fmt.Sprintf(`$(%s)?.innerText.replace(/\s+/g, " ")`, quoted(selector))); !regexp.MustCompile(pattern).MatchString(text) {
-			return fmt.Errorf("%s shows %.500q, want %s", selector, text, pattern)
+		var text string
+		value, ok := b.try(http.MethodPost, "/execute/sync", script(fmt.Sprintf(`$(%s)?.innerText.replace(/\s+/g, " ")`, quoted(selector))))
+		if !ok || json.Unmarshal(value, &text) != nil || !regexp.MustCompile(pattern).MatchString(text) {
+			return fmt.Errorf("%s shows %.500s, want %s", selector, value, pattern)
 		}
 		return nil
 	})

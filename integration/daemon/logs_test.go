@@ -64,6 +64,7 @@ func TestTheAuditLogGetsALineForEachRequestThatGotIDs(t *testing.T) {
 	require.EqualValues(t, 4, d.redisClient().Incr(t.Context(), "segment:orders").Val())
 	require.EqualValues(t, 7, uuid.MustParse(d.body("/v1/uuid")).Version())
 
+	d.stop() // a line that takes over 100 ms is written after its reply
 	require.Equal(t, []auditLine{
 		{Client: "from an earlier run"},
 		{Client: "Go-http-client", Mode: "snowflake", Count: 1, IDs: []auditRun{{id, id}}},

@@ -141,11 +141,8 @@ func TestAResizeAssumesTheSkewThatNodesDo(t *testing.T) {
 	t.Parallel()
 	sh := newShell(t)
 	sh.ok("cluster", "init", "--workers", "0-3")
-	resize := fixture.Process(t, sh.command("cluster", "resize", "--workers", "0", "--max-clock-skew=0"))
 	began := time.Now()
-	code, err := resize.Wait(fixture.Context(t))
-	require.NoError(t, err)
-	require.Zero(t, code, resize.Output())
+	sh.ok("cluster", "resize", "--workers", "0", "--max-clock-skew=0")
 	require.Greater(t, time.Since(began), 9*time.Second)
 }
 

@@ -24,7 +24,7 @@ func TestServeNeedsNoSetUpAndSaysWhatItsIDsAreWorth(t *testing.T) {
 	sh := newShell(t)
 	d := sh.serve()
 	require.Less(t, d.id(), d.id())
-	require.Contains(t, d.Stderr(), "unique on this host only")
+	d.awaitLog("unique on this host only")
 	require.FileExists(t, filepath.Join(sh.home, ".local", "state", "sfnode", "state.json"))
 	d.await("/healthz", http.StatusOK, "")
 	d.await("/metrics", http.StatusOK, `sfnode_ids_issued_total{client="Go-http-client",mode="snowflake"} 2`)

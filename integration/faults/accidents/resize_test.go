@@ -47,7 +47,7 @@ func TestAResizeFailsNoCallAndOutlivesARestore(t *testing.T) {
 		require.NoError(t, movers[0].Stop(t.Context()))
 		require.NoError(t, movers[0].Start(t.Context()))
 		s.awaitIssuing(movers[0])
-		assert.Contains(t, movers[0].Process.Output(), "the cluster was resized")
+		fixture.AwaitOutput(t, movers[0].Process, "the cluster was resized")
 
 		requireFenced := s.watch(movers[1:])
 		require.NoError(t, on.Restore(t.Context(), before))

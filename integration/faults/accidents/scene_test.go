@@ -142,7 +142,7 @@ func (s *scene) watch(survivors []*fleet.Daemon) (requireFenced func(newcomer *f
 				return err
 			})
 			s.awaitIssuing(d)
-			assert.Regexp(s, fmt.Sprintf(`\[ERROR\].*the store lost data.*worker=%d\b`, before[i].Worker), d.Process.Output())
+			fixture.AwaitOutput(s, d.Process, fmt.Sprintf(`\[ERROR\].*the store lost data.*worker=%d\b`, before[i].Worker))
 			now := d.Stats()
 			assert.Equal(s, before[i].Errors, now.Errors, "%s failed a request: %v", d.Name, now.LastError)
 			assert.Equal(s, before[i].Claims, now.Claims, "%s changed its worker ID", d.Name)

@@ -57,7 +57,7 @@ func mistypedWithCreate(s *scene) {
 	}
 	s.awaitIssuing(strays...)
 	for _, d := range strays {
-		assert.Regexp(s, `\[WARN\].*created a new cluster.*overlaps=`, d.Process.Output())
+		fixture.AwaitOutput(s, d.Process, `\[WARN\].*created a new cluster.*overlaps=`)
 	}
 	// Two of four draws from 1,024 are equal once in 170 runs; under three values come once in 150,000.
 	workers := s.fleet.Report().Workers

@@ -22,6 +22,7 @@ import (
 	"github.com/sfnode/sfnode/cmd/sfnode/storeurl"
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
+	"github.com/sfnode/sfnode/internal/counterstore"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/segment"
 	redisstore "github.com/sfnode/sfnode/store/redis"
@@ -97,12 +98,8 @@ func switchOver(t *testing.T, old, next site, change func()) {
 	leases, counters := named.leases(t), named.counters(t)
 	require.NoError(t, counters.Create(ctx, "switched", 1, 10))
 	n := join(t, leases)
-	var filling sync.WaitGroup
-	for range 16 {
-		filling.Go(func() { assert.NoError(t, errOf(counters.Advance(ctx, "switched", 1))) })
-	}
-	filling.Wait()
-	want := segment.Record{Name: "switched", Next: 17, Step: 10}
+	want, err := counters.Advance(ctx, "switched", 1)
+	require.NoError(t, err)
 	replicated := next.counters(t)
 	fixture.Eventually(t, func() error {
 		if got, err := replicated.Read(ctx, want.Name); got != want {
@@ -112,10 +109,16 @@ func switchOver(t *testing.T, old, next site, change func()) {
 	})
 
 	change()
-	err := errOf(named.counters(t).Advance(ctx, want.Name, 1))
+	err = errOf(named.counters(t).Advance(ctx, want.Name, 1))
 	require.ErrorContains(t, err, "read-only")
 	require.NotErrorIs(t, err, lease.ErrRefused)
-	require.Greater(t, name.Connections(), 2)
+	fixture.Eventually(t, func() error { // only now, since a connection stays idle for 5 s at most
+		counterstore.Each(make([]int, 16), func(int) { assert.NoError(t, errOf(counters.Read(ctx, want.Name))) })
+		if open := name.Connections(); open <= 2 {
+			return fmt.Errorf("only %d connections are pooled", open)
+		}
+		return nil
+	})
 	name.Redirect(next.server.Addr())
 	switched, reserved := time.Now(), n.Status().ReservedUntil
 	want, err = counters.Advance(ctx, want.Name, 1)

@@ -96,7 +96,7 @@ func TestDaemonsHaveAWitnessByDefault(t *testing.T) {
 	second := serve(t, flags...)
 	second.awaitIDs(t, ordersRoute, &seen)
 	second.await(t, "/metrics", `sfnode_segment_repairs_total{name="orders"} 1`)
-	assert.Contains(t, second.Stderr(), "has lost writes")
+	fixture.AwaitOutput(t, second.Process, "has lost writes")
 	runRefused(t, "check --segment-store", "segment", "create", "orders", "--zk", proxy.Addr())
 
 	execute(t, place.db(t), "DELETE FROM leaf_alloc")
