@@ -3,6 +3,7 @@
 package java
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -60,11 +61,20 @@ func TestComingFromCosID(t *testing.T) {
 
 	oldSnowflakes, _ := issued()
 	var ours, counted []int64
-	for theirs := oldSnowflakes; len(ours) < 10_000 || len(theirs) < len(oldSnowflakes)+3000; theirs, _ = issued() {
-		for range 20 {
+	draw := func() (printed int) {
+		for range 5 {
 			ours, counted = append(ours, listAt(t, node, "/v1/ids?count=50")...), append(counted, listAt(t, node, "/v1/segment/invoices?count=50")...)
 		}
+		return strings.Count(cosID.Stdout(), "\n")
 	}
+	before := draw()
+	fixture.Eventually(t, func() error {
+		if theirs := draw() - before; len(ours) < 10_000 || theirs < 3000 {
+			return fmt.Errorf("side by side, sfnode has issued %d IDs and CosId %d", len(ours), theirs)
+		}
+		return nil
+	})
+	cosID.Kill()
 	snowflakes, counts := issued()
 	require.Greater(t, slices.Min(ours), slices.Max(oldSnowflakes))
 	require.Less(t, slices.Min(ours), slices.Max(snowflakes), "the two did not issue at the same time")

@@ -50,6 +50,18 @@ func (c *mixedCluster) awaitNumbers(code string, nodes ...*fleet.Daemon) {
 	require.NoError(c, c.fleet.NumberReport().Err(1))
 }
 
+// answer asks for the counts at path until d has reached its store, which on a busy machine can outlast a call.
+func (c *mixedCluster) answer(d *fleet.Daemon, path string) (err error) {
+	c.Helper()
+	fixture.Eventually(c, func() error {
+		if err = d.ProbeCounts(c.Context(), path); strings.HasPrefix(fmt.Sprint(err), "unavailable") {
+			return err
+		}
+		return nil
+	})
+	return err
+}
+
 func TestJavaAndGoGoThroughTheCountersAccidents(t *testing.T) {
 	t.Parallel()
 	javaNode := java8(t).standIn(nodeClassPath(t))
@@ -86,10 +98,10 @@ func TestJavaAndGoGoThroughTheCountersAccidents(t *testing.T) {
 	c.awaitNumbers("rewound", one)
 	start(two, goNode, t.TempDir())
 	for _, d := range []*fleet.Daemon{one, two} {
-		require.ErrorContains(t, d.ProbeCounts(t.Context(), "/v1/segment/other"), "rewound: ")
+		require.ErrorContains(t, c.answer(d, "/v1/segment/other"), "rewound: ")
 	}
 	recoverByRaise(one, two)
-	require.NoError(t, one.ProbeCounts(t.Context(), "/v1/segment/other"))
+	fixture.Eventually(t, func() error { return one.ProbeCounts(t.Context(), "/v1/segment/other") })
 
 	t.Log("the counter vanishes, and its backup is loaded")
 	conn, znode := fixture.Conn(t, zk.Addr()), "/sfnode/"+c.name+"/segments/%7Bn%7D"
@@ -136,7 +148,7 @@ func TestOnlyAWriteShowsJavaThatACounterIsGone(t *testing.T) {
 	fixture.Output(t, fixture.Sfnode(t, "segment", "create", "{n}", "--zk", leader.Addr(), "--cluster", c.name))
 	require.NoError(t, fixture.Conn(t, leader.Addr()).Delete("/sfnode/"+c.name+"/segments/%7Bn%7D", -1))
 	for _, d := range []*fleet.Daemon{daemon, java} {
-		require.ErrorContains(t, d.ProbeNumbers(t.Context()), "rewound: ", "%s must not make it again", d.Name)
+		require.ErrorContains(t, c.answer(d, fleet.NumberPath), "rewound: ", "%s must not make it again", d.Name)
 	}
 	for _, server := range ensemble.Servers() {
 		if server != leader {
@@ -160,11 +172,7 @@ func TestJavaCountsInLeafsTable(t *testing.T) {
 		require.Contains(t, string(ledger), `"next":7001`, "the witness knows a counter that only Leaf has used")
 
 		stray := reachCluster(t, shop, 0, zk).start("stray", nil, fleet.NumberFlag, "--segment-store", database.URL())
-		refusal := stray.ProbeNumbers(t.Context())
-		for ctx := fixture.Context(t); strings.HasPrefix(fmt.Sprint(refusal), "unavailable") && ctx.Err() == nil; {
-			refusal = stray.ProbeNumbers(ctx)
-		}
-		require.ErrorContains(t, refusal, "sfnode segment move", "Go refuses as Java has done")
+		require.ErrorContains(t, c.answer(stray, fleet.NumberPath), "sfnode segment move", "Go refuses as Java has done")
 		stray.Kill()
 
 		host := t.TempDir()

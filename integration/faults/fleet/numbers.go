@@ -14,6 +14,9 @@ import (
 // NumberFlag declares the number of [Config.Numbers]. Its numbers are the bare values of one counter.
 const NumberFlag = "--number=load={n}"
 
+// NumberPath is the route of that number.
+const NumberPath = "/v1/number/load"
+
 // NumberReport covers all the numbers that any daemon has returned.
 func (f *Fleet) NumberReport() idcheck.Report { return f.numbers.Report() }
 
@@ -30,7 +33,7 @@ func (d *Daemon) applyNumberLoad(ctx context.Context) {
 
 // ProbeNumbers asks for a few numbers, and has them checked. A daemon that cannot issue gives a [*Refusal].
 func (d *Daemon) ProbeNumbers(ctx context.Context) error {
-	return d.ProbeCounts(ctx, "/v1/number/load")
+	return d.ProbeCounts(ctx, NumberPath)
 }
 
 // ProbeCounts is ProbeNumbers for the path of another counter, whose values must lie apart.

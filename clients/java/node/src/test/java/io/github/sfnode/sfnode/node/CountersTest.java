@@ -1,5 +1,7 @@
 package io.github.sfnode.sfnode.node;
 
+import static io.github.sfnode.sfnode.node.Waits.eventually;
+import static io.github.sfnode.sfnode.node.Waits.firstAnswer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toSet;
@@ -64,13 +66,14 @@ class CountersTest {
     one = join(CHROOT, Duration.ZERO);
     two = join(CHROOT, Duration.ZERO);
     two.counter("first", CounterSettings.defaults()); // so that both listen at the same time
-    one.counter("first", CounterSettings.defaults()).nextId();
+    firstAnswer(one.counter("first", CounterSettings.defaults())::nextId);
   }
 
   private static SfnodeNode join(String chroot, Duration ahead) {
     return SfnodeNode.builder(SERVER + chroot)
         .allowOverlap(true)
         .maxClockSkew(Duration.ZERO)
+        .joinTimeout(Duration.ofMinutes(1))
         .join(
             () -> {
               Instant stopped = shown;
@@ -99,12 +102,6 @@ class CountersTest {
     return zk.exists(znode, false) == null
         ? 0
         : Json.parse(zk.getData(znode, false, null)).number("next", 0);
-  }
-
-  private static void await(Callable<Boolean> condition) throws Exception {
-    while (!condition.call()) {
-      Thread.sleep(20);
-    }
   }
 
   private static void assertFails(String code, String words, Executable call) {
@@ -210,7 +207,7 @@ class CountersTest {
   void aDeclaredCounterThatIsGoneDoesNotStartAgain() throws Exception {
     try (SfnodeNode gone =
         SfnodeNode.builder(SERVER + CHROOT).maxClockSkew(Duration.ZERO).journal(false).join()) {
-      assertEquals(1, gone.counter("once", CounterSettings.defaults()).nextId());
+      assertEquals(1L, firstAnswer(gone.counter("once", CounterSettings.defaults())::nextId));
     }
     zk.delete(SEGMENTS + "/once", -1);
     assertFails("rewound", "it is gone", one.counter("once", CounterSettings.defaults())::nextId);
@@ -233,7 +230,7 @@ class CountersTest {
       store(segments, "");
       settleALoss(segments);
       store(segments + "/late", "{\"next\":1}");
-      assertEquals(501, node.counter("late", CounterSettings.defaults()).nextId());
+      assertEquals(501L, firstAnswer(node.counter("late", CounterSettings.defaults())::nextId));
       assertEquals(501, node.counter("new", CounterSettings.defaults()).nextId());
       String earlier = new Notice(0, 0, 900, "", false, "").toShape().toString();
       store(segments + "/noted", new Json().put("next", 1).put("shape", earlier).toString());
@@ -250,7 +247,8 @@ class CountersTest {
       String record = segments + "/" + Cluster.escape(Reserved.RECORD);
       String loss = StoreRecord.lostAt(1000).encode();
       store(record, new Json().put("next", 9).put("shape", loss).toString());
-      assertTrue(node.numbers("{yyyyMMdd}-{n}", SHANGHAI).next().endsWith("-1"));
+      shown = Instant.parse("2025-06-01T04:00:00Z"); // near midnight it would make two counters
+      assertEquals("20250601-1", firstAnswer(node.numbers("{yyyyMMdd}-{n}", SHANGHAI)::next));
       List<String> names = new ArrayList<>(zk.getChildren(segments, false));
       names.remove(Cluster.escape(Reserved.RECORD));
       Json stored = Json.parse(zk.getData(segments + "/" + names.get(0), false, null));
@@ -298,7 +296,7 @@ class CountersTest {
     Numbers orders = one.numbers("ORD{yyyyMMdd}-{n:6}", SHANGHAI);
     shown = Instant.parse("2025-12-31T15:59:59.999Z");
     assertEquals("ORD20251231-000001", orders.next());
-    await(() -> storedNext("ord20260101-{n@20260101}") > 1);
+    eventually(() -> storedNext("ord20260101-{n@20260101}") > 1);
     shown = shown.plusMillis(1);
     assertEquals("ORD20260101-000001", orders.next());
     shown = shown.minusMillis(1);
@@ -315,8 +313,8 @@ class CountersTest {
     shown = Instant.parse("2025-12-31T15:59:59Z");
     assertEquals("M20251231-acme-000001", orders.next("acme"));
     String tomorrow = "m20260101-acme-{n@20260101}";
-    await(() -> storedNext(tomorrow) > 1);
-    await( // the buffer follows a load that comes later
+    eventually(() -> storedNext(tomorrow) > 1);
+    eventually( // the buffer follows a load that comes later
         () -> {
           IntStream.range(0, 100).forEach(i -> orders.next("acme"));
           return storedNext(tomorrow) > 50;
@@ -372,7 +370,7 @@ class CountersTest {
       }
       Numbers daily = node.numbers("D{yyyyMMdd}-{n}", ZoneOffset.UTC);
       for (String name : names.subList(0, 2)) {
-        await(() -> zk.exists(segments + "/" + name, false) == null);
+        eventually(() -> zk.exists(segments + "/" + name, false) == null);
       }
       assertNotNull(zk.exists(segments + "/" + names.get(2), false));
       shown = Instant.parse("2024-01-05T12:00:00Z");

@@ -10,6 +10,7 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
@@ -39,7 +40,11 @@ public final class LeafTableChecks {
           pool,
           "INSERT INTO Old_Leaf VALUES ('orders', 2001, 2000), ('idle', 7001, 10), ('', 1, 1)");
       try (SfnodeNode node =
-          SfnodeNode.builder(args[0]).cluster(args[1]).counterStore(pool, "Old_Leaf").join()) {
+          SfnodeNode.builder(args[0])
+              .cluster(args[1])
+              .counterStore(pool, "Old_Leaf")
+              .joinTimeout(Duration.ofMinutes(1))
+              .join()) {
         goesOnWhereLeafWas(node, pool);
         staysOutOfTheCallersTransaction(node, pool);
         failsInTimeOnADrainedPool(node, pool);
@@ -66,7 +71,7 @@ public final class LeafTableChecks {
   }
 
   private static void goesOnWhereLeafWas(SfnodeNode node, HikariDataSource pool) throws Exception {
-    assertEquals(2001, node.counter("orders").nextId());
+    assertEquals(2001L, Waits.firstAnswer(node.counter("orders")::nextId));
     try (Connection connection = pool.getConnection()) {
       assertEquals(4001, maxId(connection, "orders"));
     }

@@ -70,6 +70,8 @@ public final class StandIn {
   private static SfnodeNode.Builder configure(String[] args) {
     SfnodeNode.Builder builder =
         SfnodeNode.builder(args[Arrays.asList(args).lastIndexOf("--zk") + 1]);
+    // As in the daemon. A join that ends just after its claim leaves the worker ID reserved.
+    builder.joinTimeout(Duration.ofSeconds(30));
     builder.allowOverlap(Boolean.parseBoolean(System.getenv("SFNODE_ALLOW_OVERLAP")));
     for (Iterator<String> words = Arrays.stream(args).skip(1).iterator(); words.hasNext(); ) {
       String[] flag = words.next().split("=", 2);
