@@ -94,9 +94,7 @@ func TestUnreachableServerIsNoRefusal(t *testing.T) {
 			require.NotContains(t, err.Error(), secret)
 		}
 		require.NoError(t, proxy.Heal())
-		n, err := node.New(fixture.Context(t), leases)
-		require.NoError(t, err)
-		require.NoError(t, n.Close())
+		join(t, leases)
 	})
 }
 

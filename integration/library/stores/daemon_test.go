@@ -78,10 +78,21 @@ func TestDaemon(t *testing.T) {
 		report := clusterStatus(t, place)
 		require.Equal(t, "api", report.Workers[0].Name)
 		proxy.DropConnections() // which drivers like to remark on
+
+		// A release has 5 s, which its round trips through the proxy can use up on a busy machine.
+		direct := serve(t, "--name", "direct", "--store", place.String())
+		fixture.Await(t, direct.Daemon, "/v1/id")
+		direct.stop(t)
+		fixture.Eventually(t, func() error {
+			now := clusterStatus(t, place).Workers
+			require.Len(t, now, 1, "the worker ID was not released")
+			if now[0].ReservedUntil <= report.Workers[0].ReservedUntil {
+				return errors.New("the daemon has not renewed")
+			}
+			return nil
+		})
 		d.stop(t)
 		assert.NotContains(t, d.Stderr(), "Unwrap")
-		report = clusterStatus(t, place)
-		assert.Empty(t, report.Workers)
 
 		wrong := place.as(place.url.User.Username(), secret+"-wrong")
 		for _, flags := range [][]string{{"--store", wrong.String()}, {"--store", place.String(), "--segment-store", wrong.String()}} {

@@ -174,7 +174,7 @@ func TestLostReply(t *testing.T) {
 		n := join(t, sabotaged{leases, sync.OnceFunc(func() { trap = proxy.LoseReply(commitFragment(s, `"token"`)) })}, node.WithWorkers(7, 7))
 		require.NoError(t, trap.Wait(ctx))
 		require.NoError(t, errOf(n.Next()))
-		require.NoError(t, n.Close())
+		_ = n.Close() // or a heartbeat would set off the next trap; other tests time a release, with no proxy
 
 		trap = proxy.LoseReply(commitFragment(s, "unheard"))
 		err := leases.Swap(ctx, "c", 0, []byte(`"unheard"`))
