@@ -42,7 +42,7 @@ func nothingOutlivesClose(s *scene) {
 		})
 	}
 	join := func(ctx context.Context, link *testbed.Proxy) (*node.Node, error) {
-		return node.JoinContext(ctx, []string{link.Addr()}, node.WithCluster(s.cluster), node.WithAllowOverlap(), node.WithOutageBudget(2*time.Second))
+		return node.JoinContext(ctx, []string{link.Addr()}, node.WithCluster(s.Cluster), node.WithAllowOverlap(), node.WithOutageBudget(2*time.Second))
 	}
 
 	for name, fault := range map[string]func(*testbed.Proxy) error{

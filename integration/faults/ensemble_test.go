@@ -34,17 +34,17 @@ func leaderElection(strike func(*testbed.ZooKeeper, context.Context) error) func
 	return func(s *scene) {
 		s.open(4)
 		for server := range 3 {
-			d := s.prepare(fmt.Sprint("node-", server))
+			d := s.Prepare(fmt.Sprint("node-", server))
 			d.Network.Only(server)
 			s.must(d.Start(s.ctx()))
 		}
-		members := s.daemons
-		s.awaitIssuing(members...)
+		members := s.Daemons
+		s.AwaitIssuing(members...)
 		for _, d := range members {
 			s.must(d.Network.Heal())
 		}
 		leader, followers := s.roles()
-		requireUndisturbed := s.watch(members...)
+		requireUndisturbed := s.Watch(members...)
 
 		s.must(strike(s.ensemble.Servers()[leader], s.ctx()))
 		successor, _ := s.roles()
@@ -58,25 +58,25 @@ func leaderElection(strike func(*testbed.ZooKeeper, context.Context) error) func
 
 func quorumLost(s *scene) {
 	s.open(3)
-	settled, brief := s.start("settled"), s.start("brief", shortBudget)
-	s.awaitIssuing(settled, brief)
+	settled, brief := s.Start("settled"), s.Start("brief", shortBudget)
+	s.AwaitIssuing(settled, brief)
 	leader, followers := s.roles()
-	requireUndisturbed := s.watch(settled)
+	requireUndisturbed := s.Watch(settled)
 
 	// The leader lives on, and for a while it still answers reads.
 	for _, follower := range followers {
 		s.must(s.ensemble.Servers()[follower].Kill(s.ctx()))
 	}
-	newcomer := s.start("newcomer")
+	newcomer := s.Start("newcomer")
 	s.awaitReservationEnd(brief)
-	s.awaitRefusal(newcomer, "unavailable")
+	s.AwaitRefusal(newcomer, "unavailable")
 	requireUndisturbed()
 	require.Zero(s, newcomer.Stats().IDs)
 
 	s.must(s.ensemble.Servers()[followers[0]].Start(s.Context()))
 	s.roles()
 	s.observeThrough(leader)
-	s.awaitIssuing(settled, brief, newcomer)
+	s.AwaitIssuing(settled, brief, newcomer)
 	s.awaitRenewal(settled, brief, newcomer)
 }
 
@@ -86,15 +86,15 @@ func frozenServer(s *scene) {
 	s.open(2)
 	leader, followers := s.roles()
 	s.observeThrough(leader)
-	running := s.prepare("running")
+	running := s.Prepare("running")
 	running.Network.Only(followers[0])
 	s.must(running.Start(s.ctx()))
-	s.awaitIssuing(running)
+	s.AwaitIssuing(running)
 	s.must(running.Network.Heal())
-	requireUndisturbed := s.watch(running)
+	requireUndisturbed := s.Watch(running)
 
 	s.must(s.ensemble.Servers()[followers[0]].Freeze(s.ctx()))
-	joining := s.prepare("joining", "--zk-session-timeout=60s")
+	joining := s.Prepare("joining", "--zk-session-timeout=60s")
 	link := joining.Network.Only(followers[0])
 	s.must(joining.Start(s.ctx()))
 	fixture.Eventually(s, func() error {
@@ -104,7 +104,7 @@ func frozenServer(s *scene) {
 		return nil
 	})
 	s.must(joining.Network.Heal())
-	s.awaitIssuing(joining)
+	s.AwaitIssuing(joining)
 	s.awaitRenewal(running)
 	s.awaitConnections(fleet.Network{link}, 0)
 	requireUndisturbed()

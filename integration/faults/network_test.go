@@ -18,12 +18,12 @@ func partitionPastSession(s *scene) {
 	s.open(1)
 	holder := s.join("holder", shortSession)
 	before := s.record(0)
-	requireUndisturbed := s.watch(holder)
+	requireUndisturbed := s.Watch(holder)
 
 	holder.Network.Blackhole()
 	s.awaitMembers(0)
-	rival := s.start("rival", shortSession)
-	s.awaitRefusal(rival, "cluster_full")
+	rival := s.Start("rival", shortSession)
+	s.AwaitRefusal(rival, "cluster_full")
 	requireUndisturbed()
 	s.must(rival.Stop(s.ctx()))
 	require.Zero(s, rival.Stats().IDs)
@@ -43,39 +43,39 @@ func partitionPastReservation(s *scene) {
 	s.awaitRenewal(cutOff) // so the earlier reservation has been acknowledged
 
 	cutOff.Network.Blackhole()
-	successor := s.start("successor")
+	successor := s.Start("successor")
 	ended := s.awaitReservationEnd(cutOff)
 	require.GreaterOrEqual(s, ended.UnixMilli(), earlier.Until, "it gave up early")
-	s.awaitIssuing(successor)
+	s.AwaitIssuing(successor)
 	s.requireHandover(cutOff, 0)
 
 	// What it sent into the partition arrives now, and must not win the worker ID back.
-	requireUndisturbed := s.watch(successor)
+	requireUndisturbed := s.Watch(successor)
 	s.must(cutOff.Network.Heal())
 	fixture.AwaitOutput(s, cutOff.Process, "has taken worker ID")
 	requireUndisturbed()
 	s.requireHandover(cutOff, 0)
 
 	s.must(successor.Stop(s.ctx()))
-	s.awaitIssuing(cutOff)
+	s.AwaitIssuing(cutOff)
 }
 
 func allSessionsOfAFullClusterExpire(s *scene) {
 	const size = 4
 	s.open(size)
 	for i := range size {
-		s.start(fmt.Sprint("node-", i), shortSession)
+		s.Start(fmt.Sprint("node-", i), shortSession)
 	}
-	members := s.daemons
-	s.awaitIssuing(members...)
-	requireUndisturbed := s.watch(members...)
+	members := s.Daemons
+	s.AwaitIssuing(members...)
+	requireUndisturbed := s.Watch(members...)
 
 	for _, d := range members {
 		d.Network.Cut()
 	}
 	s.awaitMembers(0)
-	outsider := s.start("outsider", shortSession)
-	s.awaitRefusal(outsider, "cluster_full")
+	outsider := s.Start("outsider", shortSession)
+	s.AwaitRefusal(outsider, "cluster_full")
 	for _, d := range members {
 		s.must(d.Network.Heal())
 	}
@@ -91,22 +91,22 @@ func allSessionsOfAFullClusterExpire(s *scene) {
 func lostCreateReply(op testbed.Op, pathFragment string) func(*scene) {
 	return func(s *scene) {
 		s.open(1)
-		d := s.prepare("node", shortBudget, shortSession)
+		d := s.Prepare("node", shortBudget, shortSession)
 		trap := d.Network.Only(0).DropReply(op, pathFragment)
 		s.must(d.Start(s.ctx()))
 		s.must(trap.Wait(s.ctx()))
-		s.awaitIssuing(d)
+		s.AwaitIssuing(d)
 		s.awaitMembers(1)
 		s.awaitRenewal(d)
-		s.awaitIssuing(d)
+		s.AwaitIssuing(d)
 	}
 }
 
 func lostHeartbeatReply(s *scene) {
 	s.open(2)
-	d, bystander := s.start("node"), s.start("bystander")
-	s.awaitIssuing(d, bystander)
-	requireUndisturbed := s.watch(d, bystander)
+	d, bystander := s.Start("node"), s.Start("bystander")
+	s.AwaitIssuing(d, bystander)
+	requireUndisturbed := s.Watch(d, bystander)
 	s.must(d.Network.Only(0).DropReply(testbed.OpSetData, "/workers/").Wait(s.ctx()))
 	s.awaitRenewal(d)
 	s.awaitMembers(2)
@@ -124,21 +124,21 @@ func lostHeartbeatReplyThenOutage(s *scene) {
 	require.Less(s, d.Stats().Latest[0], ended)
 
 	s.must(d.Network.Heal())
-	s.awaitIssuing(d)
+	s.AwaitIssuing(d)
 	require.Equal(s, unheardOf.Token, s.record(0).Token)
 }
 
 // halfAHandshake has a session so long that the library's own timeout would never help.
 func halfAHandshake(s *scene) {
 	s.open(1)
-	d := s.prepare("node", "--zk-session-timeout=60s")
+	d := s.Prepare("node", "--zk-session-timeout=60s")
 	link := d.Network.Only(0)
 	trap := link.StallHandshake()
 	s.must(d.Start(s.ctx()))
 	s.must(trap.WaitClosed(s.ctx()))
-	s.awaitIssuing(d)
+	s.AwaitIssuing(d)
 
-	requireUndisturbed := s.watch(d)
+	requireUndisturbed := s.Watch(d)
 	trap = link.StallHandshake()
 	link.DropConnections()
 	s.must(trap.WaitClosed(s.ctx()))
@@ -151,7 +151,7 @@ var reservationEnd = regexp.MustCompile(`the reservation ended at (\S+Z)`)
 // awaitReservationEnd waits for a refusal, and returns the end that it names.
 func (s *scene) awaitReservationEnd(d *fleet.Daemon) time.Time {
 	s.Helper()
-	cause := s.awaitRefusal(d, "unavailable")
+	cause := s.AwaitRefusal(d, "unavailable")
 	match := reservationEnd.FindStringSubmatch(cause)
 	require.NotNil(s, match, cause)
 	ended, err := time.Parse(time.RFC3339, match[1])

@@ -26,9 +26,9 @@ func pauseWhileWorkerIDIsTaken(s *scene) {
 	s.must(bystander.Stop(s.ctx()))
 
 	// A request has been waiting for it all this time.
-	requireUndisturbed := s.watch(successor)
+	requireUndisturbed := s.Watch(successor)
 	s.must(sleeper.Process.Thaw())
-	s.awaitIssuing(sleeper)
+	s.AwaitIssuing(sleeper)
 	require.Equal(s, bystander.Stats().Worker, sleeper.Stats().Worker)
 	s.requireHandover(sleeper, taken)
 	requireUndisturbed()
@@ -40,10 +40,10 @@ func killLoop(s *scene) {
 	const rounds = 6
 	s.open(4)
 	witness := s.join("witness")
-	requireUndisturbed := s.watch(witness)
+	requireUndisturbed := s.Watch(witness)
 	// On a busy machine a heartbeat can take a second, and a reservation must outlast it.
 	flags := []string{"--outage-budget=4s", "--zk-session-timeout=2s"}
-	victims := []*fleet.Daemon{s.prepare("victim-1", flags...), s.prepare("victim-2", flags...)}
+	victims := []*fleet.Daemon{s.Prepare("victim-1", flags...), s.Prepare("victim-2", flags...)}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range rounds {
 		for _, d := range victims {
@@ -52,7 +52,7 @@ func killLoop(s *scene) {
 			d.Kill()
 			s.must(d.Start(s.ctx()))
 		}
-		s.awaitIssuing(victims...)
+		s.AwaitIssuing(victims...)
 		for _, d := range victims {
 			d.Kill()
 		}
@@ -64,17 +64,17 @@ func killLoop(s *scene) {
 // treeDeleted leaves a worker ID free, so the newcomer is refused by the fence alone.
 func treeDeleted(s *scene) {
 	s.open(3)
-	members := []*fleet.Daemon{s.start("node-1"), s.start("node-2")}
-	s.awaitIssuing(members...)
-	requireUndisturbed := s.watch(members...)
+	members := []*fleet.Daemon{s.Start("node-1"), s.Start("node-2")}
+	s.AwaitIssuing(members...)
+	requireUndisturbed := s.Watch(members...)
 
 	fixture.Wipe(s, s.observer, s.root())
-	newcomer := s.start("newcomer")
+	newcomer := s.Start("newcomer")
 	for _, d := range members {
 		fixture.AwaitOutput(s, d.Process, `\[ERROR\].*the store lost data`)
 		require.Equal(s, d.Name, s.record(d.Stats().Worker).Name)
 	}
-	s.awaitRefusal(newcomer, "fenced")
+	s.AwaitRefusal(newcomer, "fenced")
 	s.awaitPinnedMembers(members...)
 	requireUndisturbed()
 	require.Zero(s, newcomer.Stats().IDs)
@@ -84,14 +84,15 @@ func treeDeleted(s *scene) {
 // daemons in different clusters both take worker ID 0.
 func uncoordinatedDaemonsAreCaught(s *scene) {
 	s.open(1)
-	s.wantDuplicates = true
-	s.awaitIssuing(s.start("here"), s.start("elsewhere", "--cluster", s.cluster+"-other"))
+	s.MayRepeat = true
+	s.AwaitIssuing(s.Start("here"), s.Start("elsewhere", "--cluster", s.Cluster+"-other"))
 	fixture.Eventually(s, func() error {
-		if s.fleet.Report().Duplicates == 0 {
+		if s.Fleet.Report().Duplicates == 0 {
 			return errors.New("no duplicate yet")
 		}
 		return nil
 	})
+	require.ErrorContains(s, s.Fleet.Report().Err(s.MinIDs), "came twice")
 }
 
 // requireHandover checks that all of a daemon's IDs with this worker ID are

@@ -14,7 +14,7 @@ import (
 
 // The scenarios read the tree through the raw client, not through the code under test.
 
-func (s *scene) root() string { return "/sfnode/" + s.cluster }
+func (s *scene) root() string { return "/sfnode/" + s.Cluster }
 
 // record returns a worker ID's record, waiting for one if need be.
 func (s *scene) record(worker int) (record lease.Record) {

@@ -23,11 +23,7 @@ import (
 // newCountingCluster is a mixedCluster whose nodes also share one counter under load.
 func newCountingCluster(t *testing.T, server string) *mixedCluster {
 	t.Helper()
-	c := newMixedCluster(t, server, 0)
-	c.fleet = fleet.New(fleet.Config{
-		Binary: fixture.Sfnode(t).Path, Servers: []string{server}, Cluster: c.name, Workers: 8, Batch: 1, Pace: 50 * time.Millisecond, Numbers: true,
-	})
-	return c
+	return &mixedCluster{fixture.NewScene(t, fleet.Config{Servers: []string{server}, Workers: 8, Batch: 1, Pace: 50 * time.Millisecond, Numbers: true})}
 }
 
 // awaitNumbers waits until each node issues, or with a code refuses. No number may have come twice.
@@ -47,7 +43,7 @@ func (c *mixedCluster) awaitNumbers(code string, nodes ...*fleet.Daemon) {
 			return nil
 		}))
 	}
-	require.NoError(c, c.fleet.NumberReport().Err(1))
+	require.NoError(c, c.Fleet.NumberReport().Err(1))
 }
 
 // answer asks for the counts at path until d has reached its store, which on a busy machine can outlast a call.
@@ -68,7 +64,7 @@ func TestJavaAndGoGoThroughTheCountersAccidents(t *testing.T) {
 	zk := fixture.ZooKeeper(t, testbed.ZKConfig{Backend: testbed.Local})
 	c, goNode := newCountingCluster(t, zk.Addr()), []string{fixture.Sfnode(t).Path}
 	command := func(line string) *exec.Cmd {
-		return fixture.Sfnode(t, append(strings.Fields(line), "--zk", zk.Addr(), "--cluster", c.name)...)
+		return fixture.Sfnode(t, append(strings.Fields(line), "--zk", zk.Addr(), "--cluster", c.Cluster)...)
 	}
 	start := func(host *fleet.Daemon, program []string, stateHome string) {
 		host.Program, host.StateHome = program, stateHome
@@ -104,7 +100,7 @@ func TestJavaAndGoGoThroughTheCountersAccidents(t *testing.T) {
 	fixture.Eventually(t, func() error { return one.ProbeCounts(t.Context(), "/v1/segment/other") })
 
 	t.Log("the counter vanishes, and its backup is loaded")
-	conn, znode := fixture.Conn(t, zk.Addr()), "/sfnode/"+c.name+"/segments/%7Bn%7D"
+	conn, znode := fixture.Conn(t, zk.Addr()), "/sfnode/"+c.Cluster+"/segments/%7Bn%7D"
 	require.NoError(t, conn.Delete(znode, -1))
 	c.awaitNumbers("rewound", one, two)
 	_, err = conn.Create(znode, []byte(`{"next":1}`), 0, zookeeper.WorldACL(zookeeper.PermAll))
@@ -144,9 +140,9 @@ func TestOnlyAWriteShowsJavaThatACounterIsGone(t *testing.T) {
 	require.NoError(t, err)
 	c := newMixedCluster(t, leader.Addr(), 8)
 	java, daemon := c.start("java", javaNode, fleet.NumberFlag), c.start("go", nil, fleet.NumberFlag)
-	c.awaitIssuing(java, daemon)
-	fixture.Output(t, fixture.Sfnode(t, "segment", "create", "{n}", "--zk", leader.Addr(), "--cluster", c.name))
-	require.NoError(t, fixture.Conn(t, leader.Addr()).Delete("/sfnode/"+c.name+"/segments/%7Bn%7D", -1))
+	c.AwaitIssuing(java, daemon)
+	fixture.Output(t, fixture.Sfnode(t, "segment", "create", "{n}", "--zk", leader.Addr(), "--cluster", c.Cluster))
+	require.NoError(t, fixture.Conn(t, leader.Addr()).Delete("/sfnode/"+c.Cluster+"/segments/%7Bn%7D", -1))
 	for _, d := range []*fleet.Daemon{daemon, java} {
 		require.ErrorContains(t, c.answer(d, fleet.NumberPath), "rewound: ", "%s must not make it again", d.Name)
 	}

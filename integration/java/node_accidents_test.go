@@ -35,11 +35,11 @@ func restarts(c *mixedCluster, classPath []string) {
 		}
 		node.Program = program
 		require.NoError(c, node.Start(fixture.Context(c)))
-		c.awaitIssuing(node)
+		c.AwaitIssuing(node)
 		if start < 2 {
 			program = [][]string{asGo, asJava}[start]
 			cmd := exec.Command(program[0], slices.Concat(program[1:],
-				[]string{"serve", "--listen=127.0.0.1:0", "--zk", node.Network.Addrs(), "--cluster", c.name, "--name=node", "--data-dir=" + dir})...)
+				[]string{"serve", "--listen=127.0.0.1:0", "--zk", node.Network.Addrs(), "--cluster", c.Cluster, "--name=node", "--data-dir=" + dir})...)
 			cmd.Env = testbed.Environ()
 			twin := fixture.Process(c.T, cmd)
 			fixture.Eventually(c.T, func() error {
@@ -53,22 +53,21 @@ func restarts(c *mixedCluster, classPath []string) {
 		fixture.Crash(c, node.Process, dir)
 	}
 	require.NotContains(c, node.Process.Output(), "the store lost data")
-	require.NoError(c, c.verdict())
 }
 
 // aPauseAndSilentAddresses gives ZooKeeper a name of which only one address answers.
 func aPauseAndSilentAddresses(c *mixedCluster, classPath []string) {
-	c.awaitIssuing(c.start("go", nil, shortBudget))
+	c.AwaitIssuing(c.start("go", nil, shortBudget))
 	hosts := filepath.Join(c.TempDir(), "hosts")
 	require.NoError(c, os.WriteFile(hosts, []byte("127.0.0.2 zk.test\n127.0.0.1 zk.test\n"), 0o600))
-	link := fixture.Proxy(c.T, c.daemons[0].Network.Addrs())
+	link := fixture.Proxy(c.T, c.Daemons[0].Network.Addrs())
 	_, port, _ := net.SplitHostPort(link.Addr())
 	silent, err := net.Listen("tcp4", "127.0.0.2:"+port)
 	require.NoError(c, err)
 	defer silent.Close()
 	node := c.start("java", systemJava(c.T).standIn(classPath, "-Djdk.net.hosts.file="+hosts),
 		shortBudget, "--zk-session-timeout=600s", "--zk", "zk.test:"+port)
-	c.awaitIssuing(node)
+	c.AwaitIssuing(node)
 
 	// The node tries the silent address first now. It has less time than one try there would take.
 	failures := node.Stats().Errors
@@ -77,9 +76,8 @@ func aPauseAndSilentAddresses(c *mixedCluster, classPath []string) {
 	time.Sleep(3 * time.Second) // the whole reservation
 	require.NoError(c, node.Process.Thaw())
 	c.awaitOutput(node, "(?s)the reservation ended at.*issuing again")
-	c.awaitIssuing(node)
+	c.AwaitIssuing(node)
 	require.Equal(c, failures, node.Stats().Errors, node.Stats().LastError)
-	require.NoError(c, c.verdict())
 }
 
 // Each survivor holds its cluster's only worker ID, so a newcomer that joined would share it.
@@ -89,23 +87,23 @@ func TestNodeFencesAWipedServerFromFarAway(t *testing.T) {
 	farLink, err := testbed.StartFarLink(t.Context(), server.Addr(), 300*time.Millisecond)
 	require.NoError(t, err)
 	far := newMixedCluster(t, farLink, 1)
-	near := reachCluster(t, far.name, 1, server.Addr())
-	require.Zero(t, fixture.Run(t, fixture.Sfnode(t, "cluster", "init", "--zk", server.Addr(), "--cluster", far.name, "--workers=0-0")).ExitCode)
+	near := reachCluster(t, far.Cluster, 1, server.Addr())
+	require.Zero(t, fixture.Run(t, fixture.Sfnode(t, "cluster", "init", "--zk", server.Addr(), "--cluster", far.Cluster, "--workers=0-0")).ExitCode)
 	survivor := far.start("survivor", asJava, longReservation)
-	far.awaitIssuing(survivor)
+	far.AwaitIssuing(survivor)
 	waiting := []*fleet.Daemon{near.start("java", asJava), near.start("go", nil)}
 	for _, d := range waiting {
-		require.NoError(t, near.awaitRefusal(d, "cluster_full"))
+		near.AwaitRefusal(d, "cluster_full")
 	}
 	failed := survivor.Stats().Errors
 
 	require.NoError(t, server.Wipe(fixture.Context(t)))
 	for _, d := range waiting {
-		require.NoError(t, near.awaitRefusal(d, "fenced"))
+		near.AwaitRefusal(d, "fenced")
 		require.Zero(t, d.Stats().IDs)
 	}
 	far.awaitOutput(survivor, `\[ERROR\].*the store lost data`)
-	far.awaitIssuing(survivor)
+	far.AwaitIssuing(survivor)
 	require.Equal(t, failed, survivor.Stats().Errors)
 }
 
@@ -115,9 +113,9 @@ func TestNodesMeetAServerThatRejoinsWithItsOldData(t *testing.T) {
 	ensemble := fixture.Ensemble(t, testbed.Divergent())
 	addrs := ensemble.Addrs()
 	healthy := newMixedCluster(t, addrs[1], 3)
-	both, onlyOdd := reachCluster(t, healthy.name, 3, addrs[0], addrs[2]), reachCluster(t, healthy.name, 3, addrs[0])
+	both, onlyOdd := reachCluster(t, healthy.Cluster, 3, addrs[0], addrs[2]), reachCluster(t, healthy.Cluster, 3, addrs[0])
 	fencer, wanderer := healthy.start("fencer", asJava, longReservation), both.start("wanderer", asJava, longReservation)
-	healthy.awaitIssuing(fencer, wanderer)
+	healthy.AwaitIssuing(fencer, wanderer)
 	require.NoError(t, ensemble.Lengthen(ctx, 3000))
 	wanderer.Network.Cut()
 
@@ -133,5 +131,4 @@ func TestNodesMeetAServerThatRejoinsWithItsOldData(t *testing.T) {
 	both.awaitOutput(wanderer, "leaving a ZooKeeper server")
 	require.NoError(t, wanderer.Network.Heal())
 	both.awaitOutput(wanderer, "(?s)leaving a ZooKeeper server.*being renewed again")
-	require.NoError(t, both.verdict())
 }

@@ -27,7 +27,7 @@ func TestNodeBesideGoNodes(t *testing.T) {
 
 	t.Run("HandOver", func(t *testing.T) {
 		t.Parallel()
-		require.NoError(t, handOver(newMixedCluster(t, server, 1), classPath))
+		handOver(newMixedCluster(t, server, 1), classPath)
 	})
 	t.Run("LostRepliesAndClockSteps", func(t *testing.T) {
 		t.Parallel()
@@ -49,47 +49,49 @@ func TestNodeBesideGoNodes(t *testing.T) {
 		t.Parallel()
 		overrun := mutation{"Generator.java", "firstTickFrom(until)", "firstTickFrom(until + 3_600_000)"}
 		broken := append([]string{overrun.compile(t, classPath)}, classPath...)
-		require.ErrorContains(t, handOver(newMixedCluster(t, server, 1), broken), "came twice")
+		c := newMixedCluster(t, server, 1)
+		c.MayRepeat = true
+		handOver(c, broken)
+		require.ErrorContains(t, c.Fleet.Report().Err(1), "came twice")
 	})
 }
 
 // handOver passes the only worker ID from Java to Go and back, each time from a
-// frozen node. It returns the checker's verdict, as soon as that is bad.
-func handOver(c *mixedCluster, classPath []string) error {
+// frozen node. It returns as soon as an ID has come twice.
+func handOver(c *mixedCluster, classPath []string) {
 	clock := newWallClock(c.T, 0)
 	javaNode := c.start("java", systemJava(c.T).standIn(classPath, clock.option()), shortBudget, shortSession)
-	c.awaitIssuing(javaNode)
+	c.AwaitIssuing(javaNode)
 
 	// It does not hear of its last renewal, and wakes with a clock that is inside its reservation again.
 	require.NoError(c, javaNode.Network.Only(0).DropReplyAndCut(testbed.OpSetData, "/workers/").Wait(fixture.Context(c)))
 	require.NoError(c, javaNode.Process.Freeze())
 	goNode := c.start("go", nil, shortBudget, shortSession)
-	c.awaitIssuing(goNode)
+	c.AwaitIssuing(goNode)
 	clock.set(c.T, -time.Hour)
 	require.NoError(c, javaNode.Process.Thaw())
-	if err := c.awaitRefusal(javaNode, "unavailable"); err != nil {
-		return err
+	if c.AwaitRefusal(javaNode, "unavailable") == "" {
+		return
 	}
 	require.NoError(c, javaNode.Network.Heal())
-	if err := c.awaitRefusal(javaNode, "cluster_full"); err != nil {
-		return err
+	if c.AwaitRefusal(javaNode, "cluster_full") == "" {
+		return
 	}
 
 	require.NoError(c, goNode.Process.Freeze())
-	c.awaitIssuing(javaNode)
+	c.AwaitIssuing(javaNode)
 	require.NoError(c, goNode.Process.Thaw())
 	c.awaitOutput(goNode, "has taken worker ID")
-	c.awaitIssuing(javaNode)
+	c.AwaitIssuing(javaNode)
 	require.NoError(c, javaNode.Stop(fixture.Context(c)))
-	c.awaitIssuing(goNode)
-	return c.verdict()
+	c.AwaitIssuing(goNode)
 }
 
 // lostRepliesAndClockSteps leaves the Java node one worker ID, so that it cannot
 // step around what a lost request left behind.
 func lostRepliesAndClockSteps(c *mixedCluster, classPath []string) {
 	goNode := c.start("go", nil)
-	c.awaitIssuing(goNode)
+	c.AwaitIssuing(goNode)
 	clock := newWallClock(c.T, -5*time.Second)
 	// With so long a session, the client's own timeout would never end a stalled handshake.
 	javaNode := c.prepare("java", systemJava(c.T).standIn(classPath, clock.option()), "--zk-session-timeout=600s")
@@ -99,7 +101,7 @@ func lostRepliesAndClockSteps(c *mixedCluster, classPath []string) {
 	for _, trap := range traps {
 		require.NoError(c, trap.Wait(fixture.Context(c)))
 	}
-	c.awaitIssuing(javaNode)
+	c.AwaitIssuing(javaNode)
 
 	before := javaNode.Stats()
 	clock.set(c.T, 0)
@@ -109,29 +111,28 @@ func lostRepliesAndClockSteps(c *mixedCluster, classPath []string) {
 	link.DropConnections() // which spares waiting for the next heartbeat
 	c.awaitOutput(javaNode, "is not followed")
 	clock.set(c.T, -time.Hour)
-	c.awaitIssuing(javaNode, goNode)
+	c.AwaitIssuing(javaNode, goNode)
 
 	after := javaNode.Stats()
 	require.Equal(c, before.Errors, after.Errors, after.LastError)
 	require.WithinDuration(c, time.Now(), after.Latest[before.Worker], time.Minute)
 	require.NotContains(c, javaNode.Process.Output(), "the store lost data")
-	require.NoError(c, c.verdict())
 }
 
 // resize moves a Java and a Go node out of a full pool, which another cluster then
 // fills. The Java node alone must then put the new range back over the old record.
 func resize(c *mixedCluster, classPath []string, server string) {
 	javaNode, goNode := c.start("java", systemJava(c.T).standIn(classPath)), c.start("go", nil)
-	c.awaitIssuing(javaNode, goNode)
-	conn, znode := fixture.Conn(c.T, server), "/sfnode/"+c.name
+	c.AwaitIssuing(javaNode, goNode)
+	conn, znode := fixture.Conn(c.T, server), "/sfnode/"+c.Cluster
 	original, _, err := conn.Get(znode)
 	require.NoError(c, err)
 	before := javaNode.Stats()
 
-	result := fixture.Run(c.T, fixture.Sfnode(c.T, "cluster", "resize", "--zk", server, "--cluster", c.name, "--workers", "2-3", "--allow-overlap", "--max-clock-skew=100ms"))
+	result := fixture.Run(c.T, fixture.Sfnode(c.T, "cluster", "resize", "--zk", server, "--cluster", c.Cluster, "--workers", "2-3", "--allow-overlap", "--max-clock-skew=100ms"))
 	require.Zero(c, result.ExitCode, result.Stderr)
-	other := "--cluster=" + c.name + "-other"
-	c.awaitIssuing(c.start("other-1", nil, other), c.start("other-2", nil, other), javaNode, goNode)
+	other := "--cluster=" + c.Cluster + "-other"
+	c.AwaitIssuing(c.start("other-1", nil, other), c.start("other-2", nil, other), javaNode, goNode)
 	require.NoError(c, goNode.Stop(fixture.Context(c)))
 
 	_, err = conn.Set(znode, original, -1)
@@ -140,11 +141,10 @@ func resize(c *mixedCluster, classPath []string, server string) {
 	repaired, _, err := conn.Get(znode)
 	require.NoError(c, err)
 	require.Regexp(c, `"workers":\{"first":2,"last":3\}.*"formerWorkers":\[\{"first":0,"last":1\}\]`, string(repaired))
-	c.awaitIssuing(javaNode)
+	c.AwaitIssuing(javaNode)
 	after := javaNode.Stats()
 	require.Equal(c, before.Errors, after.Errors, after.LastError)
 	require.Contains(c, []int{2, 3}, after.Worker)
-	require.NoError(c, c.verdict())
 }
 
 // mutation is a fault in one of the node's source files.

@@ -27,7 +27,7 @@ func TestGoAndJavaNodesOfSeveralHostsShareAClusterUnderKerberos(t *testing.T) {
 	require.NoError(t, err)
 	asJava := systemJava(t).standIn(classPath, "-D"+properties[0], "-D"+properties[1], "-Dzookeeper.server.principal=zookeeper/localhost")
 	administer := func(args ...string) (exitCode int, output string) {
-		cmd := fixture.Sfnode(t, append(args, "--zk", server.Addr(), "--cluster", c.name, "--zk-keytab", kdc.Keytab("sfnode/h1"), "--zk-principal", "sfnode/h1")...)
+		cmd := fixture.Sfnode(t, append(args, "--zk", server.Addr(), "--cluster", c.Cluster, "--zk-keytab", kdc.Keytab("sfnode/h1"), "--zk-principal", "sfnode/h1")...)
 		cmd.Env = append(cmd.Env, "KRB5_CONFIG="+kdc.Krb5Conf())
 		result := fixture.Run(t, cmd)
 		return result.ExitCode, result.Stdout + result.Stderr
@@ -35,9 +35,9 @@ func TestGoAndJavaNodesOfSeveralHostsShareAClusterUnderKerberos(t *testing.T) {
 	allow := func(host string) string { return "--allow=sasl:sfnode/" + host + "@" + testbed.Realm }
 
 	first := c.start("h1", asGo("h1"))
-	c.awaitIssuing(first)
+	c.AwaitIssuing(first)
 	java := c.start("h2", asJava)
-	c.awaitIssuing(java)
+	c.AwaitIssuing(java)
 	c.awaitOutput(first, "anyone can change")
 	c.awaitOutput(java, "anyone can change")
 
@@ -55,11 +55,10 @@ func TestGoAndJavaNodesOfSeveralHostsShareAClusterUnderKerberos(t *testing.T) {
 	failures := first.Stats().Errors
 	require.NoError(t, java.Stop(fixture.Context(t)))
 	later := []*fleet.Daemon{c.start("h2-again", asJava), c.start("h3", asGo("h3"))}
-	c.awaitIssuing(append(later, first)...)
+	c.AwaitIssuing(append(later, first)...)
 	assert.Equal(t, failures, first.Stats().Errors, first.Stats().LastError)
-	require.NoError(t, c.verdict())
 
-	stranger, top := fixture.Conn(t, server.Addr()), "/sfnode/"+c.name
+	stranger, top := fixture.Conn(t, server.Addr()), "/sfnode/"+c.Cluster
 	want, _, err := stranger.GetACL(top)
 	require.NoError(t, err)
 	require.Len(t, want, 4)

@@ -5,7 +5,6 @@ package java
 import (
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -18,14 +17,9 @@ import (
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
-const nodeBatch = 500
-
 // mixedCluster is Java and Go nodes under load, whose IDs are all checked.
 type mixedCluster struct {
-	*testing.T
-	name    string
-	fleet   *fleet.Fleet
-	daemons []*fleet.Daemon
+	*fixture.Scene
 }
 
 func newMixedCluster(t *testing.T, server string, workers int) *mixedCluster {
@@ -36,30 +30,18 @@ func newMixedCluster(t *testing.T, server string, workers int) *mixedCluster {
 // reachCluster is for nodes that reach a cluster through other servers than the rest.
 func reachCluster(t *testing.T, name string, workers int, servers ...string) *mixedCluster {
 	t.Helper()
-	c := &mixedCluster{T: t, name: name}
-	c.fleet = fleet.New(fleet.Config{
-		Binary: fixture.Sfnode(t).Path, Servers: servers, Cluster: c.name, Workers: workers, Batch: nodeBatch, Pace: 20 * time.Millisecond,
-	})
-	t.Cleanup(func() {
-		c.fleet.Close()
-		for _, d := range c.daemons {
-			if t.Failed() && d.Process != nil {
-				t.Logf("%s: %+v\n%s", d.Name, d.Stats(), d.Process.Output())
-			}
-		}
-	})
+	c := &mixedCluster{fixture.NewScene(t, fleet.Config{Servers: servers, Cluster: name, Workers: workers, Batch: 500, Pace: 20 * time.Millisecond})}
+	c.MinIDs = 0 // on some ways to a cluster, every node is refused
 	return c
 }
 
 // prepare returns a node that has yet to start. With no program it is the Go daemon.
 func (c *mixedCluster) prepare(name string, program []string, flags ...string) *fleet.Daemon {
 	c.Helper()
-	d, err := c.fleet.Add(fixture.Context(c), name, flags...)
-	require.NoError(c, err)
+	d := c.Prepare(name, flags...)
 	if program != nil {
 		d.Program = program
 	}
-	c.daemons = append(c.daemons, d)
 	return d
 }
 
@@ -68,36 +50,6 @@ func (c *mixedCluster) start(name string, program []string, flags ...string) *fl
 	d := c.prepare(name, program, flags...)
 	require.NoError(c, d.Start(fixture.Context(c)))
 	return d
-}
-
-func (c *mixedCluster) awaitIssuing(daemons ...*fleet.Daemon) {
-	c.Helper()
-	for _, d := range daemons {
-		require.NoError(c, d.AwaitIDs(fixture.Context(c), 10*nodeBatch))
-	}
-}
-
-// awaitRefusal waits until d refuses with the code. It returns early with the
-// checker's error if the IDs are at fault.
-func (c *mixedCluster) awaitRefusal(d *fleet.Daemon, code string) error {
-	c.Helper()
-	ctx := fixture.Context(c)
-	require.NoError(c, d.Process.Await(ctx, func() error {
-		err := d.Probe(ctx)
-		if refusal, is := errors.AsType[*fleet.Refusal](err); is && refusal.Code == code || c.verdict() != nil {
-			return nil
-		}
-		return errors.Join(fmt.Errorf("%s does not refuse with %s", d.Name, code), err)
-	}))
-	return c.verdict()
-}
-
-// verdict is nil if no ID so far is at fault.
-func (c *mixedCluster) verdict() error {
-	if report := c.fleet.Report(); report.IDs > 0 {
-		return report.Err(1)
-	}
-	return nil
 }
 
 func (c *mixedCluster) awaitOutput(d *fleet.Daemon, pattern string) {

@@ -37,8 +37,8 @@ func TestNodeLogsInThroughJAAS(t *testing.T) {
 			}
 			c := newMixedCluster(t, server.Addr(), 2)
 			member := c.start("member", login("secret"), append(client.flags, shortBudget)...)
-			c.awaitIssuing(member)
-			_, err := fixture.Conn(t, server.Addr()).Set("/sfnode/"+c.name, nil, -1)
+			c.AwaitIssuing(member)
+			_, err := fixture.Conn(t, server.Addr()).Set("/sfnode/"+c.Cluster, nil, -1)
 			require.ErrorIs(t, err, zk.ErrNoAuth)
 
 			// A new session logs in again.
@@ -46,7 +46,7 @@ func TestNodeLogsInThroughJAAS(t *testing.T) {
 			c.awaitOutput(member, "being renewed again")
 
 			stranger := c.start("stranger", login("wrong"), client.flags...)
-			require.NoError(t, c.awaitRefusal(stranger, "refused"))
+			c.AwaitRefusal(stranger, "refused")
 			require.ErrorContains(t, stranger.Probe(fixture.Context(t)), "JAAS")
 		})
 	}
@@ -74,11 +74,10 @@ func TestNodeSpeaksMutualTLS(t *testing.T) {
 		"-Dzookeeper.client.secure=true", "-Dzookeeper.clientCnxnSocket=org.apache.zookeeper.ClientCnxnSocketNetty",
 		"-Dzookeeper.ssl.protocol=TLSv1.2", // all that a 3.8.0 server speaks
 		"-Dzookeeper.ssl.keyStore.location="+keyStore, "-Dzookeeper.ssl.trustStore.location="+certs.CAFile))
-	c.awaitIssuing(member)
+	c.AwaitIssuing(member)
 	member.Network.Cut()
 	c.awaitOutput(member, "cannot reach the store")
 	require.NoError(t, member.Network.Heal())
 	c.awaitOutput(member, "being renewed again")
 	require.NoError(t, member.Stop(fixture.Context(t)))
-	require.NoError(t, c.verdict())
 }

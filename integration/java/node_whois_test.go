@@ -26,7 +26,7 @@ func TestWhoisTracesJavaAndGoNodes(t *testing.T) {
 	}{{"go-1", nil, false}, {`go "é" <2>`, nil, true}, {"java-1", javaNode, true}, {"java-2", javaNode, false}, {"go-3", nil, false}}
 	for _, owner := range owners {
 		d := c.start(owner.name, owner.program, shortBudget, shortSession)
-		c.awaitIssuing(d)
+		c.AwaitIssuing(d)
 		listening, err := testbed.AwaitListening(fixture.Context(t), d.Process)
 		require.NoError(t, err)
 		ids = append(ids, fixture.AwaitIDs(t, listening, "/v1/ids?count=1")...)
@@ -36,8 +36,7 @@ func TestWhoisTracesJavaAndGoNodes(t *testing.T) {
 			require.NoError(t, d.Stop(fixture.Context(t)))
 		}
 	}
-	require.NoError(t, c.verdict())
-	for i, traced := range fixture.Whois(t, ids, "--zk", server, "--cluster", c.name) {
+	for i, traced := range fixture.Whois(t, ids, "--zk", server, "--cluster", c.Cluster) {
 		require.Equal(t, owners[i].name, traced.Node.Name, "%+v", traced)
 	}
 }

@@ -31,9 +31,9 @@ func TestLostData(t *testing.T) {
 
 // wiped brings the store back empty while a daemon waits for a worker ID.
 func wiped(s *scene) {
-	s.mustInit(s.cluster, "0-1")
+	s.mustInit(s.Cluster, "0-1")
 	requireFenced := s.watch(s.survivors())
-	waiting := s.start("waiting", "--workers=0-1")
+	waiting := s.Start("waiting", "--workers=0-1")
 	s.requireRefusal(waiting, "cluster_full")
 
 	require.NoError(s, s.store.wipe(s.Context()))
@@ -44,7 +44,7 @@ func wiped(s *scene) {
 func restored(s *scene) {
 	// A backup of the last few seconds shows nodes that seem alive.
 	const backupAge = 5 * time.Second
-	s.mustInit(s.cluster, "0-1")
+	s.mustInit(s.Cluster, "0-1")
 	for _, d := range s.join("old", "--no-create") {
 		require.NoError(s, d.Stop(s.Context()))
 	}
@@ -55,23 +55,23 @@ func restored(s *scene) {
 	<-aged
 
 	require.NoError(s, s.store.Restore(s.Context(), backup))
-	requireFenced(s.start("newcomer", "--no-create"))
+	requireFenced(s.Start("newcomer", "--no-create"))
 }
 
 // deletedInOneOfTwoRegions has daemons that know their range from the store alone.
 // A newcomer that created the cluster would give it all worker IDs.
 func deletedInOneOfTwoRegions(s *scene) {
-	west := "west-" + s.cluster
+	west := "west-" + s.Cluster
 	s.mustInit(west, "0-1")
-	s.mustInit(s.cluster, "2-3")
-	neighbours := []*fleet.Daemon{s.start("west-1", "--cluster", west), s.start("west-2", "--cluster", west)}
+	s.mustInit(s.Cluster, "2-3")
+	neighbours := []*fleet.Daemon{s.Start("west-1", "--cluster", west), s.Start("west-2", "--cluster", west)}
 	requireFenced := s.watch(s.survivors())
-	s.awaitIssuing(neighbours...)
+	s.AwaitIssuing(neighbours...)
 
-	require.NoError(s, s.store.deleteCluster(s.Context(), s.cluster))
-	requireFenced(s.start("newcomer"))
-	s.mustInit(s.cluster, "2-3")
-	require.Equal(s, 1, s.initCluster(s.cluster, "0-1023").ExitCode)
+	require.NoError(s, s.store.deleteCluster(s.Context(), s.Cluster))
+	requireFenced(s.Start("newcomer"))
+	s.mustInit(s.Cluster, "2-3")
+	require.Equal(s, 1, s.initCluster(s.Cluster, "0-1023").ExitCode)
 	for _, d := range neighbours {
 		losses, err := d.Metric(s.Context(), "sfnode_store_losses_total")
 		require.NoError(s, err)
@@ -83,15 +83,15 @@ func deletedInOneOfTwoRegions(s *scene) {
 func TestWithNoSurvivorInReachAFullPoolRepeatsIDs(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, startZooKeeper(t))
-	s.mayRepeat = true
-	s.mustInit(s.cluster, "0-1")
+	s.MayRepeat = true
+	s.mustInit(s.Cluster, "0-1")
 	for _, d := range s.join("survivor") {
 		d.Network.Cut()
 	}
 
-	require.NoError(t, s.store.deleteCluster(t.Context(), s.cluster))
-	newcomer := s.start("newcomer", "--workers=0-1")
-	for ctx := fixture.Context(t); s.fleet.Report().Duplicates == 0; {
+	require.NoError(t, s.store.deleteCluster(t.Context(), s.Cluster))
+	newcomer := s.Start("newcomer", "--workers=0-1")
+	for ctx := fixture.Context(t); s.Fleet.Report().Duplicates == 0; {
 		require.NoError(t, newcomer.AwaitIDs(ctx, batch), "no duplicate was found")
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 func (s *scene) mustResize(workers string) string {
 	s.Helper()
-	args := []string{"cluster", "resize", "--cluster", s.cluster, "--workers", workers, "--max-clock-skew=100ms"}
+	args := []string{"cluster", "resize", "--cluster", s.Cluster, "--workers", workers, "--max-clock-skew=100ms"}
 	result := fixture.Run(s, fixture.Sfnode(s.T, slices.Concat(args, s.store.flags())...))
 	require.Zero(s, result.ExitCode, result.Stderr)
 	return result.Stdout
@@ -27,7 +27,7 @@ func TestAResizeFailsNoCallAndOutlivesARestore(t *testing.T) {
 	t.Parallel()
 	eachStore(t, func(t *testing.T, on store) {
 		s := newScene(t, on)
-		s.mustInit(s.cluster, "0-1")
+		s.mustInit(s.Cluster, "0-1")
 		before, err := on.Backup(t.Context())
 		require.NoError(t, err)
 		movers := s.join("mover", "--workers=0-1", outlastRestore)
@@ -35,7 +35,7 @@ func TestAResizeFailsNoCallAndOutlivesARestore(t *testing.T) {
 
 		require.Contains(t, s.mustResize("2-3"), "Another cluster may use those worker IDs now")
 		others := s.join("other", "--cluster=other", "--workers=0-1", outlastRestore)
-		s.awaitIssuing(movers...)
+		s.AwaitIssuing(movers...)
 		for i, d := range movers {
 			now := d.Stats()
 			assert.Equal(t, stats[i].Errors, now.Errors, "%s failed a request: %v", d.Name, now.LastError)
@@ -46,19 +46,19 @@ func TestAResizeFailsNoCallAndOutlivesARestore(t *testing.T) {
 		// A node whose settings still have the old range restarts into the new one.
 		require.NoError(t, movers[0].Stop(t.Context()))
 		require.NoError(t, movers[0].Start(t.Context()))
-		s.awaitIssuing(movers[0])
+		s.AwaitIssuing(movers[0])
 		fixture.AwaitOutput(t, movers[0].Process, "the cluster was resized")
 
 		requireFenced := s.watch(movers[1:])
 		require.NoError(t, on.Restore(t.Context(), before))
 		fixture.Eventually(t, func() error {
-			if result := s.initCluster(s.cluster, "2-3"); result.ExitCode != 0 {
+			if result := s.initCluster(s.Cluster, "2-3"); result.ExitCode != 0 {
 				return errors.New(result.Stderr)
 			}
 			return nil
 		})
-		requireFenced(s.start("newcomer", "--workers=0-1"))
-		s.awaitIssuing(slices.Concat(movers, others)...)
-		require.Equal(t, []int{0, 1, 2, 3}, s.fleet.Report().Workers)
+		requireFenced(s.Start("newcomer", "--workers=0-1"))
+		s.AwaitIssuing(slices.Concat(movers, others)...)
+		require.Equal(t, []int{0, 1, 2, 3}, s.Fleet.Report().Workers)
 	})
 }

@@ -26,19 +26,19 @@ func TestMistyped(t *testing.T) {
 func (s *scene) typos(count int) (typos [][]string) {
 	for i := range count {
 		if s.store.url == nil && i%2 == 1 {
-			typos = append(typos, []string{"--zk", fmt.Sprint(s.store.Addr(), "/typo", i, s.cluster)})
+			typos = append(typos, []string{"--zk", fmt.Sprint(s.store.Addr(), "/typo", i, s.Cluster)})
 		} else {
-			typos = append(typos, []string{"--cluster", fmt.Sprint("typo", i, s.cluster)})
+			typos = append(typos, []string{"--cluster", fmt.Sprint("typo", i, s.Cluster)})
 		}
 	}
 	return typos
 }
 
 func mistypedAndRefused(s *scene, flag, cause string) {
-	s.mustInit(s.cluster, "0-1")
+	s.mustInit(s.Cluster, "0-1")
 	var strays []*fleet.Daemon
 	for i, typo := range s.typos(2) {
-		strays = append(strays, s.start(fmt.Sprint("stray-", i), append(typo, flag)...))
+		strays = append(strays, s.Start(fmt.Sprint("stray-", i), append(typo, flag)...))
 	}
 	s.join("right", flag)
 	for _, d := range strays {
@@ -50,17 +50,17 @@ func mistypedAndRefused(s *scene, flag, cause string) {
 
 // mistypedWithCreate makes new clusters. Each says so, and starts at a worker ID of its own choice.
 func mistypedWithCreate(s *scene) {
-	s.mustInit(s.cluster, "0-1023")
+	s.mustInit(s.Cluster, "0-1023")
 	var strays []*fleet.Daemon
 	for i, typo := range s.typos(4) {
-		strays = append(strays, s.start(fmt.Sprint("stray-", i), append(typo, "--allow-overlap")...))
+		strays = append(strays, s.Start(fmt.Sprint("stray-", i), append(typo, "--allow-overlap")...))
 	}
-	s.awaitIssuing(strays...)
+	s.AwaitIssuing(strays...)
 	for _, d := range strays {
 		fixture.AwaitOutput(s, d.Process, `\[WARN\].*created a new cluster.*overlaps=`)
 	}
 	// Two of four draws from 1,024 are equal once in 170 runs; under three values come once in 150,000.
-	workers := s.fleet.Report().Workers
-	s.mayRepeat = len(workers) < len(strays)
+	workers := s.Fleet.Report().Workers
+	s.MayRepeat = len(workers) < len(strays)
 	assert.GreaterOrEqual(s, len(workers), 3, "worker IDs %v", workers)
 }

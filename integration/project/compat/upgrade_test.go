@@ -55,29 +55,25 @@ func TestARollingUpgradeAndItsRollbackRepeatNoID(t *testing.T) {
 func roll(t *testing.T, config fleet.Config, cluster, from, to string) {
 	t.Parallel()
 	config.Binary, config.Cluster, config.Workers, config.Batch, config.Pace = from, cluster, poolSize, batch, pace
-	daemons := fleet.New(config)
-	defer daemons.Close()
+	s := fixture.NewScene(t, config)
+	s.Stint, s.MinIDs = stint, 4*poolSize*stint
 	var all []*fleet.Daemon
 	counted := createCounters(t, config)
 	awaitAll := func() {
 		for _, d := range all {
-			require.NoError(t, d.AwaitIDs(fixture.Context(t), stint))
+			s.AwaitIssuing(d)
 			counted.draw(d)
 		}
 	}
 	for i := range poolSize {
-		d, err := daemons.Add(t.Context(), fmt.Sprint("node-", i), "--outage-budget=3s", "--zk-session-timeout=2s")
-		require.NoError(t, err)
-		require.NoError(t, d.Start(t.Context()))
-		all = append(all, d)
+		all = append(all, s.Start(fmt.Sprint("node-", i), "--outage-budget=3s", "--zk-session-timeout=2s"))
 	}
 	awaitAll()
 
 	// The first daemon loses its store and issues on. The other binary must wait until its reservation has ended.
 	cutOff := all[0]
 	cutOff.Network.Cut()
-	successor, err := daemons.Add(t.Context(), "successor")
-	require.NoError(t, err)
+	successor := s.Prepare("successor")
 	successor.Program = []string{to}
 	require.NoError(t, successor.Start(t.Context()))
 	all[0] = successor
@@ -98,9 +94,7 @@ func roll(t *testing.T, config fleet.Config, cluster, from, to string) {
 		awaitAll()
 	}
 
-	report := daemons.Report()
-	require.NoError(t, report.Err(4*poolSize*stint))
-	require.Equal(t, []int{0, 1, 2}, report.Workers)
+	require.Equal(t, []int{0, 1, 2}, s.Fleet.Report().Workers)
 }
 
 // counters are a segment counter and, on ZooKeeper, a sequence, with all the IDs that they gave.
@@ -161,20 +155,14 @@ func (c *counters) draw(d *fleet.Daemon) {
 func TestAReleasedDaemonHonoursTheFenceOfALoss(t *testing.T) {
 	t.Parallel()
 	released, zk := fixture.ReleasedSfnode(t).Path, fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
-	daemons := fleet.New(fleet.Config{
-		Binary: fixture.Sfnode(t).Path, Servers: []string{zk}, Cluster: "mixed", Workers: poolSize, Batch: batch, Pace: pace,
-	})
-	defer daemons.Close()
-	survivor, err := daemons.Add(t.Context(), "survivor")
-	require.NoError(t, err)
-	require.NoError(t, survivor.Start(t.Context()))
-	require.NoError(t, survivor.AwaitIDs(fixture.Context(t), stint))
+	s := fixture.NewScene(t, fleet.Config{Servers: []string{zk}, Cluster: "mixed", Workers: poolSize, Batch: batch, Pace: pace})
+	survivor := s.Start("survivor")
+	s.AwaitIssuing(survivor)
 
 	require.NoError(t, testbed.DeleteAll(fixture.Conn(t, zk), "/sfnode/mixed"))
 	fixture.AwaitOutput(t, survivor.Process, `fenced`)
 
-	newcomer, err := daemons.Add(t.Context(), "newcomer")
-	require.NoError(t, err)
+	newcomer := s.Prepare("newcomer")
 	newcomer.Program = []string{released}
 	require.NoError(t, newcomer.Start(t.Context()))
 	fixture.AwaitOutput(t, newcomer.Process, `the cluster is fenced`)
