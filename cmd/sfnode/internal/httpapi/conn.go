@@ -22,6 +22,7 @@ const (
 	// watchAfter is how long a request waits before its caller is watched. Most never do.
 	watchAfter = 10 * time.Millisecond
 	lingerTime = 2 * time.Second
+	blankLine  = '\r'<<24 | '\n'<<16 | '\r'<<8 | '\n'
 )
 
 // conn is a caller's connection, with what its requests have in common.
@@ -31,6 +32,8 @@ type conn struct {
 	in     *bufio.Reader
 	remote string
 	spare  bool
+	// tail is the last four bytes that were read of the first request's head.
+	tail uint32
 	// unread says that the last request was answered before all of it was read.
 	unread atomic.Bool
 	// present ends when the caller is seen to have hung up.
@@ -56,11 +59,27 @@ func (l listener) Accept() (net.Conn, error) {
 }
 
 func (c *conn) Read(buffer []byte) (int, error) {
-	n, err := c.in.Read(buffer)
-	if err != nil {
-		explainTLS(err)
+	if c.tail != blankLine {
+		return c.readFirstHead(buffer)
 	}
-	return n, err
+	return c.in.Read(buffer)
+}
+
+// readFirstHead turns a bare LF, as from a hand-written probe, into the CRLF that fasthttp waits for.
+// Later heads are left alone, since only fasthttp knows where a body ends.
+func (c *conn) readFirstHead(buffer []byte) (n int, _ error) {
+	for ; n < len(buffer) && c.tail != blankLine && (n == 0 || c.in.Buffered() > 0); n++ {
+		next, err := c.in.ReadByte()
+		if err != nil {
+			explainTLS(err)
+			return n, err
+		}
+		if next == '\n' && c.tail&0xff != '\r' {
+			next, _ = '\r', c.in.UnreadByte()
+		}
+		buffer[n], c.tail = next, c.tail<<8|uint32(next)
+	}
+	return n, nil
 }
 
 func (c *conn) Close() error {
