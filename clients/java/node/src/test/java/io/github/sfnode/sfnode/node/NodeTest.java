@@ -1,5 +1,7 @@
 package io.github.sfnode.sfnode.node;
 
+import static io.github.sfnode.sfnode.node.Waits.eventually;
+import static io.github.sfnode.sfnode.node.Waits.firstAnswer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -29,7 +31,6 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
@@ -426,12 +427,13 @@ class NodeTest {
     SfnodeNode.Builder host = journaled(directory).workers(0, 0).maxClockSkew(Duration.ZERO);
     LongSupplier anHourLater = () -> System.currentTimeMillis() + 3_600_000;
     try (SfnodeNode early = host.join()) {
-      early.counter("invoices", CounterSettings.defaults()).nextId();
+      firstAnswer(early.counter("invoices", CounterSettings.defaults())::nextId);
     }
     List<Op> backup = new ArrayList<>();
     planCreation(chroot, backup);
     long last;
     try (SfnodeNode forgotten = host.join(anHourLater)) {
+      firstAnswer(forgotten.counter("invoices")::nextId);
       forgotten.counter("invoices").fill(new long[10_000]);
       last = forgotten.nextId();
     }
@@ -442,8 +444,7 @@ class NodeTest {
     try (SfnodeNode after = host.join(anHourLater)) {
       assertTrue(after.nextId() > last);
       assertEquals(0, after.status().storeLosses(), "the refused start has proved the loss");
-      Counter older = after.counter("invoices");
-      assertEquals("rewound", assertThrows(SfnodeException.class, older::nextId).code().get());
+      assertRewound(after.counter("invoices"));
     }
   }
 
@@ -516,8 +517,7 @@ class NodeTest {
       assertEquals(1, after.status().storeLosses());
       assertEquals("0-63", Settings.of(read("")).workers.toString());
       assertEquals(0, read("").number("notBefore", -1));
-      Counter lost = after.counter("invoices", CounterSettings.defaults());
-      assertEquals("rewound", assertThrows(SfnodeException.class, lost::nextId).code().get());
+      assertRewound(after.counter("invoices", CounterSettings.defaults()));
     }
     assertTrue(deleteTree());
     builder().join().close();
@@ -640,6 +640,11 @@ class NodeTest {
     assertTrue(error.getMessage().contains(text), error.getMessage());
   }
 
+  private static void assertRewound(Counter counter) {
+    SfnodeException error = assertThrows(SfnodeException.class, () -> firstAnswer(counter::nextId));
+    assertEquals("rewound", error.code().get(), error.getMessage());
+  }
+
   private boolean logged(String text, String more) {
     return lines.stream()
         .anyMatch(line -> line.contains(text) && line.contains(more) && line.contains(name));
@@ -693,13 +698,5 @@ class NodeTest {
     return Thread.getAllStackTraces().keySet().stream()
         .filter(thread -> !before.contains(thread) && thread.getName().startsWith("sfnode-"))
         .collect(Collectors.toList());
-  }
-
-  private static void eventually(Callable<Boolean> condition) throws Exception {
-    Deadline deadline = Deadline.in(60_000);
-    while (!condition.call()) {
-      assertFalse(deadline.passed(), "the condition never held");
-      Thread.sleep(20);
-    }
   }
 }
