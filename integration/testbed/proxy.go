@@ -87,7 +87,14 @@ func (p *Proxy) Heal() error {
 	if p.listener != nil {
 		return nil
 	}
-	listener, err := net.Listen("tcp4", p.Addr())
+	// A child that is just being started holds a copy of the listener that was cut.
+	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
+	defer cancel()
+	var listener net.Listener
+	err := Eventually(ctx, func() (err error) {
+		listener, err = net.Listen("tcp4", p.Addr())
+		return err
+	})
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	pollInterval = 20 * time.Millisecond
+	// A long wait polls less often, since many tests wait at once and each poll may be a request.
+	firstPause, lastPause = 20 * time.Millisecond, 100 * time.Millisecond
 	// startTimeout is generous because CI machines are small and busy.
 	startTimeout = 2 * time.Minute
 	probeTimeout = 2 * time.Second
@@ -16,7 +17,7 @@ const (
 // Eventually calls check until it returns nil. If ctx ends first, the error
 // wraps both the reason and what check last said.
 func Eventually(ctx context.Context, check func() error) error {
-	for {
+	for pause := firstPause; ; pause = min(pause+pause/20, lastPause) {
 		err := check()
 		if err == nil {
 			return nil
@@ -24,7 +25,7 @@ func Eventually(ctx context.Context, check func() error) error {
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("%w: %w", context.Cause(ctx), err)
-		case <-time.After(pollInterval):
+		case <-time.After(pause):
 		}
 	}
 }
