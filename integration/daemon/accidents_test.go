@@ -1,14 +1,12 @@
 package daemon_test
 
 import (
-	"errors"
 	"path/filepath"
 	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 )
 
@@ -48,12 +46,12 @@ func TestFallingBackToTheLocalStateIsSaid(t *testing.T) {
 
 func TestALossOfDataIsCountedAndShown(t *testing.T) {
 	t.Parallel()
-	server := fixture.ZooKeeper(t, testbed.ZKConfig{})
-	d := newShell(t).serve("--zk", server.Addr())
+	sh, tree := newExaminedTree(t)
+	d := sh.serve()
 	require.Zero(t, d.metric("sfnode_store_losses_total"))
 	require.NotContains(t, d.body("/"), "lost data")
 
-	require.NoError(t, errors.Join(server.Kill(t.Context()), server.Wipe(t.Context()), server.Start(t.Context())))
+	fixture.Wipe(t, tree.conn, tree.chroot)
 	d.awaitMetric("sfnode_store_losses_total", 1)
 	require.Contains(t, d.body("/v1/status"), `"store_losses":1`)
 	require.Contains(t, textOf(t, d.body("/"), "node"), "The store has lost data")

@@ -49,6 +49,9 @@ func TestSequencesAreMadeByTheCommandAndIncreaseAcrossDaemons(t *testing.T) {
 	sh.fails("exists", "sequence", "create", oddCounter)
 	require.Equal(t, "4", one.body(route))
 	require.JSONEq(t, `[{"name":"`+oddCounter+`","next":"5","remaining":2147483642}]`, sh.ok("sequence", "list", "--json"))
+
+	require.NotContains(t, sh.ok("sequence", "raise", oddCounter, "--to", "9"), "created")
+	require.Contains(t, sh.ok("sequence", "raise", "typo", "--to", "5"), "it was created")
 }
 
 func TestWithoutZooKeeperThereAreNoSequences(t *testing.T) {

@@ -1,7 +1,6 @@
 package daemon_test
 
 import (
-	"errors"
 	"fmt"
 	"html"
 	"net/url"
@@ -97,7 +96,7 @@ func anOpenTabFollowsAnOutage(t *testing.T, b browser) {
 	require.Regexp(t, "read as twitter.*2018-10-10T20:19:24.211Z", textOf(t, stranger.body("/?id=1050118621198921728"), "decode"))
 	stranger.Kill()
 
-	require.NoError(t, errors.Join(server.Wipe(t.Context()), server.Start(t.Context())))
+	require.NoError(t, server.Wipe(t.Context()))
 	b.await("#sequences tr.bad", "invoices.*sequence raise --all --by")
 	b.await("#health", "^Counters that do not issue: 1$")
 	require.Equal(t, "390", b.eval(`Math.max(390, document.documentElement.scrollWidth, $("#sequences tr.bad td:last-child").getBoundingClientRect().right)`))

@@ -22,18 +22,19 @@ func TestClient(t *testing.T) {
 	})
 }
 
-func TestThroughputPrintsARate(t *testing.T) {
+func TestProgramsOfTheClient(t *testing.T) {
 	t.Parallel()
 	java, jar := systemJava(t), built(t).jar(clientArtifact)
 	_, url := loneDaemon(t)
-	printed := fixture.SlowOutput(t, java.command([]string{jar}, javaDir+"/client/bench/Throughput.java", url, "2", "1"))
-	require.Regexp(t, `^[1-9]\d* IDs/s\n$`, printed)
+	t.Run("OfTheDocs", func(t *testing.T) { runExampleOfTheDocs(t, java, jar, url) })
+	t.Run("OfTheLastRelease", func(t *testing.T) { runReleasedProgram(t, java, jar, url) })
+	t.Run("Throughput", func(t *testing.T) {
+		printed := fixture.SlowOutput(t, java.command([]string{jar}, javaDir+"/client/bench/Throughput.java", url, "2", "1"))
+		require.Regexp(t, `^[1-9]\d* IDs/s\n$`, printed)
+	})
 }
 
-func TestClientExampleOfTheDocsRuns(t *testing.T) {
-	t.Parallel()
-	java, jar := systemJava(t), built(t).jar(clientArtifact)
-	_, url := loneDaemon(t)
+func runExampleOfTheDocs(t *testing.T, java jdk, jar, url string) {
 	block := regexp.MustCompile("(?s)```java\n(try \\(SfnodeClient.*?)```").FindStringSubmatch(fixture.Read(t, root+"/docs/reference/java-client.md"))
 	require.NotNil(t, block)
 	source := filepath.Join(t.TempDir(), "Use.java")

@@ -73,16 +73,14 @@ func TestArtifactsBringNoOtherLibrary(t *testing.T) {
 	}
 }
 
-func TestProgramOfTheLastReleaseRunsUnchanged(t *testing.T) {
-	t.Parallel()
-	java, jar := systemJava(t), built(t).jar(clientArtifact)
+// runReleasedProgram runs on today's jar what was compiled against that of the last release.
+func runReleasedProgram(t *testing.T, java jdk, jar, url string) {
 	sources, err := filepath.Glob(filepath.Join(fixture.ReleaseDir(t), "clients/java/client/src/main/java/io/github/sfnode/sfnode/*.java"))
 	require.NoError(t, err)
 	// The file's name gives it the module name that the release's manifest had.
 	released := filepath.Join(t.TempDir(), clientModule+".jar")
 	fixture.SlowOutput(t, exec.Command(filepath.Join(string(java), "jar"), "--create", "--file", released, "-C", java.compile(t, sources...), "."))
 	program := java.compile(t, "--module-path", released, "testdata/released/module-info.java", "testdata/released/user/Main.java")
-	_, url := loneDaemon(t)
 
 	const want = "true\ntrue\ntrue\nrefused not_found\n2017-09-20T13:43:08.849Z 569 17 25 0\n"
 	assert.Equal(t, want, fixture.SlowOutput(t, java.command([]string{program, jar}, "user.Main", url)))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"testing"
-	"time"
 
 	"github.com/go-zookeeper/zk"
 	"github.com/stretchr/testify/assert"
@@ -98,13 +97,4 @@ func TestWrongOrMissingCredentialsAreRefused(t *testing.T) {
 	refuse(t, "no credentials were given", address)
 	refuse(t, "digest:user:password", address, node.WithZKAuth("app:"+secretMark))
 	refuse(t, "want host or host:port", "digest:app:"+secretMark)
-}
-
-func TestCredentialsAreSentAgainAfterAReconnection(t *testing.T) {
-	t.Parallel()
-	proxy := fixture.Proxy(t, shared.Server(t).Addr())
-	n := join(t, proxy.Addr()+newChroot(), node.WithZKAuth(credentials), node.WithOutageBudget(2*time.Second))
-	proxy.DropConnections()
-	awaitRenewal(t, n)
-	require.GreaterOrEqual(t, proxy.Accepted(), 2, "the node did not reconnect")
 }

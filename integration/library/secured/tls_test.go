@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/node"
@@ -18,6 +20,7 @@ func TestTLS(t *testing.T) {
 	n := join(t, proxy.Addr()+root, node.WithZKTLS(server.Certs().ClientConfig()), node.WithZKAuth(credentials), node.WithOutageBudget(2*time.Second))
 	proxy.DropConnections()
 	awaitRenewal(t, n)
+	require.GreaterOrEqual(t, proxy.Accepted(), 2, "the node did not reconnect")
 }
 
 func TestAServerThatIsNotTrustedIsRefused(t *testing.T) {

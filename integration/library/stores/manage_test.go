@@ -174,14 +174,6 @@ func TestVanishedCounterIsRememberedWithOneStore(t *testing.T) {
 	}
 }
 
-func TestRaiseSaysThatItCreatedASequence(t *testing.T) {
-	t.Parallel()
-	addr := fixture.ZooKeeper(t, testbed.ZKConfig{}).Addr()
-	run(t, "sequence", "create", "my orders", "--zk", addr)
-	assert.NotContains(t, run(t, "sequence", "raise", "my orders", "--to", "5", "--zk", addr), "created")
-	assert.Contains(t, run(t, "sequence", "raise", "typo", "--to", "5", "--zk", addr), "it was created")
-}
-
 func TestMoveUnderLoadThenStepAndDelete(t *testing.T) {
 	t.Parallel()
 	home, away := etcdSystem.site(t).String(), mariaDB.site(t).String()
