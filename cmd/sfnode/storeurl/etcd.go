@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/metadata"
 
+	"github.com/sfnode/sfnode/internal/counter"
 	etcdstore "github.com/sfnode/sfnode/store/etcd"
 )
 
@@ -29,7 +30,8 @@ func openEtcd(target address, options Options) (Stores, error) {
 		return Stores{}, errors.New("give both a user and a password, or neither")
 	}
 	// gRPC's own pause between tries to connect grows to 2 min, which can outlast a reservation.
-	reconnect := backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second}
+	// Even one of 1 s would leave a running node no time to report a loss while a new one listens.
+	reconnect := backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: counter.RetryEvery * time.Millisecond}
 	login := &etcdLogin{user: target.user, password: target.password}
 	client, err := clientv3.New(clientv3.Config{
 		Endpoints: target.hosts, TLS: tlsConfig,
