@@ -2,6 +2,8 @@ package sequences
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/go-zookeeper/zk"
@@ -40,7 +42,7 @@ func TestRecreatedParentIsRefusedEvenOnceItHasCountedFurther(t *testing.T) {
 	for _, sequence := range []*sequencezk.Sequence{unused, used, early} {
 		wantNoIDs(t.Context(), t, sequence, sequencezk.ErrRewound)
 	}
-	awaitMark(t, addr, path)
+	awaitMark(t, addr, path, 1)
 	fixture.Must(t, connect(t, addr).Raise(t.Context(), path, 100))
 	for _, sequence := range []*sequencezk.Sequence{unused, used, early} {
 		awaitID(t, sequence, 100)
@@ -123,8 +125,8 @@ func TestRestoreStopsEveryClientUntilARaise(t *testing.T) {
 	fixture.Must(t, server.Wipe(t.Context()))
 	wantNoIDs(t.Context(), t, byOne, sequencezk.ErrRewound)
 	wantNoIDs(t.Context(), t, intact, sequencezk.ErrRewound)
-	for _, path := range []string{"/by-one", "/closed", "/only-opened"} {
-		awaitMark(t, server.Addr(), path) // though nobody draws from the last two
+	for path, reached := range map[string]int{"/by-one": 1, "/closed": 60, "/only-opened": 60} {
+		awaitMark(t, server.Addr(), path, reached) // though nobody draws from the last two
 	}
 	fixture.Must(t, proxy.Heal())
 	wantNoIDs(t.Context(), t, blind, sequencezk.ErrRewound)
@@ -139,13 +141,18 @@ func TestRestoreStopsEveryClientUntilARaise(t *testing.T) {
 	wantNoIDs(t.Context(), t, byOne, sequencezk.ErrRewound)
 }
 
-// awaitMark waits until a client that has just started refuses the sequence.
-func awaitMark(t *testing.T, addr, path string) {
+// awaitMark waits until a client that has just started refuses the sequence, and knows that it had reached
+// least. That client may itself be the first to leave a mark, with the lower value of an old journal.
+func awaitMark(t *testing.T, addr, path string, least int) {
 	t.Helper()
 	fixture.Eventually(t, func() error {
 		sequence, err := sequencezk.Open([]string{addr}, path)
 		if errors.Is(err, sequencezk.ErrRewound) {
-			return nil
+			var reached int
+			_, after, _ := strings.Cut(err.Error(), "had reached ")
+			if _, _ = fmt.Sscanf(after, "%d", &reached); reached >= least {
+				return nil
+			}
 		}
 		if err == nil {
 			err = errors.Join(errors.New(path+" has no mark"), sequence.Close())
@@ -171,7 +178,7 @@ func TestSequenceThatVanishesInUseStartsAgainOnlyAboveItsIDs(t *testing.T) {
 	conn, operator, sequence := fixture.Conn(t, addr), connect(t, addr), open(t, addr, path)
 	wantFill(t, sequence, 1, 30)
 	fixture.Wipe(t, conn, path)
-	awaitMark(t, addr, path)
+	awaitMark(t, addr, path, 31)
 	_, err := conn.Create(path+"/id-", nil, zk.FlagSequence, zk.WorldACL(zk.PermAll))
 	require.ErrorIs(t, err, zk.ErrNoNode, "another program must fail, and not count from the start")
 	require.ErrorIs(t, operator.Create(t.Context(), path), sequencezk.ErrRewound)
