@@ -9,6 +9,7 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
 
 	"github.com/sfnode/sfnode/internal/failure"
 	"github.com/sfnode/sfnode/lease"
@@ -30,7 +31,7 @@ var (
 // ask sends request, which must be harmless to repeat, until a member answers it.
 // The client takes the members in turn, and one that is cut off from its peers is
 // silent at first, and then says that it has no leader.
-func ask[Reply any](ctx context.Context, request func(context.Context) (Reply, error)) (none Reply, cause error) {
+func ask[Reply any](ctx context.Context, client *clientv3.Client, request func(context.Context) (Reply, error)) (none Reply, cause error) {
 	type outcome struct {
 		reply Reply
 		err   error
@@ -39,6 +40,8 @@ func ask[Reply any](ctx context.Context, request func(context.Context) (Reply, e
 	defer cancel()
 	outcomes, next := make(chan outcome), time.NewTimer(0)
 	defer next.Stop()
+	redial := time.NewTicker(patience)
+	defer redial.Stop()
 	// open counts the copies that may yet take effect, or may have done so.
 	for open, failures, conflict := 0, 0, false; ; {
 		select {
@@ -55,6 +58,11 @@ func ask[Reply any](ctx context.Context, request func(context.Context) (Reply, e
 				case <-ctx.Done():
 				}
 			}()
+		case <-redial.C:
+			// gRPC's pause between dials grows to 2 min, in which this node could not report a loss of data.
+			if conn := client.ActiveConnection(); conn != nil && conn.GetState() == connectivity.TransientFailure {
+				conn.ResetConnectBackoff()
+			}
 		case got := <-outcomes:
 			switch cause = got.err; {
 			case errors.Is(cause, lease.ErrConflict):

@@ -118,7 +118,7 @@ func (s *Store) Delete(ctx context.Context, key string, version lease.Version) e
 
 // at makes a change if key is at version. An absent key's mod revision compares as 0.
 func (s *Store) at(ctx context.Context, key string, version lease.Version, change clientv3.Op) error {
-	_, err := ask(ctx, func(ctx context.Context) (*clientv3.TxnResponse, error) {
+	_, err := ask(ctx, s.client, func(ctx context.Context) (*clientv3.TxnResponse, error) {
 		reply, err := s.client.Txn(ctx).If(clientv3.Compare(clientv3.ModRevision(s.prefix+key), "=", int64(version))).Then(change).Commit()
 		if err == nil && !reply.Succeeded {
 			err = lease.ErrConflict
@@ -129,7 +129,7 @@ func (s *Store) at(ctx context.Context, key string, version lease.Version, chang
 }
 
 func (s *Store) do(ctx context.Context, op clientv3.Op) (clientv3.OpResponse, error) {
-	return ask(ctx, func(ctx context.Context) (clientv3.OpResponse, error) { return s.client.Do(ctx, op) })
+	return ask(ctx, s.client, func(ctx context.Context) (clientv3.OpResponse, error) { return s.client.Do(ctx, op) })
 }
 
 // explain tells a refusal from an outage.

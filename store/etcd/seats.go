@@ -32,14 +32,14 @@ func (s *Store) Hold(ctx context.Context, cluster string, member lease.Member, w
 		return err
 	}
 	if held := reply.Get().Kvs; len(held) == 1 && string(held[0].Value) == string(value) {
-		_, err := ask(ctx, func(ctx context.Context) (*clientv3.LeaseKeepAliveResponse, error) {
+		_, err := ask(ctx, client, func(ctx context.Context) (*clientv3.LeaseKeepAliveResponse, error) {
 			return client.KeepAliveOnce(ctx, clientv3.LeaseID(held[0].Lease))
 		})
 		if !errors.Is(err, rpctypes.ErrLeaseNotFound) {
 			return err
 		}
 	}
-	granted, err := ask(ctx, func(ctx context.Context) (*clientv3.LeaseGrantResponse, error) { return client.Grant(ctx, seatSeconds) })
+	granted, err := ask(ctx, client, func(ctx context.Context) (*clientv3.LeaseGrantResponse, error) { return client.Grant(ctx, seatSeconds) })
 	if err == nil {
 		_, err = s.do(ctx, clientv3.OpPut(key, string(value), clientv3.WithLease(granted.ID)))
 	}
