@@ -9,9 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sfnode/sfnode/cmd/sfnode/internal/backend"
+	"github.com/sfnode/sfnode/internal/number"
 )
 
 const following = "Running daemons follow in about a second.\n"
+
+// fillsUsualWidth is the margin that leaves nothing of {n:6}. The store does not hold a number's own width.
+const fillsUsualWidth = 1_000_000
 
 // raiser is what the raise commands do. Their work may outlast adminTimeout, as each write has its own limit.
 type raiser struct {
@@ -60,7 +64,8 @@ func raiseCommand(config *backend.Config, noun string, parts backend.Parts, rais
 }
 
 func raiseSegmentCommand(config *backend.Config) *cobra.Command {
-	return raiseCommand(config, "segment counter", backend.Parts{Segments: true}, raiser{
+	var force bool
+	command := raiseCommand(config, "segment counter", backend.Parts{Segments: true}, raiser{
 		one: func(ctx context.Context, stores *backend.Backend, name string, to int64) (string, error) {
 			ctx, cancel := context.WithTimeout(ctx, adminTimeout)
 			defer cancel()
@@ -68,9 +73,31 @@ func raiseSegmentCommand(config *backend.Config) *cobra.Command {
 				stores.Segments.Source.Raise(ctx, name, to)
 		},
 		all: func(ctx context.Context, stores *backend.Backend, by int64) (int, error) {
+			if by >= fillsUsualWidth && !force {
+				if err := spareNumbers(ctx, stores, by); err != nil {
+					return 0, err
+				}
+			}
 			return stores.Segments.Source.RaiseAll(ctx, by)
 		},
 	})
+	command.Flags().BoolVar(&force, "force", false, "with --all: add a million or more to the counts of numbers too")
+	return command
+}
+
+// spareNumbers refuses a margin that may stop order numbers for good, since no raise can be undone.
+func spareNumbers(ctx context.Context, stores *backend.Backend, by int64) error {
+	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
+	defer cancel()
+	counters, err := stores.Segments.Source.List(ctx)
+	for _, counter := range counters {
+		if number.IsCounter(counter.Name) {
+			return fmt.Errorf("nothing was raised: %q counts for a number, and %d more would use up a width such as {n:6}. "+
+				"Raise each busy counter with `sfnode segment raise NAME --to N`, and then the rest with a margin that the numbers need. "+
+				"If every format is wide enough, add --force", counter.Name, by)
+		}
+	}
+	return err
 }
 
 func raiseSequenceCommand(config *backend.Config) *cobra.Command {

@@ -74,7 +74,7 @@ func TestJavaAndGoGoThroughTheCountersAccidents(t *testing.T) {
 	recoverByRaise := func(nodes ...*fleet.Daemon) {
 		c.awaitNumbers("rewound", nodes...)
 		margin *= 10 // a restore also undoes the earlier raises
-		fixture.Output(t, command(fmt.Sprint("segment raise --all --by ", margin)))
+		fixture.Output(t, command(fmt.Sprint("segment raise --all --force --by ", margin)))
 		c.awaitNumbers("", nodes...)
 	}
 	flags := []string{fleet.NumberFlag, "--outage-budget=2s", "--max-clock-skew=1s"}

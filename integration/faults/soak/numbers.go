@@ -20,7 +20,7 @@ func (t *trial) probeNumbers(ctx context.Context) error {
 		}
 		err := d.ProbeNumbers(ctx)
 		if refusal, is := errors.AsType[*fleet.Refusal](err); is && refusal.Code == "rewound" {
-			raise := exec.CommandContext(ctx, t.binary, "segment", "raise", "--all", "--by", "100000000", //nolint:gosec // the binary under test
+			raise := exec.CommandContext(ctx, t.binary, "segment", "raise", "--all", "--by", "100000000", "--force", //nolint:gosec // the binary under test
 				"--zk", strings.Join(t.ensemble.Addrs(), ","), "--cluster", t.cluster)
 			raise.Env = testbed.Environ()
 			output, failure := raise.CombinedOutput()
