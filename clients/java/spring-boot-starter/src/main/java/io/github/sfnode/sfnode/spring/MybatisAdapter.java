@@ -11,6 +11,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.apache.ibatis.annotations.Param;
 import org.apache.ibatis.cache.CacheKey;
@@ -57,7 +58,12 @@ import org.springframework.util.ReflectionUtils;
       })
 })
 final class MybatisAdapter implements Interceptor {
-  private static final Pattern INSERT = Pattern.compile("(?i)\\s*insert\\b");
+  private static final String COMMENTS = "(?:\\s++|--[^\\n]*+|/\\*.*?\\*/)*+";
+  private static final Pattern INSERT =
+      Pattern.compile(
+          COMMENTS
+              + "(?:insert|replace|upsert|with\\b.*\\binsert\\s+into|merge\\b.*\\bthen\\s+insert)\\b",
+          Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
 
   private static final ClassValue<List<Field>> ROW_FIELDS =
       new ClassValue<List<Field>>() {
@@ -77,8 +83,13 @@ final class MybatisAdapter implements Interceptor {
 
   @Override
   public Object intercept(Invocation call) throws Throwable {
-    if (isInsert((MappedStatement) call.getArgs()[0])) {
-      fill(call.getArgs()[1], Collections.newSetFromMap(new IdentityHashMap<>()));
+    MappedStatement statement = (MappedStatement) call.getArgs()[0];
+    Object parameter = call.getArgs()[1];
+    if (isInsert(statement)) {
+      fill(parameter);
+    } else if (!(statement.getSqlSource() instanceof RawSqlSource)
+        && anyRow(parameter, MybatisAdapter::hasEmptyField)) {
+      fillIfInsert(statement, parameter, call.getArgs().length == 6);
     }
     return call.proceed();
   }
@@ -89,10 +100,7 @@ final class MybatisAdapter implements Interceptor {
     return Plugin.wrap(target, this);
   }
 
-  /**
-   * INSERT ... RETURNING is declared as a select, and an upsert often as an update. Dynamic SQL is
-   * not read, since building it runs the application's code.
-   */
+  /** INSERT ... RETURNING is declared as a select, and an upsert often as an update. */
   private static boolean isInsert(MappedStatement statement) {
     SqlSource text = statement.getSqlSource();
     return statement.getSqlCommandType() == SqlCommandType.INSERT
@@ -100,22 +108,56 @@ final class MybatisAdapter implements Interceptor {
             && INSERT.matcher(text.getBoundSql(null).getSql()).lookingAt());
   }
 
-  private void fill(Object parameter, Set<Object> seen) {
-    if (parameter == null || !seen.add(parameter)) {
+  /** Dynamic SQL shows what it is only once it is built, and may change with what is filled. */
+  private void fillIfInsert(MappedStatement statement, Object parameter, boolean builtByPlugin) {
+    String before = statement.getBoundSql(parameter).getSql();
+    if (!INSERT.matcher(before).lookingAt()) {
       return;
     }
-    if (parameter instanceof Map) {
-      ((Map<?, ?>) parameter).values().forEach(value -> fill(value, seen));
-    } else if (parameter instanceof Collection) {
-      ((Collection<?>) parameter).forEach(element -> fill(element, seen));
-    } else if (parameter instanceof Object[]) {
-      fill(Arrays.asList((Object[]) parameter), seen);
-    } else {
-      filler.fill(parameter);
-      for (Field rows : ROW_FIELDS.get(parameter.getClass())) {
-        fill(ReflectionUtils.getField(rows, parameter), seen);
-      }
+    fill(parameter);
+    String after = statement.getBoundSql(parameter).getSql();
+    if (builtByPlugin ? !after.equals(before) : !INSERT.matcher(after).lookingAt()) {
+      throw new IllegalStateException(
+          "@SfnodeId cannot fill the rows of "
+              + statement.getId()
+              + ": its SQL depends on whether the field is empty; declare an insert of its own");
     }
+  }
+
+  private static boolean hasEmptyField(Object row) {
+    return IdField.of(row.getClass()).stream().anyMatch(field -> IdField.isEmpty(field.get(row)));
+  }
+
+  private void fill(Object parameter) {
+    anyRow(
+        parameter,
+        row -> {
+          filler.fill(row);
+          return false;
+        });
+  }
+
+  /** Tests each object in a parameter, until one passes. */
+  private static boolean anyRow(Object parameter, Predicate<Object> test) {
+    return anyRow(parameter, test, Collections.newSetFromMap(new IdentityHashMap<>()));
+  }
+
+  private static boolean anyRow(Object parameter, Predicate<Object> test, Set<Object> seen) {
+    if (parameter == null || !seen.add(parameter)) {
+      return false;
+    }
+    if (parameter instanceof Map) {
+      return anyRow(((Map<?, ?>) parameter).values(), test, seen);
+    }
+    if (parameter instanceof Object[]) {
+      return anyRow(Arrays.asList((Object[]) parameter), test, seen);
+    }
+    if (parameter instanceof Collection) {
+      return ((Collection<?>) parameter).stream().anyMatch(row -> anyRow(row, test, seen));
+    }
+    return test.test(parameter)
+        || ROW_FIELDS.get(parameter.getClass()).stream()
+            .anyMatch(rows -> anyRow(ReflectionUtils.getField(rows, parameter), test, seen));
   }
 
   /**

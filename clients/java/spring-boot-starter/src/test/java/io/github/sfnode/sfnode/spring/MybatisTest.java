@@ -3,6 +3,7 @@ package io.github.sfnode.sfnode.spring;
 import static io.github.sfnode.sfnode.spring.Contexts.failure;
 import static io.github.sfnode.sfnode.spring.Contexts.with;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.baomidou.mybatisplus.annotation.IdType;
 import com.baomidou.mybatisplus.annotation.TableId;
@@ -130,7 +131,19 @@ class MybatisTest {
     @Select("INSERT INTO line VALUES (#{id})") // H2 has no RETURNING, but the driver runs it
     Long insertReturning(Line line);
 
-    @Select("SELECT id FROM line WHERE id > #{id}")
+    @Select(
+        "<script>/* new */ INSERT INTO line VALUES <foreach collection='list' item='it' separator=','>(#{it.id})</foreach></script>")
+    Long insertAll(List<Line> lines);
+
+    @Update(
+        "<script>MERGE INTO line USING (VALUES -1) AS s(x) ON id = x WHEN NOT MATCHED THEN INSERT VALUES (<if test='id != 0'>#{id}</if>)</script>")
+    void merge(Line line);
+
+    @Update(
+        "<script><if test='id == 0'>INSERT INTO line VALUES (#{id})</if><if test='id != 0'>UPDATE line SET id = id</if></script>")
+    void save(Line line);
+
+    @Select("<script>SELECT id FROM line <if test='true'>WHERE id > #{id}</if></script>")
     List<Long> after(Line line);
   }
 
@@ -143,7 +156,11 @@ class MybatisTest {
                 Disguised lines = session.getMapper(Disguised.class);
                 lines.upsert(new Line());
                 lines.insertReturning(new Line());
-                assertThat(lines.after(new Line())).containsExactly(101L, 102L);
+                lines.insertAll(Arrays.asList(new Line(), new Line()));
+                lines.merge(new Line());
+                assertThat(lines.after(new Line())).containsExactly(101L, 102L, 103L, 104L, 105L);
+                assertThatThrownBy(() -> lines.save(new Line()))
+                    .hasMessageContaining("Disguised.save: its SQL depends on");
               }
             });
   }
