@@ -3,7 +3,9 @@ package shop;
 import io.github.sfnode.sfnode.spring.IdAsString;
 import io.github.sfnode.sfnode.spring.SfnodeId;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import org.springframework.core.MethodParameter;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
@@ -20,7 +22,8 @@ import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyAdvice;
 @RestController
 class Till {
   static final String RECEIPT =
-      "{'id':'1','text':null,'key':'2','array':['3'],'list':['4'],'cents':5,'sums':[6],'totals':[7]}";
+      "{'id':'1','text':null,'key':'2','array':['3'],'list':['4'],'cents':5,'sums':[6],'totals':[7],"
+          + "'arrays':[['8']],'groups':{'a':[['9']]},'tables':[[10]]}";
 
   public static class Receipt {
     @SfnodeId private Long id = 1L;
@@ -32,6 +35,9 @@ class Till {
     public long cents = 5;
     public long[] sums = {6};
     public List<Long> totals = Arrays.asList(7L);
+    @IdAsString public List<long[]> arrays = Collections.singletonList(new long[] {8});
+    @IdAsString public Map<String, long[][]> groups = Collections.singletonMap("a", new long[][] {{9}});
+    public List<long[]> tables = Collections.singletonList(new long[] {10});
 
     public Long getId() {
       return id;
@@ -98,6 +104,19 @@ class Till {
       envelope.data = body;
       return envelope;
     }
+  }
+
+  public static class Box<T> {
+    public T data;
+  }
+
+  public static class Boxed {
+    @IdAsString public List<Box<Long>> ids;
+  }
+
+  @GetMapping("/boxed")
+  Boxed boxed() {
+    return new Boxed();
   }
 
   @GetMapping("/count")

@@ -1,6 +1,7 @@
 package shop;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.get;
 import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.post;
 import static org.springframework.test.web.servlet.result.MockMvcResultMatchers.content;
@@ -13,9 +14,12 @@ import io.github.sfnode.sfnode.spring.SfnodeCounters;
 import io.github.sfnode.sfnode.spring.SfnodeIds;
 import ${web-slice}.WebMvcTest;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.test.context.ActiveProfiles;
 import org.springframework.test.web.servlet.MockMvc;
 import org.springframework.test.web.servlet.ResultActions;
@@ -53,9 +57,17 @@ class WebSliceTest {
         .andExpect(
             content()
                 .json("{'id':'2136448261429395457','key':'2136448261429395459','array':['8','9']}"));
-    for (String rounded : new String[] {"'id':2.1e18", "'text':2.1e18", "'key':1.0", "'array':[2.1e18]", "'list':[1,2.1e18]"}) {
+    for (String rounded : new String[] {"'id':2.1e18", "'text':2.1e18", "'key':1.0", "'array':[2.1e18]", "'list':[1,2.1e18]", "'arrays':[[2.1e18]]"}) {
       echo(mvc, "{" + rounded + "}").andExpect(status().isBadRequest());
     }
+  }
+
+  /** Each version of Spring MVC reports a mapper's failure in another way. */
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void aFieldThatWouldStayANumberIsRefused(CapturedOutput log) {
+    Throwable thrown = catchThrowable(() -> mvc.perform(get("/boxed")));
+    assertThat(thrown + log.getAll()).contains("Boxed#ids], whose longs are inside Box");
   }
 
   /** Its converters have mappers of their own. */
@@ -76,7 +88,7 @@ class WebSliceTest {
         .run(
             context -> {
               MockMvc own = MockMvcBuilders.webAppContextSetup(context).build();
-              echo(own, "{}").andExpect(content().json("{'id':'1','cents':'5','sums':['6'],'totals':['7']}"));
+              echo(own, "{}").andExpect(content().json("{'id':'1','cents':'5','sums':['6'],'totals':['7'],'tables':[['10']]}"));
               own.perform(get("/count")).andExpect(content().string("\"3\""));
               echo(own, "{'cents':1.0}").andExpect(status().isBadRequest());
             });

@@ -9,9 +9,12 @@ import com.fasterxml.jackson.databind.BeanDescription;
 import com.fasterxml.jackson.databind.BeanProperty;
 import com.fasterxml.jackson.databind.DeserializationConfig;
 import com.fasterxml.jackson.databind.DeserializationContext;
+import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.JsonMappingException;
+import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializationConfig;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.deser.BeanDeserializerModifier;
 import com.fasterxml.jackson.databind.deser.std.DelegatingDeserializer;
@@ -22,7 +25,11 @@ import com.fasterxml.jackson.databind.introspect.Annotated;
 import com.fasterxml.jackson.databind.introspect.AnnotatedMethod;
 import com.fasterxml.jackson.databind.introspect.NopAnnotationIntrospector;
 import com.fasterxml.jackson.databind.module.SimpleModule;
+import com.fasterxml.jackson.databind.ser.BeanSerializerModifier;
+import com.fasterxml.jackson.databind.ser.ContextualSerializer;
 import com.fasterxml.jackson.databind.ser.std.StdScalarSerializer;
+import com.fasterxml.jackson.databind.ser.std.StdSerializer;
+import com.fasterxml.jackson.databind.type.ArrayType;
 import java.io.IOException;
 
 /** The {@link JsonRule} as a module of Jackson 2. */
@@ -35,9 +42,17 @@ final class Jackson2Ids extends SimpleModule {
   private Jackson2Ids(JsonRule rule) {
     super("sfnode");
     this.rule = rule;
-    if (rule.allLongs) {
-      addSerializer(long[].class, new Strings());
-    }
+    setSerializerModifier(
+        new BeanSerializerModifier() {
+          @Override
+          public JsonSerializer<?> modifyArraySerializer(
+              SerializationConfig config,
+              ArrayType type,
+              BeanDescription description,
+              JsonSerializer<?> usual) {
+            return type.hasRawClass(long[].class) ? new LongArrays(usual) : usual;
+          }
+        });
     @SuppressWarnings("unchecked") // it reads what its delegate reads
     JsonDeserializer<long[]> arrays =
         (JsonDeserializer<long[]>)
@@ -82,7 +97,10 @@ final class Jackson2Ids extends SimpleModule {
 
           @Override
           public Object findSerializer(Annotated member) {
-            return member.getRawType() == long[].class && isString(member) ? new Strings() : null;
+            if (member.hasAnnotation(IdAsString.class)) {
+              requireConvertible(member, member.getType());
+            }
+            return null;
           }
 
           @Override
@@ -101,6 +119,42 @@ final class Jackson2Ids extends SimpleModule {
 
   private boolean isString(Annotated member) {
     return rule.writesString(member::hasAnnotation);
+  }
+
+  private void requireConvertible(Annotated member, JavaType type) {
+    if (type.isContainerType() || (type.isReferenceType() && type.hasGenericTypes())) {
+      requireConvertible(member, type.getContentType());
+    } else {
+      boolean ofLongs =
+          type.getBindings().getTypeParameters().stream()
+              .anyMatch(argument -> argument.hasRawClass(Long.class));
+      rule.requireConvertible(member, type.getRawClass(), ofLongs);
+    }
+  }
+
+  /** Jackson's own ignores the format. The property decides, however deep in it the array is. */
+  private final class LongArrays extends StdSerializer<long[]> implements ContextualSerializer {
+    private final JsonSerializer<long[]> usual;
+
+    @SuppressWarnings("unchecked") // Jackson made it for this type
+    LongArrays(JsonSerializer<?> usual) {
+      super(long[].class);
+      this.usual = (JsonSerializer<long[]>) usual;
+    }
+
+    @Override
+    public JsonSerializer<?> createContextual(SerializerProvider context, BeanProperty property)
+        throws JsonMappingException {
+      return rule.writesString(mark -> property != null && property.getAnnotation(mark) != null)
+          ? new Strings()
+          : context.handleSecondaryContextualization(usual, property);
+    }
+
+    @Override
+    public void serialize(long[] ids, JsonGenerator json, SerializerProvider context)
+        throws IOException {
+      (rule.allLongs ? new Strings() : usual).serialize(ids, json, context);
+    }
   }
 
   private static final class Strings extends StdScalarSerializer<long[]> {

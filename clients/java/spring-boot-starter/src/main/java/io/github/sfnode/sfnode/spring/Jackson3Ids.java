@@ -9,9 +9,12 @@ import tools.jackson.databind.BeanDescription;
 import tools.jackson.databind.BeanProperty;
 import tools.jackson.databind.DeserializationConfig;
 import tools.jackson.databind.DeserializationContext;
+import tools.jackson.databind.JavaType;
 import tools.jackson.databind.ObjectMapper;
+import tools.jackson.databind.SerializationConfig;
 import tools.jackson.databind.SerializationContext;
 import tools.jackson.databind.ValueDeserializer;
+import tools.jackson.databind.ValueSerializer;
 import tools.jackson.databind.cfg.MapperBuilder;
 import tools.jackson.databind.cfg.MapperConfig;
 import tools.jackson.databind.deser.ValueDeserializerModifier;
@@ -23,7 +26,10 @@ import tools.jackson.databind.introspect.Annotated;
 import tools.jackson.databind.introspect.AnnotatedMethod;
 import tools.jackson.databind.introspect.NopAnnotationIntrospector;
 import tools.jackson.databind.module.SimpleModule;
+import tools.jackson.databind.ser.ValueSerializerModifier;
 import tools.jackson.databind.ser.std.StdScalarSerializer;
+import tools.jackson.databind.ser.std.StdSerializer;
+import tools.jackson.databind.type.ArrayType;
 
 /** The {@link JsonRule} as a module of Jackson 3. */
 @SuppressWarnings("serial") // it is never serialized
@@ -35,9 +41,17 @@ final class Jackson3Ids extends SimpleModule {
   Jackson3Ids(JsonRule rule) {
     super("sfnode");
     this.rule = rule;
-    if (rule.allLongs) {
-      addSerializer(long[].class, new Strings());
-    }
+    setSerializerModifier(
+        new ValueSerializerModifier() {
+          @Override
+          public ValueSerializer<?> modifyArraySerializer(
+              SerializationConfig config,
+              ArrayType type,
+              BeanDescription.Supplier description,
+              ValueSerializer<?> usual) {
+            return type.hasRawClass(long[].class) ? new LongArrays(usual) : usual;
+          }
+        });
     @SuppressWarnings("unchecked") // it reads what its delegate reads
     ValueDeserializer<long[]> arrays =
         (ValueDeserializer<long[]>)
@@ -87,7 +101,10 @@ final class Jackson3Ids extends SimpleModule {
 
           @Override
           public Object findSerializer(MapperConfig<?> config, Annotated member) {
-            return member.getRawType() == long[].class && isString(member) ? new Strings() : null;
+            if (member.hasAnnotation(IdAsString.class)) {
+              requireConvertible(member, member.getType());
+            }
+            return null;
           }
 
           @Override
@@ -106,6 +123,41 @@ final class Jackson3Ids extends SimpleModule {
 
   private boolean isString(Annotated member) {
     return rule.writesString(member::hasAnnotation);
+  }
+
+  private void requireConvertible(Annotated member, JavaType type) {
+    if (type.isContainerType() || (type.isReferenceType() && type.hasGenericTypes())) {
+      requireConvertible(member, type.getContentType());
+    } else {
+      boolean ofLongs =
+          type.getBindings().getTypeParameters().stream()
+              .anyMatch(argument -> argument.hasRawClass(Long.class));
+      rule.requireConvertible(member, type.getRawClass(), ofLongs);
+    }
+  }
+
+  /** Jackson's own ignores the format. The property decides, however deep in it the array is. */
+  private final class LongArrays extends StdSerializer<long[]> {
+    private final ValueSerializer<long[]> usual;
+
+    @SuppressWarnings("unchecked") // Jackson made it for this type
+    LongArrays(ValueSerializer<?> usual) {
+      super(long[].class);
+      this.usual = (ValueSerializer<long[]>) usual;
+    }
+
+    @Override
+    public ValueSerializer<?> createContextual(
+        SerializationContext context, BeanProperty property) {
+      return rule.writesString(mark -> property != null && property.getAnnotation(mark) != null)
+          ? new Strings()
+          : context.handleSecondaryContextualization(usual, property);
+    }
+
+    @Override
+    public void serialize(long[] ids, JsonGenerator json, SerializationContext context) {
+      (rule.allLongs ? new Strings() : usual).serialize(ids, json, context);
+    }
   }
 
   private static final class Strings extends StdScalarSerializer<long[]> {
