@@ -4,21 +4,14 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
-import org.hibernate.SessionFactory;
-import org.hibernate.SessionFactoryObserver;
 import org.hibernate.boot.SessionFactoryBuilder;
 import org.hibernate.boot.spi.MetadataImplementor;
 import org.hibernate.boot.spi.SessionFactoryBuilderFactory;
 import org.hibernate.boot.spi.SessionFactoryBuilderImplementor;
 import org.hibernate.engine.config.spi.ConfigurationService;
-import org.hibernate.engine.spi.SessionFactoryImplementor;
-import org.hibernate.event.service.spi.EventListenerRegistry;
-import org.hibernate.event.spi.EventType;
-import org.hibernate.event.spi.PreInsertEvent;
 import org.hibernate.jpa.event.spi.Callback;
 import org.hibernate.jpa.event.spi.CallbackDefinition;
 import org.hibernate.jpa.event.spi.CallbackType;
@@ -51,16 +44,21 @@ public final class HibernateAdapter implements SessionFactoryBuilderFactory {
     if (filler == null && Mode.isAotBuild()) {
       return null; // Spring Data builds a factory of its own there, only to read the mapping
     }
-    boolean columns = false;
+    List<PersistentClass> withColumns = new ArrayList<>();
     for (PersistentClass entity : metadata.getEntityBindings()) {
       refuseEmbedded(entity.getIdentifier());
       properties(entity).forEach(property -> refuseEmbedded(property.getValue()));
-      if (entity.getClassName() != null && !IdField.of(entity.getMappedClass()).isEmpty()) {
-        columns |= connect(entity, filler);
+      if (entity.getClassName() != null
+          && !IdField.of(entity.getMappedClass()).isEmpty()
+          && connect(entity, filler)) {
+        withColumns.add(entity);
       }
     }
-    if (columns) {
-      builder.addSessionFactoryObservers(new StatelessInserts(filler));
+    if (!withColumns.isEmpty()) {
+      builder.addSessionFactoryObservers(
+          StatelessInserts.HAVE_EVENTS
+              ? new StatelessInserts(filler)
+              : new OldStatelessInserts(withColumns, filler));
     }
     return null;
   }
@@ -79,7 +77,7 @@ public final class HibernateAdapter implements SessionFactoryBuilderFactory {
   }
 
   /** Hibernate 5 offers an iterator, and 7 only a list. */
-  private static List<Property> properties(Object mapping) {
+  static List<Property> properties(Object mapping) {
     Method getter = ReflectionUtils.findMethod(mapping.getClass(), "getProperties");
     Iterator<?> all =
         getter != null
@@ -144,7 +142,7 @@ public final class HibernateAdapter implements SessionFactoryBuilderFactory {
   }
 
   /** For the interfaces whose signatures differ from one version to the next. */
-  private static <T> T implement(Class<T> type, InvocationHandler handler) {
+  static <T> T implement(Class<T> type, InvocationHandler handler) {
     InvocationHandler whole =
         (self, method, arguments) ->
             ReflectionUtils.isObjectMethod(method)
@@ -168,41 +166,6 @@ public final class HibernateAdapter implements SessionFactoryBuilderFactory {
               });
       CallbackDefinition definition = beans -> callback;
       entity.addCallbackDefinitions(Collections.singletonList(definition));
-    }
-  }
-
-  /** A StatelessSession runs no callback in time, so its rows are filled at the statement. */
-  @SuppressWarnings("serial") // it is never serialized
-  private static final class StatelessInserts implements SessionFactoryObserver {
-    private final Filler filler;
-
-    StatelessInserts(Filler filler) {
-      this.filler = filler;
-    }
-
-    @Override
-    public void sessionFactoryCreated(SessionFactory factory) {
-      ((SessionFactoryImplementor) factory)
-          .getServiceRegistry()
-          .getService(EventListenerRegistry.class)
-          .getEventListenerGroup(EventType.PRE_INSERT)
-          .prependListener(this::fill);
-    }
-
-    private boolean fill(PreInsertEvent insert) {
-      List<String> columns = Arrays.asList(insert.getPersister().getPropertyNames());
-      Object entity = insert.getEntity();
-      for (IdField field : IdField.of(entity.getClass())) {
-        int column = columns.indexOf(field.name);
-        if (column >= 0 && IdField.isEmpty(insert.getState()[column])) {
-          filler.fill(entity, field);
-          insert.getState()[column] = field.get(entity);
-        } else if (insert.getPersister().getIdentifierPropertyName() == null
-            && IdField.isEmpty(field.get(entity))) {
-          throw field.refusal("a StatelessSession needs each part of a key to be set");
-        }
-      }
-      return false; // no veto
     }
   }
 }
