@@ -21,6 +21,19 @@ final class CountedCounters implements SfnodeCounters {
         : issuer.mode != Mode.TEST && issuer.mode != Mode.LOCAL;
   }
 
+  /** Throws not_found for a name that the store or the daemons lack. */
+  void check(String name) {
+    if (!declared.isNumber(name)) {
+      if (!declared.settings(name).isStrict()) { // asking takes a value, and strict means no gap
+        nextId(name);
+      }
+    } else if (issuer.source() instanceof DaemonSource) {
+      // A daemon looks for the number first, and then refuses the key. So none is used up.
+      issuer.source().nextNumber(name, "sfnode");
+      throw new IllegalStateException("the daemons' format of " + name + " needs a key");
+    }
+  }
+
   @Override
   public long nextId(String counter) {
     if (declared.isNumber(counter)) {

@@ -64,7 +64,7 @@ final class Filler implements ApplicationListener<ContextRefreshedEvent> {
     return field.type == String.class ? id.toString() : id;
   }
 
-  /** Only the store or the daemons can tell a name from a typo. Asking them costs one value. */
+  /** Only the store or the daemons can tell a name from a typo. */
   @Override
   public void onApplicationEvent(ContextRefreshedEvent event) {
     if (!(counters instanceof CountedCounters)) {
@@ -84,7 +84,7 @@ final class Filler implements ApplicationListener<ContextRefreshedEvent> {
 
   private boolean isAnswered(IdField field) {
     try {
-      next(field);
+      ((CountedCounters) counters).check(field.source);
       return true;
     } catch (IllegalArgumentException | IllegalStateException e) {
       throw field.refusal(e.getMessage());

@@ -134,6 +134,15 @@ class RealClusterTest {
     assertThat(
             failure(application.withPropertyValues(URLS, "sfnode.counters.invoyces.format=I{n}")))
         .contains("Invoice.number: the daemons have no number invoyces");
+    // Nothing is taken from a strict counter, so only its first use can tell.
+    application
+        .withPropertyValues(URLS, "sfnode.counters.invoyces.strict=true")
+        .run(
+            context -> {
+              Filler filler = context.getBean(Filler.class);
+              assertThat(assertThrows(SfnodeException.class, () -> filler.fill(new Invoice())))
+                  .hasMessageContainingAll("invoyces", "not_found");
+            });
   }
 
   @Test
