@@ -51,6 +51,12 @@
       <artifactId>sfnode-spring-boot-starter</artifactId>
       <version>${sfnode.version}</version>
     </dependency>
+    <!-- It comes after the starter, whose ZooKeeper client would win at the same depth. -->
+    <dependency>
+      <groupId>org.apache.curator</groupId>
+      <artifactId>curator-framework</artifactId>
+      <version>2.13.0</version>
+    </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-web</artifactId>

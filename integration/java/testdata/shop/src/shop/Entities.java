@@ -52,6 +52,18 @@ class Coupon {
 }
 
 @Entity
+class Stamp {
+  @Id Long id;
+  @SfnodeId long serial;
+}
+
+@Entity
+class Sticker {
+  @Id @GeneratedValue Long id;
+  @SfnodeId Long serial;
+}
+
+@Entity
 class Voucher {
   @Id @SfnodeId String id;
 }

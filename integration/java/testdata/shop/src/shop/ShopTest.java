@@ -4,6 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.read.ListAppender;
 import com.baomidou.mybatisplus.core.incrementer.IdentifierGenerator;
 import com.baomidou.mybatisplus.core.toolkit.IdWorker;
 import com.jayway.jsonpath.DocumentContext;
@@ -19,14 +23,21 @@ import java.io.InputStream;
 import java.net.URL;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.curator.framework.CuratorFramework;
+import org.apache.curator.framework.CuratorFrameworkFactory;
+import org.apache.curator.retry.RetryNTimes;
+import org.apache.zookeeper.ZooKeeper;
 import org.hibernate.SessionFactory;
 import org.hibernate.StatelessSession;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.StreamUtils;
 
 /** The whole application, on the node or the daemons that spring_test.go names. */
@@ -51,6 +62,11 @@ class ShopTest {
 
   @Value("${local.server.port}")
   int port;
+
+  @BeforeAll
+  static void theStartUsesUpNoNumber(@Autowired SfnodeCounters counters) {
+    assertThat(counters.nextNumber("order")).endsWith("-000001");
+  }
 
   /** The cluster has only these worker IDs, so no other generator can pass for sfnode. */
   static void assertIssued(Object... ids) {
@@ -129,7 +145,7 @@ class ShopTest {
   void jpaFillsOtherColumnsBeforeTheFlush() {
     transactions.executeWithoutResult(
         status -> assertIssued(purchases.save(new RushPurchase()).trackingNo));
-    assertThat(persist(new Coupon()).id).isEqualTo(1);
+    assertThat(persist(new Coupon()).id).isBetween(1L, 2L);
     assertIssued(column("code FROM coupon").toArray());
   }
 
@@ -140,14 +156,50 @@ class ShopTest {
   }
 
   @Test
-  void aStatelessSessionIsServed(@Autowired EntityManagerFactory factory) {
+  void aStatelessSessionIsServed(@Autowired EntityManagerFactory factory) throws Exception {
     RushPurchase purchase = new RushPurchase();
+    Coupon coupon = new Coupon();
+    Stamp stamp = new Stamp();
+    stamp.id = 1L;
+    int stamps = 1;
     try (StatelessSession session = factory.unwrap(SessionFactory.class).openStatelessSession()) {
       session.beginTransaction();
-      session.insert(purchase);
+      Arrays.asList(purchase, coupon, stamp, new Sticker()).forEach(session::insert);
+      if (ClassUtils.hasMethod(StatelessSession.class, "upsert", Object.class)) {
+        Stamp upserted = new Stamp();
+        upserted.id = (long) ++stamps;
+        StatelessSession.class.getMethod("upsert", Object.class).invoke(session, upserted);
+      }
       session.getTransaction().commit();
     }
     assertIssued(purchase.id, column("tracking_no FROM purchase WHERE id = ?", purchase.id).get(0));
+    assertIssued(column("code FROM coupon WHERE id = ?", coupon.id).toArray());
+    List<String> serials = column("serial FROM stamp UNION ALL SELECT serial FROM sticker");
+    assertIssued(serials.toArray());
+    assertThat(serials).hasSize(stamps + 1).contains("" + stamp.serial);
+  }
+
+  /** Curator 2 is for ZooKeeper 3.4, and breaks on such a server if its client is replaced. */
+  @Test
+  void curatorKeepsItsClientAndItsLog() throws Exception {
+    assertThat(org.apache.zookeeper.Version.getVersion()).startsWith("3.4.8");
+    String zookeeper = System.getProperty("test.zookeeper");
+    if (zookeeper == null) {
+      return; // with daemons, the application knows no server
+    }
+    Logger logger = (Logger) LoggerFactory.getLogger(ZooKeeper.class);
+    ListAppender<ILoggingEvent> log = new ListAppender<>();
+    log.start();
+    logger.addAppender(log);
+    logger.setLevel(Level.INFO);
+    try (CuratorFramework curator = CuratorFrameworkFactory.newClient(zookeeper, new RetryNTimes(60, 1000))) {
+      curator.start();
+      assertThat(curator.create().forPath("/shop")).isEqualTo("/shop");
+      assertIssued(ids.nextId());
+    } finally {
+      logger.detachAppender(log);
+    }
+    assertThat(log.list).anyMatch(line -> line.getFormattedMessage().contains("connectString=" + zookeeper));
   }
 
   @Test
@@ -190,7 +242,7 @@ class ShopTest {
   void openApiSaysString() throws IOException {
     DocumentContext api = JsonPath.parse(get("/v3/api-docs"));
     String field = "components.schemas.Receipt.properties.";
-    for (String id : new String[] {"id", "key", "array.items", "list.items"}) {
+    for (String id : new String[] {"id", "key", "array.items", "list.items", "arrays.items.items"}) {
       assertThat(api.read(field + id + ".type", String.class)).as(id).isEqualTo("string");
     }
     for (String other : new String[] {"cents", "sums.items", "totals.items"}) {
