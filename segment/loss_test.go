@@ -149,6 +149,28 @@ func TestNodesThatOpenTogetherAddTheMarginOnce(t *testing.T) {
 	})
 }
 
+func TestMovedNumberSkipsTheMarginOfItsNewStore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const margin = 100_000_000
+		old, next := single(5000, 10), fakes(1)
+		reportLoss(t, next[0])
+		raiseAll(t, next, margin)
+		restore := next[0].backup()
+		moveAndDraw := func() int64 {
+			_, err := newSource(t, old).Move(t.Context(), orders, newSource(t, next))
+			must(t, err)
+			node := newSource(t, next)
+			defer node.Close()
+			counter, err := node.Declared(t.Context(), orders, 1, 0)
+			must(t, err)
+			return draw(t, counter, 1)[0]
+		}
+		equal(t, "the first ID after the move", moveAndDraw(), 5000)
+		restore()
+		equal(t, "after a repeated move, whose value is old", moveAndDraw(), margin+1)
+	})
+}
+
 func TestPeriodThatBeginsAfterALossIsNotRewound(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		stores := fakes(1)

@@ -139,11 +139,22 @@ func (s *Source) move(ctx context.Context, name string, to *Source) (start int64
 	}
 	if err = to.create(ctx, name, there, remembered, start, min(step, maxCreatedStep)); errors.Is(err, ErrExists) {
 		err = to.Raise(ctx, name, start)
+	} else if err == nil && !resumed { // a repeated move may bring an old value to a store that has lost the counter since
+		err = to.spareMargin(ctx, name, remembered)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("the old store has stopped, and the new one is not ready; repeat the move: %w", err)
 	}
 	return start, nil
+}
+
+// spareMargin notes that a counter came from elsewhere after the last loss here. The nodes
+// that declare it would otherwise add that loss's margin, which may use up a number's width.
+func (s *Source) spareMargin(ctx context.Context, name string, m memory) error {
+	return s.edit(ctx, name, func(i int, p parsed) (counter.Notice, error) {
+		p.notice.After = max(p.notice.After, m.standings[i].LostAt)
+		return p.notice, nil
+	})
 }
 
 // address names the stores in a notice, which has little room and takes only plain ASCII.
