@@ -144,6 +144,26 @@ func TestScrapesListRarelyUnlessTheRecordChanges(t *testing.T) {
 	})
 }
 
+func TestARaiseEndsTheAlertAtAnyNumberOfCounters(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		counters := &fakeCounters{stored: []Counter{{Name: "orders", Err: failure.Rewound}}, hidden: 10_000}
+		s := watched(t, Config{Segments: counters})
+		failsSoon := func() error {
+			for range 10 {
+				time.Sleep(time.Second)
+				series(t, s, "")
+			}
+			synctest.Wait()
+			return s.catalogs[ModeSegment].listed.current().Value.urgent[0].Err
+		}
+		require.ErrorIs(t, failsSoon(), failure.Rewound)
+		require.EqualValues(t, 1, counters.lists.Load())
+		counters.stored = []Counter{{Name: "orders"}}
+		counters.changes.Add(1)
+		require.NoError(t, failsSoon())
+	})
+}
+
 func TestASilentStoreIsUnreadyAtOnceUnlessIDsAreBuffered(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for buffered := range int64(2) {

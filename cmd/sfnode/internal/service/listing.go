@@ -3,8 +3,11 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
+
+	"github.com/sfnode/sfnode/internal/failure"
 )
 
 // maxSeries bounds the counters of each family that have metrics of their own.
@@ -35,6 +38,9 @@ func (c *catalog) forScrape() listing {
 	}
 	if slices.EqualFunc(polls, last.polls, func(a, b Poll) bool { return a.Record == b.Record }) {
 		return c.listed.renewAfter(listingLife + time.Duration(size)*lifePerCounter).Value
+	}
+	if slices.ContainsFunc(last.urgent, func(counter Counter) bool { return errors.Is(counter.Err, failure.Rewound) }) {
+		return c.listed.latest().Value // or else the alert would outlast the raise, by hours in a large store
 	}
 	return c.listed.renewAfter(time.Duration(size) * time.Second).Value
 }
