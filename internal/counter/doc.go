@@ -29,11 +29,14 @@
 //     repair at once, only the one whose notice was stored moves the counter.
 //  8. A loss may erase a name that nobody remembers. So none is created until an
 //     operator has settled the loss, and one made on first use starts above the margin.
-//     Its creator may have missed the loss, so every node checks that, and raises it by rule 7.
+//     Its creator may have missed the loss, so every node that declares it checks that
+//     before each range, and raises it by rule 7. One that only knows its name cannot.
 //  9. If the store refuses the record, a node that proves a loss keeps it to itself.
 //     It then serves only what a witness vouches for.
 //  10. With no witness, a ledger may still record that a name was created, perhaps in
 //     another store. Where such a counter is absent it has vanished, and is not made anew.
+//  11. A loss cannot have touched a period that began after it, so rules 1 and 8 spare its
+//     counter. An old period is barred in the record before its counter is removed.
 //
 // [Watch] is a node's view of one store, and keeps rules 2 to 4. [Lane] is its view
 // of one counter there, and keeps the others. A [Memory] outlives the process, in the journal.
