@@ -3,6 +3,7 @@ package daemon_test
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -64,18 +65,20 @@ func anIdleDaemonSendsAtMostTenASecond(t *testing.T, d daemon, server *testbed.Z
 	for key := range 50 {
 		d.body(fmt.Sprint("/v1/number/ticket?key=", key))
 	}
-	// Requests come in bursts, and the last ranges may still be on their way. So the average has to settle.
-	counted, began, rate := zooKeeperRequests(t, server), time.Now(), 0.0
+	// Work from before may still be on its way, so each try counts anew. It is long, as requests come in bursts.
 	fixture.Eventually(t, func() error {
-		d.body("/metrics")
-		time.Sleep(time.Second) // the interval of the scrapes
-		counted++               // asking for the count is a request too
-		if rate = float64(zooKeeperRequests(t, server)-counted) / time.Since(began).Seconds(); rate > 10 || time.Since(began) < 15*time.Second {
-			return fmt.Errorf("%.1f requests a second", rate)
+		before, began := zooKeeperRequests(t, server)+1, time.Now() // asking for the count is a request too
+		for time.Since(began) < 15*time.Second {
+			d.body("/metrics")
+			time.Sleep(time.Second) // the interval of the scrapes
+		}
+		rate := float64(zooKeeperRequests(t, server)-before) / time.Since(began).Seconds()
+		t.Logf("%.1f requests a second", rate)
+		if rate > 10 {
+			return errors.New("the idle daemon sends over 10 requests a second")
 		}
 		return nil
 	})
-	t.Logf("%.1f requests a second in %v", rate, time.Since(began))
 }
 
 func unknownNamesAreRationed(t *testing.T, d daemon, server *testbed.ZooKeeper) {
