@@ -69,7 +69,7 @@ func (c *cell) Advance(ctx context.Context, amount int64) (int64, counter.Stored
 		c.idle.Stop()
 	}
 	o, err := zkclient.Call(ctx, c.client.zk, func(conn *zk.Conn) (o outcome, err error) {
-		if o.run, err = draw(conn, c.path, int(amount), guard); err == nil && o.guarded && current {
+		if o.run, err = c.client.draw(conn, c.path, int(amount), guard); err == nil && o.guarded && current {
 			o.seen = before
 		} else if err == nil {
 			o.seen, err = readSequence(conn, c.path)

@@ -61,6 +61,9 @@ func (c *Client) create(ctx context.Context, path string, notice counter.Notice)
 	// Either child uses up suffix 0, so that other programs start at 1 too.
 	child := childPrefix(fullPath)
 	err := c.zk.Do(ctx, func(conn *zk.Conn) error {
+		if err := c.zk.Vouch(conn, fullPath); err != nil {
+			return err
+		}
 		return c.zk.CreateWith(conn, fullPath, func(acl []zk.ACL) error {
 			ops := []any{&zk.CreateRequest{Path: fullPath, Acl: acl}, &zk.CreateRequest{Path: fullPath + markName, Data: encodeMark(notice), Acl: acl}}
 			if notice == (counter.Notice{}) {

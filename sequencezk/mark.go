@@ -31,6 +31,8 @@ type sighting struct {
 	counter.Stored
 	// markStat is nil if there is no mark.
 	markStat *zk.Stat
+	// session made the read. The server of another may have other data at the same version.
+	session *zk.Conn
 }
 
 // sight reads a sequence, once the server has caught up with its leader.
@@ -64,7 +66,7 @@ func readSequence(conn *zk.Conn, fullPath string) (sighting, error) {
 	}
 	// A wiped ensemble can hand out the same zxid again, but hardly in the same millisecond.
 	born := stat.Ctime<<12 | stat.Czxid&0xfff
-	return sighting{Stored: counter.Stored{Next: nextSuffix(stat), Notice: m.Notice, Born: born}, markStat: markStat}, nil
+	return sighting{Stored: counter.Stored{Next: nextSuffix(stat), Notice: m.Notice, Born: born}, markStat: markStat, session: conn}, nil
 }
 
 func encodeMark(notice counter.Notice) []byte {
@@ -72,11 +74,13 @@ func encodeMark(notice counter.Notice) []byte {
 	return data
 }
 
-// post stores notice if the mark is still as it was seen. Either way it returns the sequence as it then is.
+// post stores notice if the mark is still as this session saw it. Either way it returns the sequence as it then is.
 func (c *Client) post(conn *zk.Conn, fullPath string, seen sighting, notice counter.Notice) (_ sighting, err error) {
-	if seen.markStat != nil {
+	switch {
+	case seen.session != conn:
+	case seen.markStat != nil:
 		err = c.zk.SetAt(conn, fullPath+markName, encodeMark(notice), seen.markStat.Version)
-	} else {
+	default:
 		err = c.zk.Create(conn, fullPath+markName, encodeMark(notice))
 	}
 	if err != nil && !errors.Is(err, zk.ErrBadVersion) && !errors.Is(err, zk.ErrNodeExists) && !errors.Is(err, zk.ErrNoNode) {

@@ -39,7 +39,10 @@ func maxRun(fullPath string) int {
 // a restart then loses the rest. A multi's first op is never lost, and a create
 // logs the counter's whole value. So the second write makes the first one last.
 // No call tells the version of every server, so this is done on all.
-func draw(conn *zk.Conn, fullPath string, count int, guard []string) (run, error) {
+func (c *Client) draw(conn *zk.Conn, fullPath string, count int, guard []string) (run, error) {
+	if err := c.zk.Vouch(conn, fullPath); err != nil {
+		return run{}, err
+	}
 	if count == 1 {
 		return advance(conn, fullPath, 1, guard)
 	}

@@ -110,7 +110,7 @@ func (c *Client) useUp(ctx context.Context, fullPath string, to, later int64) er
 			if err != nil || seen.Next >= to {
 				return 0, err
 			}
-			r, err := draw(conn, fullPath, int(min(to-seen.Next, int64(maxRun(fullPath)))), nil)
+			r, err := c.draw(conn, fullPath, int(min(to-seen.Next, int64(maxRun(fullPath)))), nil)
 			return to - seen.Next, cmp.Or(err, deleteChildren(conn, r.children))
 		})
 		if err != nil || left == 0 {

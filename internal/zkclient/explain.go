@@ -78,7 +78,7 @@ func (c *Client) explainCall(s *session, err error) error {
 		return errSASL()
 	case errors.Is(err, ErrDiverged):
 		s.abort(err)
-		c.config.Logger.Error("leaving a ZooKeeper server whose data differs from the ensemble's; stop it, empty its data directory and start it again", "server", s.server, "error", err)
+		c.config.Logger.Error("leaving a ZooKeeper server whose data differs from its leader's; run `sfnode doctor` with all servers to find the odd one", "server", s.server, "error", err)
 		return fmt.Errorf("ZooKeeper at %s: %w", s.server, err)
 	case network, errors.Is(err, zk.ErrConnectionClosed), errors.Is(err, zk.ErrClosing), errors.Is(err, zk.ErrNoServer),
 		errors.Is(err, zk.ErrSessionExpired), errors.Is(err, zk.ErrSessionMoved):

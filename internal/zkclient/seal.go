@@ -17,8 +17,8 @@ import (
 // So each cluster has a seal, a znode with a random name, and each session replaces the seal that its server shows
 // before its first write. A server that has missed any write since the loss has missed a new seal, and fails that.
 
-// vouch replaces the seal of the cluster in which znode lies, once in each session.
-func (c *Client) vouch(conn *zk.Conn, znode string) error {
+// Vouch replaces the seal of the cluster in which znode lies, once in each session.
+func (c *Client) Vouch(conn *zk.Conn, znode string) error {
 	top, _ := c.split(znode)
 	if top == "" {
 		return nil
@@ -40,7 +40,7 @@ func (c *Client) vouch(conn *zk.Conn, znode string) error {
 
 // VouchAhead keeps the seal from delaying a write that may be urgent. That write reports any failure.
 func (c *Client) VouchAhead(conn *zk.Conn, cluster string) {
-	c.spawn(func() { _ = c.vouch(conn, cluster) })
+	c.spawn(func() { _ = c.Vouch(conn, cluster) })
 }
 
 func (c *Client) reseal(conn *zk.Conn, cluster string) error {

@@ -11,7 +11,7 @@ const AnyVersion = -1
 
 // Create makes a lasting znode.
 func (c *Client) Create(conn *zk.Conn, znode string, data []byte) error {
-	if err := c.vouch(conn, path.Dir(znode)); err != nil {
+	if err := c.Vouch(conn, path.Dir(znode)); err != nil {
 		return err
 	}
 	return c.CreateWith(conn, znode, func(acl []zk.ACL) error {
@@ -32,7 +32,7 @@ func Creation(znode string, data []byte, acl []zk.ACL) []any {
 // SetAt writes data if znode is still at version. Once in 2^32 writes a version
 // wraps to AnyVersion. The condition is then put on the version that the write leads to.
 func (c *Client) SetAt(conn *zk.Conn, znode string, data []byte, version int32) error {
-	err := c.vouch(conn, znode)
+	err := c.Vouch(conn, znode)
 	switch {
 	case err != nil:
 	case version != AnyVersion:
@@ -45,7 +45,7 @@ func (c *Client) SetAt(conn *zk.Conn, znode string, data []byte, version int32) 
 
 // DeleteAt deletes znode if it is still at version, with the care of [Client.SetAt].
 func (c *Client) DeleteAt(conn *zk.Conn, znode string, version int32) error {
-	err := c.vouch(conn, znode)
+	err := c.Vouch(conn, znode)
 	switch {
 	case err != nil:
 	case version != AnyVersion:

@@ -66,6 +66,9 @@ func (c *Counters) update(ctx context.Context, name string, apply counterstore.C
 
 // tryUpdate writes even an unchanged record, since only the write proves that the read was not stale.
 func (c *Counters) tryUpdate(conn *zookeeper.Conn, name string, apply counterstore.Change) (counterstore.Record, error) {
+	if err := c.client.Vouch(conn, c.directory); err != nil { // or else "not found" could come from another history
+		return counterstore.Record{}, err
+	}
 	record, version, err := c.get(conn, name)
 	if errors.Is(err, counterstore.ErrNotFound) {
 		// A deposed leader still answers reads and syncs. A multi needs the quorum.

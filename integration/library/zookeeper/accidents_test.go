@@ -34,9 +34,9 @@ func (b *logBook) Write(line []byte) (int, error) {
 	return b.text.Write(line)
 }
 
-func (b *logBook) option() node.Option {
-	return node.WithLogger(hclog.New(&hclog.LoggerOptions{Output: b}))
-}
+func (b *logBook) logger() hclog.Logger { return hclog.New(&hclog.LoggerOptions{Output: b}) }
+
+func (b *logBook) option() node.Option { return node.WithLogger(b.logger()) }
 
 // await returns the first line that has phrase.
 func (b *logBook) await(t *testing.T, phrase string) (found string) {

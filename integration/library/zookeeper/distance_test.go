@@ -13,9 +13,26 @@ import (
 	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/internal/zkclient"
+	"github.com/sfnode/sfnode/internal/zkcounters"
+	"github.com/sfnode/sfnode/internal/zkpath"
 	"github.com/sfnode/sfnode/lease"
 	"github.com/sfnode/sfnode/node"
+	"github.com/sfnode/sfnode/sequencezk"
 )
+
+func (z tree) sequences(options ...sequencezk.Option) *sequencezk.Client {
+	client, err := sequencezk.Connect(z.addrs(), append(options, sequencezk.WithoutJournal())...)
+	require.NoError(z.t, err)
+	z.t.Cleanup(func() { assert.NoError(z.t, client.Close()) })
+	return client
+}
+
+func (z tree) counters() *zkcounters.Counters {
+	session, err := zkclient.New(zkclient.Config{Addresses: z.addrs()})
+	require.NoError(z.t, err)
+	z.t.Cleanup(session.Close)
+	return zkcounters.In(session, zkpath.In("default", zkpath.Segments))
+}
 
 func TestANodeThatIsFarAwayFencesAWipedClusterBeforeANearOneJoins(t *testing.T) {
 	t.Parallel()
@@ -45,6 +62,8 @@ func TestAServerThatRejoinsWithItsOldDataLetsNoNodeInAndKeepsNoneOut(t *testing.
 	wanderer := tree{t, toOdd.Addr() + "," + toHealthy.Addr(), ""}.join(append(options, log.option())...)
 	const twin = "default/nodes/twin" // gets the same version in both histories
 	require.NoError(t, healthy.store().Swap(ctx, twin, 0, []byte(`{"timestamp":1}`)))
+	const sequence = "/sfnode/default/sequences/twin" // and so does its mark
+	require.NoError(t, healthy.sequences().Raise(ctx, sequence, 5))
 	require.NoError(t, ensemble.Lengthen(ctx, 3000))
 	toHealthy.Cut()
 	doctor := func() string {
@@ -56,7 +75,9 @@ func TestAServerThatRejoinsWithItsOldDataLetsNoNodeInAndKeepsNoneOut(t *testing.
 	require.NoError(t, err)
 	healthy.awaitFence()
 	require.NoError(t, healthy.store().Swap(ctx, twin, 0, []byte(`{"timestamp":2}`)))
-	require.NoError(t, ensemble.Lengthen(ctx, 100))
+	require.NoError(t, healthy.sequences().Raise(ctx, sequence, 500))
+	require.NoError(t, healthy.counters().Create(ctx, "young", 1, 1))
+	require.NoError(t, ensemble.Lengthen(ctx, 200))
 	require.NoError(t, odd.Start(ctx))
 	require.NoError(t, ensemble.WaitQuorum(ctx))
 	record := fmt.Sprint("/sfnode/default/workers/", wanderer.WorkerID())
@@ -73,6 +94,23 @@ func TestAServerThatRejoinsWithItsOldDataLetsNoNodeInAndKeepsNoneOut(t *testing.
 	require.ErrorIs(t, oddStore.Swap(ctx, twin, lost.Version, lost.Value), zkclient.ErrDiverged)
 	require.ErrorIs(t, healthy.store().Swap(ctx, twin, lost.Version, lost.Value), lease.ErrConflict, "a version is good only in its session")
 	throughOdd.refuse(node.ErrUnavailable, []string{"disagrees with its leader"}, options...)
+	_, err = throughOdd.counters().Advance(ctx, "young", 1)
+	assert.ErrorIs(t, err, zkclient.ErrDiverged, "the counter has not vanished")
+	assert.ErrorIs(t, throughOdd.sequences().Create(ctx, sequence+"2"), zkclient.ErrDiverged)
+
+	// A raise reads the old mark, and goes on in a session with a healthy server.
+	oddFirst, healthyLater, raiseLog := fixture.Proxy(t, odd.Addr()), fixture.Proxy(t, healthy.server), &logBook{}
+	healthyLater.Cut()
+	raiser, raised := tree{t, oddFirst.Addr() + "," + healthyLater.Addr(), ""}.sequences(sequencezk.WithLogger(raiseLog.logger())), make(chan error, 1)
+	go func() { raised <- raiser.Raise(ctx, sequence, 10) }()
+	raiseLog.await(t, "leaving a ZooKeeper server")
+	require.NoError(t, healthyLater.Heal())
+	if err := <-raised; err != nil { // if the loss was reported after the last raise, this one is too low
+		require.ErrorIs(t, err, sequencezk.ErrInvalid)
+	}
+	mark, _, err := fixture.Conn(t, healthy.server).Get(sequence + "/" + zkpath.SequenceMark)
+	require.NoError(t, err)
+	assert.Contains(t, string(mark), `"floor":500`)
 
 	fixture.Eventually(t, func() error { // doctor needs a quiet moment
 		if said := doctor(); !strings.Contains(said, "the odd one is "+odd.Addr()) {
@@ -92,4 +130,15 @@ func TestAServerThatRejoinsWithItsOldDataLetsNoNodeInAndKeepsNoneOut(t *testing.
 		return nil
 	})
 	assert.NotEqual(t, fencer.WorkerID(), wanderer.WorkerID())
+}
+
+func TestDoctorTellsApartTwoHistoriesWithTheSameTransactionNumbers(t *testing.T) {
+	t.Parallel()
+	var servers []string
+	for range 2 {
+		z := tree{t, fixture.ZooKeeper(t, shared.Config).Addr(), ""}
+		require.NoError(t, z.store().Swap(t.Context(), "default", 0, []byte(`{}`)))
+		servers = append(servers, z.server)
+	}
+	assert.Contains(t, fixture.Run(t, fixture.Sfnode(t, "doctor", "--zk", strings.Join(servers, ","))).Stdout, "the servers disagree about the cluster")
 }

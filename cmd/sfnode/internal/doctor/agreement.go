@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-zookeeper/zk"
@@ -20,7 +21,11 @@ import (
 const agreementRounds = 6
 
 // view tells the transactions that made a cluster's record and its list of workers, as one server shows them.
-type view struct{ created, written, workers int64 }
+// Two histories can give those the same numbers, but not the same seal.
+type view struct {
+	created, written, workers int64
+	seal                      string
+}
 
 // checkAgreement finds a server that rejoined with other data than the leader's. ZooKeeper itself does not notice.
 func (e *exam) checkAgreement(ctx context.Context) findings {
@@ -77,10 +82,14 @@ func readView(conn *zk.Conn, cluster string) (view, error) {
 	}
 	_, record, recordErr := conn.Exists(cluster)
 	_, workers, workersErr := conn.Exists(cluster + "/" + zkpath.Workers)
-	if err := errors.Join(recordErr, workersErr); err != nil {
+	seals, _, sealErr := conn.Children(cluster + "/" + zkpath.Seal)
+	if slices.Sort(seals); errors.Is(sealErr, zk.ErrNoNode) || errors.Is(sealErr, zk.ErrNoAuth) {
+		sealErr = nil
+	}
+	if err := errors.Join(recordErr, workersErr, sealErr); err != nil {
 		return view{}, err
 	}
-	return view{created: record.Czxid, written: record.Mzxid, workers: workers.Pzxid}, nil
+	return view{created: record.Czxid, written: record.Mzxid, workers: workers.Pzxid, seal: strings.Join(seals, "/")}, nil
 }
 
 // groupServers puts together the servers with the same view, the largest group first.

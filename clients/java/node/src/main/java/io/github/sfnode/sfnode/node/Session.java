@@ -168,7 +168,7 @@ final class Session {
     if (thrown instanceof KeeperException.DataInconsistencyException) {
       return Errors.UNAVAILABLE.of(
           at
-              + "holds other data than its leader; stop it, empty its data directory and start it again",
+              + "holds other data than its leader; run `sfnode doctor` with all servers to find the odd one",
           thrown);
     }
     if (thrown instanceof UnknownHostException) {
