@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/go-zookeeper/zk"
@@ -16,6 +15,7 @@ import (
 // a write only by its version, which two histories can share. But it also judges names.
 // So each cluster has a seal, a znode with a random name, and each session replaces the seal that its server shows
 // before its first write. A server that has missed any write since the loss has missed a new seal, and fails that.
+// It also keeps its old seal beside the later ones, which gives it away even once it is the leader.
 
 // Vouch replaces the seal of the cluster in which znode lies, once in each session.
 func (c *Client) Vouch(conn *zk.Conn, znode string) error {
@@ -46,6 +46,9 @@ func (c *Client) VouchAhead(conn *zk.Conn, cluster string) {
 func (c *Client) reseal(conn *zk.Conn, cluster string) error {
 	directory := cluster + "/" + zkpath.Seal
 	shown, _, err := conn.Children(directory)
+	if err == nil && len(shown) == 0 { // two sessions must not both add a seal
+		_, err = conn.Delete(directory, AnyVersion), zk.ErrNoNode // fails if another was first
+	}
 	if errors.Is(err, zk.ErrNoNode) {
 		err = c.CreateWith(conn, directory, func(acl []zk.ACL) error {
 			_, err := conn.Multi(FirstSeal(cluster, acl)...)
@@ -58,21 +61,15 @@ func (c *Client) reseal(conn *zk.Conn, cluster string) error {
 	} else if err != nil {
 		return err
 	}
-	var checks, deletes []any
-	for _, name := range shown {
-		checks = append(checks, &zk.CheckVersionRequest{Path: directory + "/" + name, Version: AnyVersion})
-		deletes = append(deletes, &zk.DeleteRequest{Path: directory + "/" + name, Version: AnyVersion})
+	if len(shown) > 1 {
+		return fmt.Errorf(`%w, or did before an election: %s has %d seals; see "Servers that disagree" in docs/how-to/doctor.md`, ErrDiverged, directory, len(shown))
 	}
-	if _, err = conn.Multi(append(slices.Concat(checks, deletes), newSeal(directory))...); !errors.Is(err, zk.ErrNoNode) {
-		return err
+	seal := directory + "/" + shown[0]
+	_, err = conn.Multi(&zk.CheckVersionRequest{Path: seal, Version: AnyVersion}, &zk.DeleteRequest{Path: seal, Version: AnyVersion}, newSeal(directory))
+	if errors.Is(err, zk.ErrNoNode) { // if it has gone from this server too, the leader had it, and another session was first
+		return Contradicts(conn, seal, new(int32))
 	}
-	// If the seal has gone from this server too, the leader had it, and another session was first.
-	for _, name := range shown {
-		if err := Contradicts(conn, directory+"/"+name, new(int32)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
 // FirstSeal returns the requests that give a cluster its seal.

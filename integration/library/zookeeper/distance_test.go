@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-zookeeper/zk"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -141,4 +142,26 @@ func TestDoctorTellsApartTwoHistoriesWithTheSameTransactionNumbers(t *testing.T)
 		servers = append(servers, z.server)
 	}
 	assert.Contains(t, fixture.Run(t, fixture.Sfnode(t, "doctor", "--zk", strings.Join(servers, ","))).Stdout, "the servers disagree about the cluster")
+}
+
+// A server with old data shows two seals, and the leader accepts both once that server is elected.
+func TestTwoSealsStopAllWritesUntilTheyAreDeleted(t *testing.T) {
+	t.Parallel()
+	ctx, z := t.Context(), newTree(t)
+	conn, seals := fixture.Conn(t, z.server), z.root+zkpath.In("default", zkpath.Seal)
+	require.NoError(t, z.store().Swap(ctx, "default", 0, []byte(`{}`)))
+	_, err := conn.Create(seals+"/old", nil, 0, zk.WorldACL(zk.PermRead))
+	require.NoError(t, err)
+	require.ErrorIs(t, z.counters().Create(ctx, "orders", 1, 1), zkclient.ErrDiverged)
+	assert.Contains(t, fixture.Run(t, fixture.Sfnode(t, "doctor", "--zk", fixture.Proxy(t, z.server).Addr()+","+z.addrs()[0])).Stdout, "more than one seal")
+
+	shown, _, err := conn.Children(seals)
+	require.NoError(t, err)
+	for _, seal := range shown {
+		require.NoError(t, conn.Delete(seals+"/"+seal, zkclient.AnyVersion))
+	}
+	inParallel(t, 8, 8, func(i int) error { return z.counters().Create(ctx, fmt.Sprint("orders", i), 1, 1) })
+	shown, _, err = conn.Children(seals)
+	require.NoError(t, err)
+	assert.Len(t, shown, 1)
 }

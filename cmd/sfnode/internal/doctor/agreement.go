@@ -20,6 +20,8 @@ import (
 // agreementRounds is how often the servers are asked before the cluster counts as too busy to compare.
 const agreementRounds = 6
 
+const disagreementAdvice = `see "Servers that disagree" in docs/how-to/doctor.md`
+
 // view tells the transactions that made a cluster's record and its list of workers, as one server shows them.
 // Two histories can give those the same numbers, but not the same seal.
 type view struct {
@@ -46,10 +48,12 @@ func (e *exam) checkAgreement(ctx context.Context) findings {
 		switch groups := groupServers(views); {
 		case len(views) < 2:
 			return found(Unknown, "fewer than two servers answer", "start the others, and run the command again")
+		case len(groups) == 1 && strings.Contains(views[groups[0][0]].seal, "/"):
+			return found(Failure, "the cluster has more than one seal, so nothing can be written", disagreementAdvice)
 		case len(groups) == 1:
 			return passed("the %d servers that answer show the same cluster", len(views))
 		case maps.Equal(views, before): // so no write came between two of the reads
-			return found(Failure, describeSplit(groups), `see "Servers that disagree" in docs/how-to/doctor.md`)
+			return found(Failure, describeSplit(groups), disagreementAdvice)
 		}
 		before = views
 	}

@@ -1,6 +1,5 @@
 package io.github.sfnode.sfnode.node;
 
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
@@ -12,6 +11,7 @@ import org.apache.zookeeper.KeeperException.DataInconsistencyException;
 import org.apache.zookeeper.KeeperException.NoAuthException;
 import org.apache.zookeeper.KeeperException.NoNodeException;
 import org.apache.zookeeper.KeeperException.NodeExistsException;
+import org.apache.zookeeper.KeeperException.NotEmptyException;
 import org.apache.zookeeper.Op;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.ACL;
@@ -62,28 +62,34 @@ final class Seal {
   }
 
   private void replace(ZooKeeper zk) throws KeeperException, InterruptedException {
-    List<String> shown;
-    try {
-      shown = zk.getChildren(directory, false);
-    } catch (NoNodeException e) {
+    List<String> shown = Link.children(zk, directory);
+    if (shown.isEmpty()) {
       createFirst(zk);
       return;
     }
-    List<Op> ops = new ArrayList<>();
-    shown.forEach(name -> ops.add(Op.check(directory + "/" + name, Store.ANY_VERSION)));
-    shown.forEach(name -> ops.add(Op.delete(directory + "/" + name, Store.ANY_VERSION)));
-    ops.add(fresh());
+    if (shown.size() > 1) {
+      // A server with other data keeps its old seal beside the later ones, also as the leader.
+      throw new DataInconsistencyException();
+    }
+    String seal = directory + "/" + shown.get(0);
     try {
-      zk.multi(ops);
+      zk.multi(
+          Arrays.asList(
+              Op.check(seal, Store.ANY_VERSION), Op.delete(seal, Store.ANY_VERSION), fresh()));
     } catch (NoNodeException e) {
       // If it has gone from this server too, the leader had it, and another session was first.
-      if (Link.children(zk, directory).stream().anyMatch(shown::contains)) {
+      if (zk.exists(seal, false) != null) {
         throw new DataInconsistencyException();
       }
     }
   }
 
   private void createFirst(ZooKeeper zk) throws KeeperException, InterruptedException {
+    try {
+      zk.delete(directory, Store.ANY_VERSION); // or else two sessions could both add a seal
+    } catch (NoNodeException | NotEmptyException expected) {
+      // There never was one, or another session was first.
+    }
     try {
       zk.multi(first(acls.below(zk, Store.parent(directory))));
     } catch (NodeExistsException e) {

@@ -620,6 +620,16 @@ class NodeTest {
             .collect(Collectors.joining(",")));
   }
 
+  @Test
+  void replacesAMissingSealAndRefusesASecond() throws Exception {
+    create("/sfnode/default/@seal", null);
+    new Options(builder()).seal.vouch(zk);
+    assertEquals(1, zk.getChildren(cluster + "/@seal", false).size());
+    create("/sfnode/default/@seal/old", null);
+    Seal seal = new Options(builder()).seal;
+    assertThrows(KeeperException.DataInconsistencyException.class, () -> seal.vouch(zk));
+  }
+
   private SfnodeNode.Builder builder() {
     return SfnodeNode.builder(SERVER + chroot)
         .name(name)
