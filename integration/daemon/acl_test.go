@@ -72,7 +72,7 @@ func writableBy(t *testing.T, credentials, znode string) (writable, all []string
 	require.NoError(t, conn.AddAuth("digest", []byte(strings.TrimPrefix(credentials, "digest:"))))
 	for queue := []string{znode}; len(queue) > 0; queue = queue[1:] {
 		names, stat, err := conn.Children(queue[0])
-		if err != nil || stat.EphemeralOwner != 0 {
+		if err != nil || stat.EphemeralOwner != 0 || strings.Contains(queue[0], "/@seal/") { // a seal is read-only for all
 			continue
 		}
 		all = append(all, queue[0])

@@ -20,6 +20,9 @@ func walk(t *testing.T, conn *zk.Conn, root string) []string {
 	children, _, err := conn.Children(root)
 	require.NoError(t, err)
 	paths := []string{root}
+	if path.Base(root) == "@seal" { // whose child may be replaced at any time
+		return paths
+	}
 	for _, child := range children {
 		paths = append(paths, walk(t, conn, path.Join(root, child))...)
 	}
@@ -61,7 +64,7 @@ func TestAStrangerCanChangeNothingThatANodeCreated(t *testing.T) {
 
 	var paths []string
 	fixture.Eventually(t, func() error {
-		if paths = walk(t, stranger, root); len(paths) != 12 {
+		if paths = walk(t, stranger, root); len(paths) != 11 {
 			return fmt.Errorf("want the chroot, the cluster, its seal, a member, a worker and a name; got %q", paths)
 		}
 		return nil
