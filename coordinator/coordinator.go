@@ -81,7 +81,7 @@ func (s *Store) Address() string { return s.client.Address() }
 // Now returns the leader's wall clock, as stamped on a write that stores nothing.
 func (s *Store) Now(ctx context.Context, cluster string) (time.Time, error) {
 	return zkclient.Call(ctx, s.client, func(conn *zk.Conn) (now time.Time, err error) {
-		s.client.VouchAhead(conn, s.Locate(cluster)) // a node that is about to set a fence asks for the time first
+		s.client.VouchAhead(conn, s.Locate(cluster)) // a node asks for the time before it sets a fence, and at each heartbeat behind one
 		members := s.membersPath(cluster)
 		err = s.inDirectory(conn, members, func() error {
 			stat, err := conn.Set(members, nil, zkclient.AnyVersion)

@@ -123,6 +123,7 @@ func TestNodesMeetAServerThatRejoinsWithItsOldData(t *testing.T) {
 	require.NoError(t, err)
 	healthy.awaitOutput(fencer, "fenced the cluster")
 	require.NoError(t, errors.Join(ensemble.Lengthen(ctx, 100), odd.Start(ctx), ensemble.WaitQuorum(ctx)))
+	fixture.AwaitSecondSeal(t, odd.Addr(), healthy.Cluster)
 	newcomer := onlyOdd.start("newcomer", asJava)
 	onlyOdd.awaitOutput(newcomer, "holds other data than its leader")
 	require.Zero(t, newcomer.Stats().IDs)

@@ -10,7 +10,7 @@ const (
 	Reading Phase = "reading"
 	// Creating writes the cluster's record if it is absent, fenced until Action.Until.
 	Creating Phase = "creating"
-	// Timing reads the store's clock, if it has one.
+	// Timing reads the store's clock, if it has one. On ZooKeeper it also replaces the seal.
 	Timing Phase = "timing"
 	// Mending puts back the journal's worker record and name record, if the store's are older.
 	Mending Phase = "mending"

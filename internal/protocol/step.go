@@ -115,7 +115,7 @@ func (m *machine) afterReading() Action {
 		}
 		m.Floor = max(m.Floor, m.seen.Recorded+1)
 	}
-	if m.Held() && !m.Shaken && !m.FenceOwed && !m.lapsed() && !m.outside() && m.NotBefore <= m.UsableUntil && m.seen.WallLead < MinStep {
+	if m.Held() && !m.Shaken && !m.FenceOwed && !m.lapsed() && !m.outside() && !m.fenced() && m.seen.WallLead < MinStep {
 		return m.renew() // nothing calls for a second opinion on the time
 	}
 	return Action{Phase: Timing}

@@ -244,6 +244,7 @@ func (client) Locate(key string) string { return key }
 
 func (c client) Now(ctx context.Context, _ string) (time.Time, error) {
 	return ask(ctx, c, func() time.Time {
+		c.session.vouched = false
 		now := time.Now().Add(c.server.clockOffset)
 		c.storeOffsetMilli = max(c.storeOffsetMilli, now.UnixMilli()-c.host.elapsed(c.now()).Milliseconds()+1)
 		return now

@@ -75,7 +75,7 @@ type connection struct {
 	warnedOfOpen atomic.Bool
 
 	vouching sync.Mutex
-	vouched  map[string]*zk.Conn // by cluster
+	vouched  map[string]vouched // by cluster
 
 	mu         sync.Mutex
 	attempt    *attempt
@@ -107,7 +107,7 @@ func New(config Config) (*Client, error) {
 	if config.Logger == nil {
 		config.Logger = hclog.NewNullLogger()
 	}
-	c := &connection{config: config, servers: servers, nextServer: rand.IntN(len(servers)), vouched: map[string]*zk.Conn{}}
+	c := &connection{config: config, servers: servers, nextServer: rand.IntN(len(servers)), vouched: map[string]vouched{}}
 	c.lifetime, c.cancel = context.WithCancel(context.Background())
 	return &Client{connection: c, chroot: chroot}, nil
 }

@@ -1,10 +1,12 @@
 package zkclient
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/go-zookeeper/zk"
 
@@ -17,30 +19,39 @@ import (
 // before its first write. A server that has missed any write since the loss has missed a new seal, and fails that.
 // It also keeps its old seal beside the later ones, which gives it away even once it is the leader.
 
-// Vouch replaces the seal of the cluster in which znode lies, once in each session.
-func (c *Client) Vouch(conn *zk.Conn, znode string) error {
-	top, _ := c.split(znode)
-	if top == "" {
-		return nil
-	}
-	cluster := c.Path(strings.TrimSuffix(top, zkpath.WitnessSuffix))
-	c.vouching.Lock()
-	defer c.vouching.Unlock()
-	if c.vouched[cluster] == conn {
-		return nil
-	}
-	switch err := c.reseal(conn, cluster); {
-	case err == nil, errors.Is(err, zk.ErrNoAuth): // the check, which comes first, needs no right
-		c.vouched[cluster] = conn
-	case !errors.Is(err, zk.ErrNoNode): // the write will find out that there is no cluster
-		return err
-	}
-	return nil
+// resealAfter bounds how long such a server can keep a single seal, with which it could lead unnoticed.
+const resealAfter = time.Minute
+
+// vouched is the last time that a session replaced a seal.
+type vouched struct {
+	session *zk.Conn
+	at      time.Time
 }
 
-// VouchAhead keeps the seal from delaying a write that may be urgent. That write reports any failure.
+// Vouch replaces the seal of the cluster in which znode lies, unless this session has
+// lately done so. The sequences outside all clusters share one, beside their record.
+func (c *Client) Vouch(conn *zk.Conn, znode string) error { return c.vouch(conn, znode, resealAfter) }
+
+// VouchAhead replaces the seal now, so that it delays no urgent write. The next write reports any failure.
 func (c *Client) VouchAhead(conn *zk.Conn, cluster string) {
-	c.spawn(func() { _ = c.Vouch(conn, cluster) })
+	c.spawn(func() { _ = c.vouch(conn, cluster, 0) })
+}
+
+func (c *Client) vouch(conn *zk.Conn, znode string, goodFor time.Duration) error {
+	top, _ := c.split(znode)
+	cluster := c.Path(strings.TrimSuffix(cmp.Or(top, zkpath.OutsideRecords), zkpath.WitnessSuffix))
+	c.vouching.Lock()
+	defer c.vouching.Unlock()
+	if last := c.vouched[cluster]; last.session == conn && time.Since(last.at) < goodFor {
+		return nil
+	}
+	delete(c.vouched, cluster)
+	// The check, which comes first, needs no right. And a write will find out that there is no cluster.
+	if err := c.reseal(conn, cluster); err != nil && !errors.Is(err, zk.ErrNoAuth) && !errors.Is(err, zk.ErrNoNode) {
+		return err
+	}
+	c.vouched[cluster] = vouched{conn, time.Now()}
+	return nil
 }
 
 func (c *Client) reseal(conn *zk.Conn, cluster string) error {

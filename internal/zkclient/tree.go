@@ -24,7 +24,7 @@ func (c *Client) EnsurePath(conn *zk.Conn, fullPath string) error {
 	if err := c.EnsurePath(conn, path.Dir(fullPath)); err != nil {
 		return err
 	}
-	err := c.Create(conn, fullPath, nil)
+	err := c.create(conn, fullPath, nil)
 	if errors.Is(err, zk.ErrNodeExists) {
 		return nil
 	}

@@ -14,6 +14,10 @@ func (c *Client) Create(conn *zk.Conn, znode string, data []byte) error {
 	if err := c.Vouch(conn, path.Dir(znode)); err != nil {
 		return err
 	}
+	return c.create(conn, znode, data)
+}
+
+func (c *Client) create(conn *zk.Conn, znode string, data []byte) error {
 	return c.CreateWith(conn, znode, func(acl []zk.ACL) error {
 		_, err := conn.Multi(Creation(znode, data, acl)...)
 		return err

@@ -65,6 +65,7 @@ func TestAServerThatRejoinsWithItsOldDataLetsNoNodeInAndKeepsNoneOut(t *testing.
 	require.NoError(t, healthy.store().Swap(ctx, twin, 0, []byte(`{"timestamp":1}`)))
 	const sequence = "/sfnode/default/sequences/twin" // and so does its mark
 	require.NoError(t, healthy.sequences().Raise(ctx, sequence, 5))
+	require.NoError(t, healthy.sequences().Raise(ctx, "/outside", 5))
 	require.NoError(t, ensemble.Lengthen(ctx, 3000))
 	toHealthy.Cut()
 	doctor := func() string {
@@ -78,9 +79,12 @@ func TestAServerThatRejoinsWithItsOldDataLetsNoNodeInAndKeepsNoneOut(t *testing.
 	require.NoError(t, healthy.store().Swap(ctx, twin, 0, []byte(`{"timestamp":2}`)))
 	require.NoError(t, healthy.sequences().Raise(ctx, sequence, 500))
 	require.NoError(t, healthy.counters().Create(ctx, "young", 1, 1))
-	require.NoError(t, ensemble.Lengthen(ctx, 200))
+	require.NoError(t, healthy.sequences().Raise(ctx, "/outside", 50))
+	require.NoError(t, healthy.sequences().Raise(ctx, "/outside", 60)) // the first session may have come before the record
+	require.NoError(t, ensemble.Lengthen(ctx, 300))
 	require.NoError(t, odd.Start(ctx))
 	require.NoError(t, ensemble.WaitQuorum(ctx))
+	fixture.AwaitSecondSeal(t, odd.Addr(), "default")
 	record := fmt.Sprint("/sfnode/default/workers/", wanderer.WorkerID())
 	for server, want := range map[string]bool{odd.Addr(): true, healthy.server: false} {
 		shown, _, err := fixture.Conn(t, server).Exists(record)
@@ -98,6 +102,7 @@ func TestAServerThatRejoinsWithItsOldDataLetsNoNodeInAndKeepsNoneOut(t *testing.
 	_, err = throughOdd.counters().Advance(ctx, "young", 1)
 	assert.ErrorIs(t, err, zkclient.ErrDiverged, "the counter has not vanished")
 	assert.ErrorIs(t, throughOdd.sequences().Create(ctx, sequence+"2"), zkclient.ErrDiverged)
+	assert.ErrorIs(t, throughOdd.sequences().Create(ctx, "/outside3"), zkclient.ErrDiverged)
 
 	// A raise reads the old mark, and goes on in a session with a healthy server.
 	oddFirst, healthyLater, raiseLog := fixture.Proxy(t, odd.Addr()), fixture.Proxy(t, healthy.server), &logBook{}

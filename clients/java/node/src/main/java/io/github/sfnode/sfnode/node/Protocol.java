@@ -148,7 +148,7 @@ final class Protocol extends State {
         && !fenceOwed
         && !lapsed()
         && !outside()
-        && notBefore <= usableUntil
+        && !fenced()
         && seen.wallLead < Rules.MIN_STEP) {
       return renew(); // nothing calls for a second opinion on the time
     }

@@ -25,10 +25,14 @@ final class Seal {
   /** Only the name of a seal counts, so it needs no ACL of the cluster's. */
   private static final List<ACL> READ_ONLY = Ensemble.parseAcl("world:anyone:r");
 
+  /** Bounds how long such a server can keep a single seal, with which it could lead unnoticed. */
+  private static final long RESEAL_AFTER = 60_000;
+
   private final Lock lock = new ReentrantLock();
   private final Acls acls;
   private final String directory;
   private ZooKeeper vouched;
+  private Deadline due;
 
   Seal(Acls acls, String cluster) {
     this.acls = acls;
@@ -44,11 +48,17 @@ final class Seal {
     return Op.create(directory + "/" + UUID.randomUUID(), null, READ_ONLY, CreateMode.PERSISTENT);
   }
 
-  /** Sends nothing if the session has vouched for its server already. */
+  /** Sends nothing if the session has lately vouched for its server. */
   void vouch(ZooKeeper zk) throws KeeperException, InterruptedException {
+    vouch(zk, false);
+  }
+
+  void vouch(ZooKeeper zk, boolean anew) throws KeeperException, InterruptedException {
     lock.lockInterruptibly();
     try {
-      if (vouched != zk) {
+      if (anew || vouched != zk || due.passed()) {
+        vouched = null;
+        due = Deadline.in(RESEAL_AFTER);
         replace(zk);
         vouched = zk;
       }

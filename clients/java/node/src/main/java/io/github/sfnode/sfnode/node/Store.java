@@ -178,9 +178,8 @@ final class Store {
   long touch(String directory) {
     return connection.call(
         zk -> {
-          // A node that is about to set a fence asks for the time first. Its write reports a
-          // failure.
-          connection.inBackground(() -> seal.vouch(zk));
+          // A node asks for the time before it sets a fence, and at each heartbeat behind one.
+          connection.inBackground(() -> seal.vouch(zk, true));
           return inDirectory(zk, directory, same -> same.setData(directory, null, ANY_VERSION))
               .getMtime();
         });
