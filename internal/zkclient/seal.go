@@ -46,7 +46,7 @@ func (c *Client) vouch(conn *zk.Conn, znode string, goodFor time.Duration) error
 		return nil
 	}
 	delete(c.vouched, cluster)
-	// The check, which comes first, needs no right. And a write will find out that there is no cluster.
+	// A client need not have the right to make a seal. And a write will find out that there is no cluster.
 	if err := c.reseal(conn, cluster); err != nil && !errors.Is(err, zk.ErrNoAuth) && !errors.Is(err, zk.ErrNoNode) {
 		return err
 	}
@@ -76,7 +76,11 @@ func (c *Client) reseal(conn *zk.Conn, cluster string) error {
 		return fmt.Errorf(`%w, or did before an election: %s has %d seals; see "Servers that disagree" in docs/how-to/doctor.md`, ErrDiverged, directory, len(shown))
 	}
 	seal := directory + "/" + shown[0]
-	_, err = conn.Multi(&zk.CheckVersionRequest{Path: seal, Version: AnyVersion}, &zk.DeleteRequest{Path: seal, Version: AnyVersion}, newSeal(directory))
+	// Before ZooKeeper 3.5.5, a restart can lose all but the first op of a multi. A lost delete would leave two seals.
+	_, err = conn.Multi(&zk.DeleteRequest{Path: seal, Version: AnyVersion}, newSeal(directory))
+	if errors.Is(err, zk.ErrNoAuth) { // a check needs no right
+		_, err = conn.Multi(&zk.CheckVersionRequest{Path: seal, Version: AnyVersion})
+	}
 	if errors.Is(err, zk.ErrNoNode) { // if it has gone from this server too, the leader had it, and another session was first
 		return Contradicts(conn, seal, new(int32))
 	}

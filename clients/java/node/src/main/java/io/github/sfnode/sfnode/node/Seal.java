@@ -1,6 +1,7 @@
 package io.github.sfnode.sfnode.node;
 
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.locks.Lock;
@@ -63,7 +64,7 @@ final class Seal {
         vouched = zk;
       }
     } catch (NoAuthException e) {
-      vouched = zk; // the check, which comes first, needs no right
+      vouched = zk; // a client need not have the right to make a seal
     } catch (NoNodeException expected) {
       // The write will find out that there is no cluster.
     } finally {
@@ -83,14 +84,23 @@ final class Seal {
     }
     String seal = directory + "/" + shown.get(0);
     try {
-      zk.multi(
-          Arrays.asList(
-              Op.check(seal, Store.ANY_VERSION), Op.delete(seal, Store.ANY_VERSION), fresh()));
+      replaceOrCheck(zk, seal);
     } catch (NoNodeException e) {
       // If it has gone from this server too, the leader had it, and another session was first.
       if (zk.exists(seal, false) != null) {
         throw new DataInconsistencyException();
       }
+    }
+  }
+
+  private void replaceOrCheck(ZooKeeper zk, String seal)
+      throws KeeperException, InterruptedException {
+    try {
+      // Before ZooKeeper 3.5.5, a restart can lose all but the first op of a multi. A lost delete
+      // would leave two seals.
+      zk.multi(Arrays.asList(Op.delete(seal, Store.ANY_VERSION), fresh()));
+    } catch (NoAuthException e) {
+      zk.multi(Collections.singletonList(Op.check(seal, Store.ANY_VERSION))); // needs no right
     }
   }
 

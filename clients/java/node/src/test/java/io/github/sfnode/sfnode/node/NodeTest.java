@@ -26,6 +26,7 @@ import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
@@ -45,6 +46,8 @@ import java.util.stream.Collectors;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.Op;
+import org.apache.zookeeper.OpResult;
+import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Stat;
@@ -628,6 +631,26 @@ class NodeTest {
     create("/sfnode/default/@seal/old", null);
     Seal seal = new Options(builder()).seal;
     assertThrows(KeeperException.DataInconsistencyException.class, () -> seal.vouch(zk));
+  }
+
+  @Test
+  void deletesTheOldSealFirstOrElseChecksIt() throws Exception {
+    create("/sfnode/default/@seal/old", null);
+    List<Integer> firstOps = new ArrayList<>();
+    try (ZooKeeper watched =
+        new ZooKeeper(SERVER, 60_000, event -> {}) {
+          @Override
+          public List<OpResult> multi(Iterable<Op> ops)
+              throws InterruptedException, KeeperException {
+            firstOps.add(ops.iterator().next().getType());
+            return super.multi(ops);
+          }
+        }) {
+      new Options(builder()).seal.vouch(watched);
+      zk.setACL(cluster + "/@seal", Ensemble.parseAcl("world:anyone:r"), Store.ANY_VERSION);
+      new Options(builder()).seal.vouch(watched);
+    }
+    assertEquals(Arrays.asList(OpCode.delete, OpCode.delete, OpCode.check), firstOps);
   }
 
   private SfnodeNode.Builder builder() {
