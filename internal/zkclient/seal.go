@@ -30,19 +30,23 @@ type vouched struct {
 
 // Vouch replaces the seal of the cluster in which znode lies, unless this session has
 // lately done so. The sequences outside all clusters share one, beside their record.
-func (c *Client) Vouch(conn *zk.Conn, znode string) error { return c.vouch(conn, znode, resealAfter) }
-
-// VouchAhead replaces the seal now, so that it delays no urgent write. The next write reports any failure.
-func (c *Client) VouchAhead(conn *zk.Conn, cluster string) {
-	c.spawn(func() { _ = c.vouch(conn, cluster, 0) })
+func (c *Client) Vouch(conn *zk.Conn, znode string) error {
+	return c.vouch(conn, znode, time.Now().Add(-resealAfter))
 }
 
-func (c *Client) vouch(conn *zk.Conn, znode string, goodFor time.Duration) error {
+// VouchAhead replaces the seal now, so that it delays no urgent write. The next write reports any failure.
+// Calls that wait together share one seal, or else a write would wait behind them all.
+func (c *Client) VouchAhead(conn *zk.Conn, cluster string) {
+	asked := time.Now()
+	c.spawn(func() { _ = c.vouch(conn, cluster, asked) })
+}
+
+func (c *Client) vouch(conn *zk.Conn, znode string, since time.Time) error {
 	top, _ := c.split(znode)
 	cluster := c.Path(strings.TrimSuffix(cmp.Or(top, zkpath.OutsideRecords), zkpath.WitnessSuffix))
 	c.vouching.Lock()
 	defer c.vouching.Unlock()
-	if last := c.vouched[cluster]; last.session == conn && time.Since(last.at) < goodFor {
+	if last := c.vouched[cluster]; last.session == conn && last.at.After(since) {
 		return nil
 	}
 	delete(c.vouched, cluster)

@@ -2,11 +2,13 @@ package zookeeper_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/go-zookeeper/zk"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sfnode/sfnode/integration/testbed"
 	"github.com/sfnode/sfnode/integration/testbed/fixture"
 	"github.com/sfnode/sfnode/internal/zkclient"
 	"github.com/sfnode/sfnode/internal/zkpath"
@@ -41,4 +43,28 @@ func TestTheOldSealGoesFirstAndAClientWithNoRightStillChecksIt(t *testing.T) {
 		require.NoError(t, err)
 		assert.Len(t, shown, 1)
 	}
+}
+
+func TestAWriteWaitsBehindNoQueueOfSeals(t *testing.T) {
+	t.Parallel()
+	const asked = 10
+	z := newTree(t)
+	seals := z.sealed()
+	far, err := testbed.StartFarLink(t.Context(), z.server, 100*time.Millisecond)
+	require.NoError(t, err)
+	session, err := zkclient.New(zkclient.Config{Addresses: []string{far + z.root}})
+	require.NoError(t, err)
+	defer session.Close()
+	require.NoError(t, session.Do(t.Context(), func(conn *zk.Conn) error {
+		for range asked {
+			session.VouchAhead(conn, seals)
+		}
+		if _, _, err := conn.Exists(seals); err != nil { // lets them all queue
+			return err
+		}
+		return session.Vouch(conn, seals)
+	}))
+	_, stat, err := fixture.Conn(t, z.server).Exists(seals)
+	require.NoError(t, err)
+	assert.EqualValues(t, 1, stat.Cversion/2, "seals replaced")
 }

@@ -29,11 +29,20 @@ final class Seal {
   /** Bounds how long such a server can keep a single seal, with which it could lead unnoticed. */
   private static final long RESEAL_AFTER = 60_000;
 
-  private final Lock lock = new ReentrantLock();
+  /** Each session has its own, since a call to a silent server outlasts the end of its session. */
+  private static final class Turns {
+    final Lock lock = new ReentrantLock();
+    final ZooKeeper session;
+    volatile Deadline due = Deadline.in(0);
+
+    Turns(ZooKeeper session) {
+      this.session = session;
+    }
+  }
+
   private final Acls acls;
   private final String directory;
-  private ZooKeeper vouched;
-  private Deadline due;
+  private Turns latest;
 
   Seal(Acls acls, String cluster) {
     this.acls = acls;
@@ -54,22 +63,31 @@ final class Seal {
     vouch(zk, false);
   }
 
+  /** Calls that wait together share one seal, or else a write would wait behind them all. */
   void vouch(ZooKeeper zk, boolean anew) throws KeeperException, InterruptedException {
-    lock.lockInterruptibly();
+    Turns turns = turnsOf(zk);
+    Deadline before = turns.due;
+    turns.lock.lockInterruptibly();
     try {
-      if (anew || vouched != zk || due.passed()) {
-        vouched = null;
-        due = Deadline.in(RESEAL_AFTER);
+      if (turns.due.passed() || (anew && turns.due == before)) {
+        turns.due = Deadline.in(0);
         replace(zk);
-        vouched = zk;
+        turns.due = Deadline.in(RESEAL_AFTER);
       }
     } catch (NoAuthException e) {
-      vouched = zk; // a client need not have the right to make a seal
+      turns.due = Deadline.in(RESEAL_AFTER); // a client need not have the right to make a seal
     } catch (NoNodeException expected) {
       // The write will find out that there is no cluster.
     } finally {
-      lock.unlock();
+      turns.lock.unlock();
     }
+  }
+
+  private synchronized Turns turnsOf(ZooKeeper zk) {
+    if (latest == null || latest.session != zk) {
+      latest = new Turns(zk);
+    }
+    return latest;
   }
 
   private void replace(ZooKeeper zk) throws KeeperException, InterruptedException {

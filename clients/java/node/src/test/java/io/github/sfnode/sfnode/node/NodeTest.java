@@ -3,6 +3,7 @@ package io.github.sfnode.sfnode.node;
 import static io.github.sfnode.sfnode.node.Waits.eventually;
 import static io.github.sfnode.sfnode.node.Waits.firstAnswer;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -651,6 +652,37 @@ class NodeTest {
       new Options(builder()).seal.vouch(watched);
     }
     assertEquals(Arrays.asList(OpCode.delete, OpCode.delete, OpCode.check), firstOps);
+  }
+
+  @Test
+  void replacesTheSealWhileAnEarlierSessionWaitsForASilentServer() throws Exception {
+    create("/sfnode/default/@seal/old", null);
+    Seal seal = new Options(builder()).seal;
+    CountDownLatch asked = new CountDownLatch(1);
+    CountDownLatch replaced = new CountDownLatch(1);
+    try (ZooKeeper silent =
+        new ZooKeeper(SERVER, 60_000, event -> {}) {
+          @Override
+          public List<String> getChildren(String path, boolean watch)
+              throws InterruptedException, KeeperException {
+            asked.countDown();
+            assertTrue(replaced.await(1, MINUTES), "the next session waited for this one");
+            return super.getChildren(path, watch);
+          }
+        }) {
+      FutureTask<Void> earlier =
+          new FutureTask<>(
+              () -> {
+                seal.vouch(silent, true);
+                return null;
+              });
+      new Thread(earlier).start();
+      asked.await();
+      seal.vouch(zk);
+      assertNull(zk.exists(cluster + "/@seal/old", false));
+      replaced.countDown();
+      earlier.get();
+    }
   }
 
   private SfnodeNode.Builder builder() {
