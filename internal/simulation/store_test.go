@@ -102,7 +102,7 @@ func (c client) exchange(ctx context.Context, kind requestKind, apply func() err
 		defer func() { gaveUp = true }()
 		return c.fail(ctx)
 	}
-	sent := c.now()
+	sent, sentTo := c.now(), c.session.stray
 	if !c.connected && c.extras == allExtras {
 		if err := c.wait(ctx, 4*c.roundTrip); err != nil { // TCP, TLS, the handshake and the credentials
 			return err
@@ -118,6 +118,9 @@ func (c client) exchange(ctx context.Context, kind requestKind, apply func() err
 	c.sleep(c.oneWay())
 	if kind == recordWrite {
 		c.mayPause(pauseAtReply, 2*c.rarity)
+	}
+	if sentTo != nil && sentTo != c.stray { // it was stopped, which breaks the connection
+		return errNetwork
 	}
 	if c.strikes(lostReply, c.rarity) {
 		return c.fail(ctx)
