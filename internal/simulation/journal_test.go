@@ -154,7 +154,7 @@ func (p *process) mends(next write) bool {
 
 // checkEvidence comes before a newcomer's claim is stored.
 func (p *process) checkEvidence() {
-	if p.evidence == nil || len(p.reservations) > 0 || p.lostDataSince(p.born) {
+	if p.evidence == nil || len(p.reservations) > 0 || p.lostDataSince(p.born) || p.lostStray {
 		return
 	}
 	known, stored := p.evidence.Record, p.stored(workersPrefix+strconv.Itoa(p.evidence.Worker))

@@ -36,7 +36,9 @@ type process struct {
 	connected bool
 	// readIn is the session of the last read.
 	session, readIn *session
-	alarm           chan struct{}
+	// lostStray is set if its odd server was stopped. To a node that is just then joining, that is a loss of data.
+	lostStray bool
+	alarm     chan struct{}
 }
 
 func (w *world) newProcess(h *host) *process {

@@ -54,7 +54,7 @@ func (w *world) serveOldTree(old *stray) {
 func (w *world) removeStray() {
 	for _, p := range w.processes {
 		if p.onStray() {
-			p.session = &session{}
+			p.session, p.lostStray = &session{}, true
 		}
 	}
 	w.stray = nil
