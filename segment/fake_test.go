@@ -85,6 +85,12 @@ func (f *fake) get(name string) segment.Record {
 	return f.records[name]
 }
 
+func (f *fake) size() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.records)
+}
+
 func (f *fake) count(call string) int {
 	f.mu.Lock()
 	defer f.mu.Unlock()

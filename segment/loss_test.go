@@ -249,7 +249,7 @@ func TestExpiredCounterIsNoLossAndNeverComesBack(t *testing.T) {
 		wantError(t, err, segment.ErrClosed)
 		_, err = source.Declared(t.Context(), "old{n@20261230}", 1, 0)
 		wantError(t, err, counterstore.ErrExpired)
-		equal(t, "stored counters, with the record", len(stores[0].records), 2)
+		equal(t, "stored counters, with the record", stores[0].size(), 2)
 		wantRun(t, draw(t, open(t, stores), 1), 1, 1)
 	})
 }

@@ -21,7 +21,7 @@ func TestUnknownNameIsNeitherCreatedNorRemembered(t *testing.T) {
 			wantError(t, err, segment.ErrNotFound)
 		}
 		equal(t, "open counters", len(source.Status()), 0)
-		equal(t, "stored counters", len(stores[0].records), 0)
+		equal(t, "stored counters", stores[0].size(), 0)
 		stores[0].put("7", 42, 10)
 		counter, err := source.Counter(t.Context(), "7")
 		must(t, err)
