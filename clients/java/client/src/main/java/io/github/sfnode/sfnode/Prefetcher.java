@@ -20,7 +20,7 @@ final class Prefetcher implements LongSupplier {
   private static final int MAX_SLICE = 1024;
 
   /** A daemon makes IDs only while it has a request, so full batches overlap. */
-  private static final int MAX_FETCHES = 3;
+  private static final int MAX_FETCHES = 5;
 
   private final Route route;
   private final Transport transport;
