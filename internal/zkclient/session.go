@@ -19,6 +19,7 @@ const (
 	maxReplyBytes  = 16 << 20
 	// maxHandshakeBytes is several times the size of a real handshake reply.
 	maxHandshakeBytes = 256
+	libraryPatience   = 3 * time.Second
 )
 
 var (
@@ -104,8 +105,7 @@ func (c *Client) handshake(s *session, login *Exchange) error {
 		<-s.life.Done()
 		conn.Close()
 		_ = s.socket.Close()
-		for range events { // closed once the library's goroutines have ended
-		}
+		awaitLibrary(events)
 	})
 	select {
 	case <-established:
@@ -116,6 +116,19 @@ func (c *Client) handshake(s *session, login *Exchange) error {
 		return conn.AddAuth("digest", []byte(credentials))
 	}
 	return nil
+}
+
+// awaitLibrary returns once the library's goroutines have ended, or after libraryPatience. One of
+// them blocks for good if a request that races with Close also fails to be sent.
+func awaitLibrary(events <-chan zk.Event) {
+	patience := time.After(libraryPatience)
+	for open := true; open; {
+		select {
+		case _, open = <-events:
+		case <-patience:
+			return
+		}
+	}
 }
 
 // singleUse hands the library one open socket, and after it nothing.
